@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 import numpy as np
@@ -171,12 +171,8 @@ class Embedder:
     @classmethod
     def from_header(cls, header: dict[str, Any]) -> Self:
         """Undoes :meth:`header`. The tables are yet to be loaded."""
-        settings = Settings(**header["settings"])
-        # The file must open where its walker is not installed.
-        model = DeepWalk(
-            files.unpack_graph(header["graph"]), **asdict(replace(settings, walker="native"))
-        )
-        model.requested, model.settings = Settings(**header["requested"]), settings
+        requested, settings = (Settings(**header[key]) for key in ("requested", "settings"))
+        model = DeepWalk.blank(files.unpack_graph(header["graph"]), requested, settings)
         features, sharpened = (unpack(header[key]) for key in ("features", "sharpened"))
         return cls(
             model,

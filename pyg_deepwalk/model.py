@@ -15,6 +15,7 @@ from pyg_deepwalk.device import is_host
 from pyg_deepwalk.errors import InputError, check_int
 from pyg_deepwalk.graph import Graph, as_numpy
 from pyg_deepwalk.kernels.jit import aligned_zeros
+from pyg_deepwalk.scores import block_scores
 from pyg_deepwalk.settings import MAX_SEED, Settings
 from pyg_deepwalk.skipgram.negatives import NegativeSampler
 from pyg_deepwalk.skipgram.reference import mean_loss, table_rows
@@ -48,6 +49,10 @@ class DeepWalk(nn.Module):
         epochs_trained: How many epochs have been finished since the last reset.
     """
 
+    settings: Settings
+    columns: range
+    num_nodes: int
+    epochs_trained: int
     input_state: Tensor
     context_state: Tensor
 
@@ -71,7 +76,7 @@ class DeepWalk(nn.Module):
         seed: int | None = None,
     ) -> None:
         super().__init__()
-        self.requested = Settings(
+        requested = Settings(
             embedding_dim=embedding_dim,
             walk_length=walk_length,
             window_size=window_size,
@@ -86,24 +91,22 @@ class DeepWalk(nn.Module):
         )
         if not isinstance(sparse, bool):
             raise InputError(f"sparse must be True or False, not {sparse!r}.")
-        self.graph = _as_graph(edge_index, edge_weight, num_nodes)
-        self.num_nodes, self.embedding_dim = self.graph.num_nodes, self.requested.embedding_dim
-        self.settings = resolve(self.requested, self.graph)
-        self.columns = self._own_columns()
-        check_memory(self.graph, self.settings, len(self.columns))
-        self.embedding, self.context = (
-            nn.Embedding.from_pretrained(
-                torch.from_numpy(aligned_zeros(self.num_nodes, len(self.columns))),
-                freeze=False,
-                sparse=sparse,
-            )
-            for _ in range(2)
-        )
-        for name in ("input_state", "context_state"):
-            self.register_buffer(
-                name, torch.empty(self.num_nodes, dtype=torch.float32, device="cpu")
-            )
+        graph = _as_graph(edge_index, edge_weight, num_nodes)
+        self._allocate(graph, requested, resolve(requested, graph), sparse)
         self.reset_parameters()
+
+    @classmethod
+    def blank(cls, graph: Graph, requested: Settings, settings: Settings) -> Self:
+        """Returns a model with tables of zeros, for a caller that has trained ones to copy in.
+
+        The ``settings`` in force are taken as they stand, so their walker need not be installed.
+        """
+        model = cls.__new__(cls)
+        nn.Module.__init__(model)
+        model._allocate(graph, requested, settings)
+        model._set_progress(model.seed, 0)
+        model._untrained = False
+        return model
 
     def reset_parameters(self) -> None:
         """Forgets all training. If no seed was given, it draws a new one from torch's generator."""
@@ -230,6 +233,26 @@ class DeepWalk(nn.Module):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.num_nodes}, {self.embedding_dim})"
 
+    def _allocate(
+        self, graph: Graph, requested: Settings, settings: Settings, sparse: bool = False
+    ) -> None:
+        self.graph, self.requested, self.settings = graph, requested, settings
+        self.num_nodes, self.embedding_dim = graph.num_nodes, settings.embedding_dim
+        self.columns = self._own_columns()
+        check_memory(graph, settings, len(self.columns))
+        self.embedding, self.context = (
+            nn.Embedding.from_pretrained(
+                torch.from_numpy(aligned_zeros(self.num_nodes, len(self.columns))),
+                freeze=False,
+                sparse=sparse,
+            )
+            for _ in range(2)
+        )
+        for name in ("input_state", "context_state"):
+            self.register_buffer(
+                name, torch.zeros(self.num_nodes, dtype=torch.float32, device="cpu")
+            )
+
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """Every move to a device comes through here, also that of a module around this one."""
         target = fn(self.input_state.new_empty(0)).device
@@ -251,6 +274,9 @@ class DeepWalk(nn.Module):
         return range(self.embedding_dim)
 
     def _scores(self, u_rows: Tensor, v_rows: Tensor) -> Tensor:
+        learning = torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu")
+        if learning and is_host(self.input_state.device):
+            return block_scores(self.embedding, self.context, u_rows, v_rows)
         return self.embedding(u_rows) @ self.context(v_rows).mT
 
     def _set_progress(self, seed: int, epochs_trained: int) -> None:

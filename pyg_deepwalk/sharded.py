@@ -5,7 +5,7 @@ a token. So every rank draws the same walks, holds some columns of both tables, 
 scores and norms (Ordentlich et al., CIKM 2016). The result is that of one device, to rounding.
 """
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from hashlib import blake2b
 from typing import Any, Self
 
@@ -56,8 +56,7 @@ class ShardedDeepWalk(DeepWalk):
     @classmethod
     def of(cls, whole: DeepWalk) -> Self:
         """Returns this rank's part of a whole model, which every rank holds."""
-        part = cls(whole.graph, **asdict(whole.settings))
-        part.requested = whole.requested
+        part = cls.blank(whole.graph, whole.requested, whole.settings)
         part.load_state_dict(part.own_part(whole.state_dict()))
         return part
 
@@ -66,16 +65,18 @@ class ShardedDeepWalk(DeepWalk):
         own = slice(self.columns.start, self.columns.stop)
         return {name: t[:, own] if name.endswith(TABLES) else t for name, t in state.items()}
 
-    def gather(self) -> DeepWalk | None:
-        """Returns a copy of the whole model on rank 0, on the CPU, and ``None`` on the others."""
+    def gather(self, *, contexts: bool = True) -> DeepWalk | None:
+        """Returns a copy of the whole model on rank 0, on the CPU, and ``None`` on the others.
+
+        Without ``contexts``, that table stays zero, and the copy serves for its vectors alone.
+        """
         whole = None
         if dist.get_rank() == 0:
-            whole = DeepWalk(self.graph, **asdict(self.settings))
-            whole.requested = self.requested
+            whole = DeepWalk.blank(self.graph, self.requested, self.settings)
             whole.set_extra_state(self.get_extra_state())
             for target, state in zip(whole.tables[2:], self.tables[2:], strict=True):
                 target.copy_(state)
-        for number, table in enumerate(self.tables[:2]):
+        for number, table in enumerate(self.tables[: 2 if contexts else 1]):
             _gather_columns(
                 table, self.embedding_dim, None if whole is None else whole.tables[number]
             )
