@@ -3,17 +3,57 @@
 import logging
 import warnings
 
-from lightning.pytorch.cli import LightningArgumentParser
-
 from pyg_deepwalk.cli.parser import Parser
-from pyg_deepwalk.lightning.cli import DeepWalkCLI
+from pyg_deepwalk.lightning.options import DataOptions, RunOptions, add_endings
+from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.settings import Settings
+from pyg_deepwalk.sharpening import Sharpening
 
-
-class _Parser(Parser, LightningArgumentParser):
-    pass
+_FULL_HELP = "--full_help"
 
 
 def run(command: str, args: list[str]) -> None:
+    if "--help" in args or "-h" in args:
+        _short_help(command).parse_args(["--help"])
+    _run_lightning(command, ["--help"] if _FULL_HELP in args else args)
+
+
+def _short_help(command: str) -> Parser:
+    """Lists the usual options. Lightning's own listing takes seconds to load, and is very long."""
+    parser = Parser.of(command)
+    parser.usage = "%(prog)s " + ("--data.graph GRAPH" if command == "fit" else "--ckpt_path FILE")
+    parser.usage += " --output FILE" if command == "predict" else " [options]"
+    parser.add_argument(
+        _FULL_HELP,
+        action="help",
+        help="Show all options, with --trainer.* for devices and logs, and --checkpoint.*.",
+    )
+    parser.add_argument("--config", help="A YAML file of options. Later files and flags override.")
+    parser.add_argument("--ckpt_path", help="A checkpoint, which remembers its options and data.")
+    if command in ("fit", "predict"):
+        add_endings(parser, then_test=command == "fit")
+    if command == "fit":
+        _add_flags(parser, "data", DataOptions, ReadOptions)
+        _add_flags(parser, "model", RunOptions, Settings, Sharpening)
+    elif command != "predict":
+        _add_flags(parser, "data", DataOptions, skip={"features", "link_prediction"})
+        _add_flags(parser, "model", RunOptions, skip={"epochs"})
+    return parser
+
+
+def _add_flags(parser: Parser, key: str, *kinds: type, skip: set[str | int] | None = None) -> None:
+    for kind in kinds:
+        parser.add_class_arguments(kind, key, as_group=False, skip=skip)
+
+
+def _run_lightning(command: str, args: list[str]) -> None:
+    from lightning.pytorch.cli import LightningArgumentParser
+
+    from pyg_deepwalk.lightning.cli import DeepWalkCLI
+
+    class LightningParser(Parser, LightningArgumentParser):
+        pass
+
     logging.getLogger("lightning.pytorch.utilities.rank_zero").addFilter(_is_no_advert)
     with warnings.catch_warnings():
         # Lightning's use of torch, which a user can do nothing about.
@@ -21,7 +61,7 @@ def run(command: str, args: list[str]) -> None:
         # Logged values are the same on all ranks, and rank 0 alone predicts.
         warnings.filterwarnings("ignore", ".*sync_dist=True|predict returned None")
         try:
-            DeepWalkCLI([command, *args], _Parser)
+            DeepWalkCLI([command, *args], LightningParser)
         except SystemExit as stop:  # Lightning turns Ctrl-C into an ordinary failure.
             if isinstance(stop.__context__, KeyboardInterrupt):
                 raise stop.__context__ from None

@@ -2,6 +2,7 @@
 
 import logging
 import shlex
+import warnings
 from datetime import timedelta
 from typing import Any
 
@@ -24,7 +25,19 @@ class SafeCheckpointIO(TorchCheckpointIO):
 
     Lightning's own writer holds two more copies in memory, and moves the file in from the system's
     temporary folder, which is not atomic across file systems.
+
+    Args:
+        opened: Checkpoints that have been read already, by path. Each serves for one load.
     """
+
+    def __init__(self, opened: dict[str, dict[str, Any]] | None = None) -> None:
+        super().__init__()
+        self._opened = opened or {}
+
+    def install(self, trainer: Trainer) -> None:
+        """Takes the place of Lightning's own, but not of one that the user chose."""
+        if type(trainer.strategy.checkpoint_io) is TorchCheckpointIO:
+            trainer.strategy.checkpoint_io = self
 
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
@@ -36,7 +49,7 @@ class SafeCheckpointIO(TorchCheckpointIO):
     def load_checkpoint(self, path: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
         if "://" in str(path):
             return super().load_checkpoint(path, *args, **kwargs)
-        return read_checkpoint(path)
+        return self._opened.pop(str(path), None) or read_checkpoint(path)
 
 
 class LatestCheckpoint(ModelCheckpoint):
@@ -59,6 +72,11 @@ class LatestCheckpoint(ModelCheckpoint):
     def state_key(self) -> str:
         """Without the interval, so that a run can resume with another."""
         return type(self).__name__
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        with warnings.catch_warnings():  # It is about best scores, of which this keeps none.
+            warnings.filterwarnings("ignore", "The dirpath has changed")
+            super().load_state_dict(state_dict)
 
     def on_exception(
         self, trainer: Trainer, pl_module: LightningModule, exception: BaseException

@@ -13,9 +13,15 @@ from pyg_deepwalk.embedder import check_targets
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.io.checkpoint import read_checkpoint
 from pyg_deepwalk.io.output import check_outputs
-from pyg_deepwalk.lightning.checkpoints import LatestCheckpoint, check_same_options, run_of
+from pyg_deepwalk.lightning.checkpoints import (
+    LatestCheckpoint,
+    SafeCheckpointIO,
+    check_same_options,
+    run_of,
+)
 from pyg_deepwalk.lightning.data import GraphDataModule
 from pyg_deepwalk.lightning.module import LitDeepWalk
+from pyg_deepwalk.lightning.options import add_endings
 from pyg_deepwalk.lightning.strategy import choose_strategy
 from pyg_deepwalk.sources import paths_among
 
@@ -36,6 +42,7 @@ class DeepWalkCLI(LightningCLI):
     datamodule: GraphDataModule
 
     def __init__(self, args: list[str], parser_class: type[LightningArgumentParser]) -> None:
+        self._files = SafeCheckpointIO()
         super().__init__(
             LitDeepWalk,
             GraphDataModule,
@@ -51,12 +58,7 @@ class DeepWalkCLI(LightningCLI):
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         parser.add_lightning_class_args(LatestCheckpoint, "checkpoint")
-        parser.add_argument(
-            "--output", type=str | None, help="Where fit or predict exports the vectors."
-        )
-        parser.add_argument(
-            "--then_test", type=bool, default=False, help="Whether fit ends with test."
-        )
+        add_endings(parser)
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
         """A checkpoint's arguments become the defaults, and those given are checked."""
@@ -67,6 +69,7 @@ class DeepWalkCLI(LightningCLI):
                 raise InputError(f"{command} needs trained vectors. Give --ckpt_path.")
             return
         checkpoint = read_checkpoint(path)
+        self._files = SafeCheckpointIO({str(path): checkpoint})
         data, model = run_of(checkpoint)["data"], checkpoint["hyper_parameters"]
         stored = {"model": model, "data": {} if command == "predict" else data}
         self._parser(command).set_defaults(_flat(stored))
@@ -93,9 +96,11 @@ class DeepWalkCLI(LightningCLI):
         if given.enable_checkpointing is False:
             self._parser(self.subcommand).callback_keys.remove("checkpoint")
         try:
-            return super().instantiate_trainer(**kwargs)
+            trainer = super().instantiate_trainer(**kwargs)
         except (MisconfigurationException, RuntimeError, ValueError) as error:
             raise InputError(f"trainer: {' '.join(str(error).split())}") from error
+        self._files.install(trainer)
+        return trainer
 
     def before_fit(self) -> None:
         options, data = self._options, self.datamodule

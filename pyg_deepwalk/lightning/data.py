@@ -11,6 +11,7 @@ from pyg_deepwalk.datasets import LabelledGraph
 from pyg_deepwalk.errors import InputError, check_int
 from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.lightning.loop import Ticks
+from pyg_deepwalk.lightning.options import DataOptions
 from pyg_deepwalk.readers import Reading, ReadOptions
 from pyg_deepwalk.sharpening import Sharpening
 from pyg_deepwalk.sharpening.features import Features, fit_features
@@ -23,25 +24,18 @@ if TYPE_CHECKING:
 class GraphDataModule(LightningDataModule):
     """A graph, and what its vectors are scored on.
 
-    Args:
-        graph: A dataset's name or a graph file; from Python, anything that ``read_graph`` takes.
-        labels: A label file, joined on the id. A dataset has its own.
-        label: How to read the label file.
-        features: A table of ids and numbers to blend in, or true for a dataset's own.
-        link_prediction: Whether to hold 15% of the edges out of training, and score those.
-        split_seed: Fixes the splits of the nodes and of the edges.
-        root: Where datasets are kept.
+    The options for ``reading`` are those of ``read_graph``.
     """
 
     def __init__(
         self,
         graph: Any = None,
         labels: Any = None,
-        label: LabelOptions = LabelOptions(),  # noqa: B008  It is frozen.
+        label: LabelOptions = DataOptions.label,
         features: Any = None,
-        link_prediction: bool = False,
-        split_seed: int = 0,
-        root: str = "datasets",
+        link_prediction: bool = DataOptions.link_prediction,
+        split_seed: int = DataOptions.split_seed,
+        root: str = DataOptions.root,
         **reading: Any,
     ) -> None:
         super().__init__()
@@ -49,6 +43,8 @@ class GraphDataModule(LightningDataModule):
         self.features, self.link_prediction = features, link_prediction
         self.split_seed = check_int("split_seed", split_seed, 0)
         self.options = ReadOptions(**reading)
+
+    __init__.__doc__ = DataOptions.__doc__
 
     @property
     def data(self) -> LabelledGraph:

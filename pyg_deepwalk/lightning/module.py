@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule
-from lightning.pytorch.plugins import TorchCheckpointIO
 from torch import Tensor
 
 from pyg_deepwalk.embedder import Embedder, split_options
@@ -17,6 +16,7 @@ from pyg_deepwalk.io.checkpoint import KEY, PREFIX, unpack_graph
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.lightning import checkpoints, loop, ranks
 from pyg_deepwalk.lightning.data import GraphDataModule
+from pyg_deepwalk.lightning.options import RunOptions
 from pyg_deepwalk.lightning.scoring import check_scoring, score
 from pyg_deepwalk.lightning.strategy import check_strategy
 from pyg_deepwalk.model import DeepWalk
@@ -37,11 +37,7 @@ class Options(Sharpening, Settings):
 class LitDeepWalk(LightningModule):
     """Trains DeepWalk on the kernels of ``DeepWalk.fit``, and scores it.
 
-    Args:
-        epochs: Each draws fresh walks. The learning rate falls over all of them.
-        classifiers: Those that ``test`` scores the labels with. ``validate`` uses the first.
-        repeats: The number of splits of the nodes that ``test`` averages. ``validate`` uses one.
-        **options: Those of ``Settings`` and of ``Sharpening``.
+    The further ``options`` are those of ``Settings`` and of ``Sharpening``.
 
     Attributes:
         model: The ``DeepWalk``, once a graph or a checkpoint has been seen.
@@ -52,9 +48,9 @@ class LitDeepWalk(LightningModule):
 
     def __init__(
         self,
-        epochs: int = 1,
-        classifiers: Sequence[str] = ("logistic", "mlp"),
-        repeats: int = 5,
+        epochs: int = RunOptions.epochs,
+        classifiers: Sequence[str] = RunOptions.classifiers,
+        repeats: int = RunOptions.repeats,
         **options: Any,
     ) -> None:
         super().__init__()
@@ -73,6 +69,8 @@ class LitDeepWalk(LightningModule):
         self.position = self._per_epoch = 0
         self._steered = False
 
+    __init__.__doc__ = RunOptions.__doc__
+
     def forward(self, batch: Tensor | None = None) -> Tensor:
         return self._held().model(batch)
 
@@ -83,8 +81,7 @@ class LitDeepWalk(LightningModule):
     def setup(self, stage: str) -> None:
         trainer = self.trainer
         check_strategy(trainer)
-        if type(trainer.strategy.checkpoint_io) is TorchCheckpointIO:
-            trainer.strategy.checkpoint_io = checkpoints.SafeCheckpointIO()
+        checkpoints.SafeCheckpointIO().install(trainer)
         if stage == "fit":
             loop.adopt_trainer(trainer, self.epochs)
             encode_ids(self._data.train_graph.ids)  # Ids that no checkpoint can hold stop it now.
@@ -133,7 +130,7 @@ class LitDeepWalk(LightningModule):
 
     def on_fit_end(self) -> None:
         # From here on rank 0 can use the vectors alone, without waiting for the others.
-        self._gathered = (self._whole(),)
+        self._whole()
         self.__dict__.pop("_run", None)
 
     def on_train_start(self) -> None:
@@ -154,6 +151,7 @@ class LitDeepWalk(LightningModule):
         """The kernel differentiates, in the optimizer's step."""
 
     def _update(self) -> None:
+        self._gathered = None
         self._run.train(self._chunk)
         self.position += 1
         if self.position == len(self._run):
@@ -210,18 +208,24 @@ class LitDeepWalk(LightningModule):
             )
         return self.embedder
 
-    def _whole(self) -> Embedder | None:
-        """The whole model, which only rank 0 gets if it is split. In training, all must call."""
+    def _whole(self, *, contexts: bool = True) -> Embedder | None:
+        """The whole model, which only rank 0 gets if it is split. In training, all must call.
+
+        A full copy is kept until the next step, so the last checkpoint's also serves after ``fit``.
+        """
         embedder = self._trained()
         if not isinstance(self.model, ShardedDeepWalk):
             return embedder
         if self._gathered is not None:
             return self._gathered[0]
-        whole = self.model.gather()
-        return None if whole is None else replace(embedder, model=whole)
+        model = self.model.gather(contexts=contexts)
+        whole = None if model is None else replace(embedder, model=model)
+        self._gathered = (whole,) if contexts else None
+        return whole
 
     def _held(self) -> Embedder:
-        in_training = self._trained().model.shard is not None and self._gathered is None
+        settled = self._gathered is not None and not hasattr(self, "_run")
+        in_training = self._trained().model.shard is not None and not settled
         if in_training or (whole := self._whole()) is None:
             raise InputError("With several ranks, the whole vectors are on rank 0 after fit.")
         return whole
@@ -233,7 +237,7 @@ class LitDeepWalk(LightningModule):
             checkpoints.check_same_graph(graph, self._data.train_graph)
 
     def _score(self, part: str, prefix: str, classifiers: list[str], repeats: int) -> None:
-        whole, scores = self._whole(), {}
+        whole, scores = self._whole(contexts=False), {}
         if whole is not None and self.trainer.is_global_zero:
             self.reports = score(whole.embeddings(), self._data, part, classifiers, repeats)
             scores = {f"{prefix}/{k}": v for each in self.reports for k, v in each.scores.items()}

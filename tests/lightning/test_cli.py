@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -210,3 +211,29 @@ def test_a_checkpoint_of_format_1_opens_whole_and_resumes():
     main(["fit", f"--ckpt_path={path}", "--data.graph=ring.csv", "--output=z.npz"])
     unbroken = embed("ring.csv", embedding_dim=4, epochs=2, walker="native", seed=0)
     np.testing.assert_allclose(Embeddings.load("z.npz").vectors, unbroken.vectors, atol=1e-4)
+
+
+@pytest.mark.parametrize("command", ["fit", "validate", "test", "predict"])
+def test_the_short_help_is_a_part_of_the_full_one(capsys, monkeypatch, command):
+    def flags(flag):
+        with pytest.raises(SystemExit, match="0"):
+            main([command, flag])
+        entries = re.split(r"\n  (?=-)", capsys.readouterr().out)[1:]
+        return {re.search(r"--[\w.]+", e)[0]: e.partition("\n\n")[0].split() for e in entries}
+
+    monkeypatch.setenv("COLUMNS", "500")
+    short, full = flags("--help"), flags("--full_help")
+    assert set(short) - set(full) == {"--full_help"}
+    assert "--trainer.devices" in set(full) - set(short)
+    ours = [name for name in full if name.startswith(("--model.", "--data."))]
+    assert command != "fit" or set(ours) <= set(short)
+    assert all(short[name] == full[name] for name in ours if name in short)
+
+
+@pytest.mark.filterwarnings("error:The dirpath has changed")
+def test_a_command_reads_its_checkpoint_once_and_quietly(monkeypatch):
+    main(FIT)
+    loads, load = [], torch.load
+    monkeypatch.setattr(torch, "load", lambda path, **how: loads.append(path) or load(path, **how))
+    main(["predict", "--ckpt_path", CHECKPOINT, "--output", "z.npz"])
+    assert len(loads) == 1

@@ -161,6 +161,12 @@ if trainer.is_global_zero:
     torch.testing.assert_close(module(), alone(), atol=1e-4, rtol=0)
     print("One model.")
 trainer.strategy.barrier()
+
+gathers, gather = [], torch.distributed.gather
+torch.distributed.gather = lambda *args: gathers.append(1) or gather(*args)
+options |= dict(enable_checkpointing=True, num_sanity_val_steps=0)
+Trainer(strategy=SplitColumns(), **options).fit(module, datamodule=data)
+assert len(gathers) == 3, gathers  # The vectors to validate, then both tables once.
 """
 
 
