@@ -20,7 +20,7 @@ LAYERS = [
     "kernels device walks skipgram neighbours similarity",
     "embeddings",
     "evaluation plots",
-    "training model sharded sharpening embedder pipeline transforms living trainers sweeps",
+    "scores training model sharded sharpening embedder pipeline transforms living trainers sweeps",
     "lightning",
     "cli __init__ __main__",
 ]
@@ -35,17 +35,25 @@ def test_imports_point_down():
                 assert level[node.module.split(".")[1]] <= own, f"{path} imports {node.module}"
 
 
-@pytest.mark.parametrize(
-    "args",
-    [[], *([name] for name, (module, _) in COMMANDS.items() if module != "trainer")],
-    ids=str,
-)
+def run_and_list_imports(*args, cwd=None):
+    command = [sys.executable, "-X", "importtime", "-m", "pyg_deepwalk", *args]
+    result = subprocess.run(command, capture_output=True, text=True, check=True, cwd=cwd)
+    return result.stdout, {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("args", [[], *([name] for name in COMMANDS)], ids=str)
 def test_help_loads_no_heavy_library(args):
-    command = [sys.executable, "-X", "importtime", "-m", "pyg_deepwalk", *args, "--help"]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
-    loaded = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
-    assert "usage: pyg-deepwalk" in result.stdout
+    output, loaded = run_and_list_imports(*args, "--help")
+    assert "usage: pyg-deepwalk" in output
     assert loaded.isdisjoint({"torch", "numpy", "numba", "pandas", "pyarrow", "sklearn"})
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "txt"])
+def test_embed_loads_no_library_that_it_does_not_use(tmp_path, suffix):
+    (tmp_path / "edges.csv").write_text("source,target\na,b\nb,c\n")
+    _, loaded = run_and_list_imports("embed", "edges.csv", f"--output=z.{suffix}", cwd=tmp_path)
+    assert "torch" in loaded
+    assert loaded.isdisjoint({"pandas", "sklearn", "matplotlib", "lightning", "torch_geometric"})
 
 
 def test_the_wheel_holds_the_package_alone_and_runs_where_nothing_can_be_cached(tmp_path):

@@ -1,5 +1,7 @@
 """The ``pyg-deepwalk`` command."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -36,6 +38,8 @@ def main(args: Sequence[str] | None = None) -> None:
         return
     if command not in COMMANDS:
         sys.exit(f"error: {command!r} is not a command. Choose from {', '.join(COMMANDS)}.")
+    if args is None:  # The process is ours.
+        _spare_the_collector()
     logger, handler = logging.getLogger("pyg_deepwalk"), logging.StreamHandler()
     level = logger.level
     logger.setLevel(logging.INFO)
@@ -50,6 +54,15 @@ def main(args: Sequence[str] | None = None) -> None:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+def _spare_the_collector() -> None:
+    """Keeps Python from searching the libraries' objects for garbage while they load, and at exit.
+
+    Those full collections find next to nothing, and take a third of a short command's time.
+    """
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
 
 
 def _usage() -> str:

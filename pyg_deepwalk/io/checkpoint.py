@@ -21,18 +21,18 @@ from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.io.ids import decode_ids, encode_ids
 from pyg_deepwalk.io.output import StrPath, atomic_path
+from pyg_deepwalk.io.vectors import MODEL_SUFFIXES
 
 KEY = "pyg_deepwalk"
 VERSION = 1
-SUFFIXES = (".pt", ".ckpt")
 #: What the names of the model's tensors start with.
 PREFIX = "model."
 _DAMAGE = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error)
 
 
 def check_model_path(path: StrPath) -> None:
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path}: a model's name must end in {' or '.join(SUFFIXES)}.")
+    if Path(path).suffix.lower() not in MODEL_SUFFIXES:
+        raise InputError(f"{path}: a model's name must end in {' or '.join(MODEL_SUFFIXES)}.")
 
 
 def write_checkpoint(path: StrPath, checkpoint: dict[str, Any]) -> None:

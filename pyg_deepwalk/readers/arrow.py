@@ -1,5 +1,6 @@
 """Arrays between Arrow and NumPy. Arrow's own converters import pandas, which is slow to load."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,23 @@ def to_numpy(values: Any) -> np.ndarray:
     return np.from_dlpack(values.combine_chunks() if hasattr(values, "chunks") else values)
 
 
+def from_numpy(values: np.ndarray) -> Any:
+    """Returns a row of numbers as an Arrow array."""
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def from_texts(texts: Sequence[str]) -> Any:
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)])
+    if offsets[-1] >= 2**31:  # More than one array holds.
+        return pa.array(texts, pa.string())
+    buffers = pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(b"".join(encoded))
+    return pa.StringArray.from_buffers(len(texts), *buffers)
+
+
 def take(values: Any, rows: np.ndarray) -> Any:
-    rows = np.ascontiguousarray(rows, np.int64)
-    return values.take(pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)]))
+    return values.take(from_numpy(np.asarray(rows, np.int64)))
 
 
 def matches(texts: Any, pattern: str) -> np.ndarray:

@@ -16,7 +16,7 @@ from pyg_deepwalk.io.output import StrPath, atomic_path
 from pyg_deepwalk.io.vectors import arrays, delimited, parquet, word2vec
 from pyg_deepwalk.io.vectors.common import Contents, column_names
 
-__all__ = ["check_format", "column_names", "read_vectors", "write_vectors"]
+__all__ = ["MODEL_SUFFIXES", "check_format", "column_names", "read_vectors", "write_vectors"]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ _FORMATS = {
     ),
     ".bin": _Format(word2vec.prepare, word2vec.write_binary, word2vec.read_binary),
 }
-_MODELS = (".pt", ".ckpt")
+#: Of saved models and checkpoints, whose own module loads torch.
+MODEL_SUFFIXES = (".pt", ".ckpt")
 # What Arrow, NumPy and zipfile raise for a damaged file.
 _DAMAGE = (ValueError, OSError, EOFError, RuntimeError, BadZipFile, TokenError, zlib.error)
 
@@ -73,11 +74,11 @@ def write_vectors(
 
 def read_vectors(path: StrPath) -> Contents:
     """Returns the ids, vectors and metadata of an export, a saved model or a checkpoint."""
-    if Path(path).suffix.lower() in _MODELS:
+    if Path(path).suffix.lower() in MODEL_SUFFIXES:
         from pyg_deepwalk.io.checkpoint import read_vectors as read_model
 
         return read_model(path)
-    read = _format(path, *_MODELS).read
+    read = _format(path, *MODEL_SUFFIXES).read
     if not Path(path).is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     try:

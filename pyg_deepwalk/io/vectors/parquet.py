@@ -25,11 +25,12 @@ def prepare(ids: Sequence[Hashable]) -> tuple[list[Any], str]:
 def write(
     path: Path, ids: tuple[list[Any], str], vectors: np.ndarray, metadata: dict[str, Any]
 ) -> None:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
+    from pyg_deepwalk.readers.arrow import from_numpy, from_texts
+
     values, storage = ids
-    column = pa.array(values, pa.int64() if storage == "int64" else pa.string())
+    column = from_numpy(np.array(values, np.int64)) if storage == "int64" else from_texts(values)
     table = tables.to_table(vectors).add_column(0, "id", column)
     table = table.replace_schema_metadata(
         {common.HEADER_KEY: common.write_header(storage, metadata)}

@@ -39,10 +39,12 @@ def to_table(vectors: np.ndarray) -> pa.Table:
     """Returns one column for each dimension."""
     import pyarrow as pa
 
+    from pyg_deepwalk.readers.arrow import from_numpy
+
     columns = np.empty(vectors.shape[::-1], np.float32)
     for start in range(0, len(vectors), 256):  # A transpose in pieces stays in the cache.
         columns[:, start : start + 256] = vectors[start : start + 256].T
-    return pa.table(list(columns), names=column_names(vectors))
+    return pa.Table.from_arrays([*map(from_numpy, columns)], names=column_names(vectors))
 
 
 def to_matrix(table: pa.Table) -> np.ndarray:
