@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,29 +58,69 @@ def read_features(
         header: Whether a text file's first row names its columns.
         encoding: A text file's encoding.
     """
-    if isinstance(source, Mapping):
+    listed = read_listed_features(source, ids, columns, id_column, header, encoding)
+    features = np.zeros((len(ids), listed.values.shape[1]), np.float32)
+    features[listed.rows] = listed.values
+    if absent := len(ids) - len(listed.rows):
+        logger.warning(
+            "%s: no row for %s, whose features are 0.", listed.source, count(absent, "node")
+        )
+    return features
+
+
+class ListedFeatures(NamedTuple):
+    """The features of those nodes that a table lists.
+
+    Attributes:
+        rows: Each such node's row in the graph, once, in the order of the table.
+        values: float32 ``[len(rows), num_features]``.
+        columns: The features' names, if they have any.
+        source: What messages call the table.
+    """
+
+    rows: np.ndarray
+    values: np.ndarray
+    columns: list[str] | None
+    source: str
+
+
+def read_listed_features(
+    source: Any,
+    ids: Sequence[Hashable],
+    columns: Sequence[int | str] | None = None,
+    id_column: int | str | None = None,
+    header: bool | None = None,
+    encoding: str = "utf-8",
+    *,
+    earlier: Sequence[str] | None = None,
+    option: str = "columns",
+) -> ListedFeatures:
+    """As :func:`read_features`, but leaves absent nodes out.
+
+    ``earlier`` names the columns of an earlier table, which this one may have in another order.
+    ``option`` is what messages call ``columns``.
+    """
+    if is_mapping := isinstance(source, Mapping):
         source, id_column = _spread(source), 0
-    keyed = KeyedTable(source, ids, id_column, header, encoding, columns or ())
+    keyed = KeyedTable(source, ids, id_column, header, encoding, columns or earlier or ())
     table = keyed.table
-    positions = [table.require(c, "columns") for c in columns] if columns else keyed.others
+    named = any(table.names) and not is_mapping
+    columns = columns or (earlier if named else None)
+    positions = [table.require(c, option) for c in columns] if columns else keyed.others
     joined = keyed.join(plain=positions)
     rows = np.flatnonzero(joined.nodes >= 0)
     matched = joined.only(rows)
     values = np.empty((len(rows), len(positions)), np.float32)
-    remedy = "Mend it, or name the features with the option columns."
+    remedy = f"Mend it, or name the features with the option {option}."
     for i, (position, cells) in enumerate(zip(positions, joined.rows.plain, strict=True)):
         what = f"feature {table.label(position)}"
         values[:, i] = parse_numbers(
             take(cells, rows), matched.rows.place, what, remedy, table.delimiter
         )
     keyed.refuse_conflicts(matched, values, "row of features")
-    features = np.zeros((len(ids), len(positions)), np.float32)
-    features[matched.nodes] = values
-    if absent := len(ids) - len(np.unique(matched.nodes)):
-        logger.warning(
-            "%s: no row for %s, whose features are 0.", table.name, count(absent, "node")
-        )
-    return features
+    first = np.sort(np.unique(matched.nodes, return_index=True)[1])
+    names = [table.names[position] for position in positions] if named else None
+    return ListedFeatures(matched.nodes[first], values[first], names, table.name)
 
 
 def _spread(vectors: Mapping[Hashable, Any]) -> Any:

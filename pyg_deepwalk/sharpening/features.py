@@ -1,8 +1,9 @@
 """Node features, scaled and reduced to stand beside the trained vectors."""
 
 import logging
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,14 @@ from threadpoolctl import threadpool_limits
 from pyg_deepwalk import datasets
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.graph import Graph, as_numpy
-from pyg_deepwalk.readers import read_features
-from pyg_deepwalk.readers.keyed import KeyedTable
+from pyg_deepwalk.readers.attributes import read_listed_features
 from pyg_deepwalk.readers.table import count
 from pyg_deepwalk.sharpening.options import Sharpening
 from pyg_deepwalk.sharpening.steps import Affine
 
 logger = logging.getLogger(__name__)
 _POWER_ITERATIONS, _SPARE_COLUMNS = 4, 16
+_read_table = partial(read_listed_features, option="feature_columns")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class Features:
         self, source: Any, ids: Sequence[Hashable], encoding: str
     ) -> tuple[np.ndarray, np.ndarray]:
         """Returns the rows in ``ids`` that a later table lists, and their projected features."""
-        rows, x, _ = _read_table(source, ids, None, encoding, self.columns)
+        rows, x, *_ = _read_table(source, ids, encoding=encoding, earlier=self.columns)
         if x.shape[1] != (expected := len(self.projection.mean)):
             raise InputError(
                 f"The features have {count(x.shape[1], 'column')}, but the model's had "
@@ -77,7 +78,9 @@ def fit_features(
     if hasattr(features, "shape") and not hasattr(features, "iloc"):
         rows, x, names = np.arange(graph.num_nodes), _as_matrix(features, graph, options), None
     else:
-        rows, x, names = _read_table(features, graph.ids, options.feature_columns, encoding)
+        rows, x, names, _ = _read_table(
+            features, graph.ids, options.feature_columns, encoding=encoding
+        )
     if absent := graph.num_nodes - len(rows):
         logger.warning("No features for %s, so the average stands in.", count(absent, "node"))
     x = x.astype(np.float64)
@@ -112,33 +115,6 @@ def _as_matrix(features: Any, graph: Graph, options: Sharpening) -> Any:
     if not np.isfinite(x.data if issparse(x) else x).all():
         raise InputError("features holds a missing or infinite value. Fill it.")
     return x
-
-
-def _read_table(
-    source: Any,
-    ids: Sequence[Hashable],
-    columns: Sequence[int | str] | None,
-    encoding: str,
-    earlier: list[str] | None = None,
-) -> tuple[np.ndarray, np.ndarray, list[str] | None]:
-    """Returns the rows that a table lists, their features, and the names of its columns."""
-    keyed = KeyedTable(source, ids, None, None, encoding, columns or earlier or ())
-    table, names = keyed.table, None
-    if any(table.names) and not isinstance(source, Mapping):
-        columns = columns or earlier  # A later table may have its columns in another order.
-        chosen = [table.require(c, "feature_columns") for c in columns or keyed.others]
-        names = [table.names[position] for position in chosen]
-    listed = table.read([keyed.id_column]).coded[0].value_list()
-    found = keyed.index.match(listed, table.names[keyed.id_column], table.name).tolist()
-    matched = {row: node for row, node in zip(found, listed, strict=True) if row >= 0}
-    nodes = list(matched.values()) or ids  # With no match, the reader says what the graph has.
-    try:
-        x = read_features(
-            source, nodes, columns=columns, id_column=keyed.id_column, encoding=encoding
-        )
-    except InputError as error:
-        raise InputError(str(error).replace("option columns", "option feature_columns")) from None
-    return np.array(list(matched)), x, names
 
 
 def _fit_projection(x: Any, dim: int) -> Affine:
