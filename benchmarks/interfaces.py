@@ -13,34 +13,12 @@ import page
 from contest import HERE, measure, python_of
 from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.loggers import CSVLogger
+from processes import COMMAND, INSTALLED, commands, entry_points, write_files
 
 from pyg_deepwalk import DeepWalk
-from pyg_deepwalk.datasets import load_dataset, planted_partition
+from pyg_deepwalk.datasets import load_dataset
 from pyg_deepwalk.graph import Graph
-from pyg_deepwalk.io.spreadsheet import write_csv
 from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk
-
-COMMAND = [Path(sys.executable).with_name("pyg-deepwalk")]
-CHECKPOINT = "--ckpt_path lightning_logs/version_0/checkpoints/last.ckpt"
-LABELLED = "--graph edges.csv --labels labels.csv"
-COMMANDS = [
-    "embed edges.csv --output z.parquet --save_model model.pt",
-    "walks edges.csv --walks_per_node 1 --output walks.txt",
-    "fit --data.graph edges.csv --data.labels labels.csv",
-    f"validate {CHECKPOINT}",
-    f"test {CHECKPOINT}",
-    f"predict {CHECKPOINT} --output y.parquet",
-    f"evaluate z.parquet {LABELLED}",
-    "compare edges.csv --labels labels.csv --baseline_dim 64",
-    "split edges.csv --output split",
-    "links edges.csv",
-    f"cluster z.parquet {LABELLED}",
-    f"plot pca z.parquet {LABELLED} --output map.png",
-    f"plot tsne z.parquet {LABELLED} --output map.png",
-    "infer model.pt new.csv --output new.parquet",
-    "update model.pt new.csv --output all.parquet",
-    "recommend model.pt n1",
-]
 
 
 def seconds_of(call):
@@ -115,16 +93,6 @@ def walk_kinds():
     return page.table(["Graph", "Uniform", *kinds], lines)
 
 
-def write_files(data, folder):
-    graph, once = data.graph, data.graph.row < data.graph.col
-    edges = zip(graph.row[once].tolist(), graph.col[once].tolist(), strict=True)
-    write_csv(folder / "edges.csv", ["source", "target"], ((f"n{a}", f"n{b}") for a, b in edges))
-    labels = ((f"n{i}", f"class {y}") for i, y in enumerate(data.labels.y))
-    write_csv(folder / "labels.csv", ["id", "label"], labels)
-    new = ((f"new{i // 5}", f"n{i}") for i in range(graph.num_nodes // 20))
-    write_csv(folder / "new.csv", ["source", "target"], new)
-
-
 def whole_process():
     with tempfile.TemporaryDirectory() as scratch:
         write_files(load_dataset("facebook"), Path(scratch))
@@ -138,7 +106,7 @@ def whole_process():
             "`pyg-deepwalk embed --help`": [*COMMAND, "embed", "--help"],
             "`pyg-deepwalk fit --help`": [*COMMAND, "fit", "--help"],
         }
-        cache = {"NUMBA_CACHE_DIR": f"{scratch}/cache"}
+        cache = {"NUMBA_CACHE_DIR": f"{scratch}/cache", **INSTALLED}
         first = measure(embed, cwd=scratch, **cache)["seconds"]
         runs = [
             [measure(c, cwd=scratch, **cache)["seconds"] for c in cases.values()] for _ in range(3)
@@ -150,21 +118,6 @@ def whole_process():
     return page.table(["", "Seconds"], lines)
 
 
-def commands():
-    columns = []
-    for data in (
-        load_dataset("chameleon"),
-        load_dataset("chameleon"),
-        planted_partition(100_000, 1_000_000),
-    ):
-        with tempfile.TemporaryDirectory() as scratch:
-            write_files(data, Path(scratch))
-            runs = [measure([*COMMAND, *command.split()], cwd=scratch) for command in COMMANDS]
-        columns.append([f"{r['seconds']:.1f} s, {r['peak_bytes'] / 1e6:,.0f} MB" for r in runs])
-    names = [f"`{command.replace(CHECKPOINT, '--ckpt_path last.ckpt')}`" for command in COMMANDS]
-    lines = zip(names, *columns[1:], strict=True)  # The first pass compiled the kernels.
-    return page.table(["", "2,277 nodes", "100,000 nodes"], lines)
-
-
 if __name__ == "__main__":
-    page.main("performance.md", [lightning, walk_kinds, whole_process, commands], __doc__)
+    sections = [lightning, walk_kinds, whole_process, commands, entry_points]
+    page.main("performance.md", sections, __doc__)
