@@ -14,10 +14,14 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, register_model
 
+from pyg_deepwalk.kernels.jit import CACHE_LINE
+
 _, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 LANES = 16 if "+avx512f" in _FEATURES else 8
 ROWS, COLUMNS = LANES // 4, 4
 SPAN = COLUMNS * LANES
+#: The floats in a cache line.
+LINE = CACHE_LINE // 4
 
 _I32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -45,9 +49,11 @@ class _Matrix:
         self.context, self.builder, self.type = context, builder, numba_type
         self.array = context.make_array(numba_type)(context, builder, value)
 
+    def item(self, *index: Any) -> Any:
+        return cgutils.get_item_pointer(self.context, self.builder, self.type, self.array, index)
+
     def at(self, i: Any, j: Any, down: int = 0, right: int = 0, kind: Any = None) -> Any:
-        index = [self.builder.add(i, i.type(down)), self.builder.add(j, j.type(right))]
-        item = cgutils.get_item_pointer(self.context, self.builder, self.type, self.array, index)
+        item = self.item(self.builder.add(i, i.type(down)), self.builder.add(j, j.type(right)))
         return item if kind is None else self.builder.bitcast(item, kind.as_pointer())
 
     def load(self, i: Any, j: Any, down: int = 0, right: int = 0) -> Any:
@@ -55,6 +61,15 @@ class _Matrix:
 
     def store(self, value: Any, i: Any, j: Any, down: int = 0, right: int = 0) -> None:
         self.builder.store(value, self.at(i, j, down, right, value.type), align=4)
+
+
+class _Scattered(_Matrix):
+    """A matrix whose rows lie anywhere, given as a one-dimensional array of their addresses."""
+
+    def item(self, *index: Any) -> Any:
+        i, j = index
+        row = self.builder.load(super().item(i))
+        return self.builder.gep(self.builder.inttoptr(row, ir.FloatType().as_pointer()), [j])
 
 
 def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -66,7 +81,7 @@ def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
 
     def convert(context: Any, builder: Any, kind: Any, value: Any) -> Any:
         if isinstance(kind, types.Array):
-            return _Matrix(context, builder, kind, value)
+            return (_Matrix if kind.ndim == 2 else _Scattered)(context, builder, kind, value)
         if isinstance(kind, types.Integer):
             return context.cast(builder, value, kind, types.intp)
         if isinstance(kind, types.Float):
@@ -130,27 +145,16 @@ def total(builder: Any, x: Any) -> Any:
     return _call(builder, name, zero.type, zero, x, fastmath=("reassoc",))
 
 
-def _prefetch(
-    builder: Any, matrix: _Matrix, i: Any, j: Any, right: int = 0, write: bool = False
-) -> None:
-    address = matrix.at(i, j, 0, right, ir.IntType(8))
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(int(write)), _I32(3), _I32(1))
+def _prefetcher(write: bool) -> Any:
+    def emit(builder: Any, matrix: _Matrix, i: Any, j: Any) -> None:
+        address, hints = matrix.at(i, j, kind=ir.IntType(8)), map(_I32, (int(write), 3, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
+
+    return _instruction(types.void)(emit)
 
 
-prefetch = _instruction(types.void)(_prefetch)
-
-
-@_instruction(types.void)
-def prefetch_strip(builder: Any, matrix: _Matrix, i: Any, j: Any) -> None:
-    for right in range(0, SPAN, 16):
-        _prefetch(builder, matrix, i, j, right)
-
-
-@_instruction(types.void)
-def own_strip(builder: Any, matrix: _Matrix, i: Any, j: Any) -> None:
-    """Prefetches a strip for writing, which takes it out of the other cores' caches."""
-    for right in range(0, SPAN, 16):
-        _prefetch(builder, matrix, i, j, right, write=True)
+#: To reserve a line is to prefetch it for writing, which takes it from the other cores' caches.
+prefetch, reserve = _prefetcher(write=False), _prefetcher(write=True)
 
 
 @_instruction(Strip)

@@ -1,30 +1,31 @@
 """The Skip-Gram step on CPU threads.
 
-Each mini-batch has two phases. First the threads share out the walks and write their gradients,
-while the tables stand still. Then they share out the rows and update them. How the work is shared
-changes no sum's order, so any number of threads gives the same bytes.
+Each mini-batch has two phases. First the threads share out the walks, write their gradients, and
+update the rows that one walk alone holds. Then they share out the other rows and update those. How
+the work is shared changes no sum's order, so any number of threads gives the same bytes.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from pyg_deepwalk.graph import PAD
 from pyg_deepwalk.kernels.jit import inline, kernel
 from pyg_deepwalk.kernels.threads import await_phase, claim, finish, in_threads, new_board
 from pyg_deepwalk.skipgram import rows, tile
+from pyg_deepwalk.skipgram.gather import find_slots, find_values, look_ahead
+from pyg_deepwalk.skipgram.plan import Planner
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Tables
 
 
 class Job(NamedTuple):
     """All that the threads share while they train on a chunk."""
 
-    tables: Tables
+    inputs: rows.Side
+    contexts: rows.Side
     chunk: Chunk
     batch_size: int
     weights: tile.Weights
-    gradients: rows.Gradients
-    input_keys: rows.Keys
-    context_keys: rows.Keys
 
 
 class CpuStep:
@@ -33,26 +34,25 @@ class CpuStep:
     def __init__(self, tables: Tables, objective: Objective, shape: Shape) -> None:
         self.tables, self.shape, self.dim = tables, shape, tables.inputs.shape[1]
         self.weights = tile.new_weights(objective, shape)
-        self.gradients = rows.new_gradients(shape, self.dim)
+        self.planner = Planner(shape, own=True)
+        size, length, shared = shape
+        self.common = rows.new_slots(size * (2 * length + shared), self.dim)
 
     def __call__(self, chunk: Chunk, threads: int) -> None:
         threads = min(threads, self.shape.batch_size)
         job, board = self.plan(chunk, threads), new_board(threads)
-
-        def work(thread: int) -> None:
-            scratch = tile.new_tile(self.shape, self.dim), rows.new_sums(rows.GROUP, self.dim)
-            _train(job, *scratch, board, thread)
-
-        in_threads(work, threads)
+        in_threads(lambda i: _train(job, tile.new_tile(self.shape, self.dim), board, i), threads)
 
     def plan(self, chunk: Chunk, threads: int) -> Job:
-        size = self.shape.batch_size
-        keys = rows.sorted_keys(chunk.walks, chunk.negatives, size, threads)
-        return Job(self.tables, chunk, size, self.weights, self.gradients, *keys)
+        size, length, _ = self.shape
+        plans = self.planner(chunk, threads)
+        common = self.common, rows.Slots._make(array[size * length :] for array in self.common)
+        inputs, contexts = map(rows.Side, self.tables[:2], self.tables[2:], plans, common)
+        return Job(inputs, contexts, chunk, size, self.weights)
 
 
 @kernel
-def _train(job: Job, scratch: tile.Tile, sums: rows.Sums, board: np.ndarray, thread: int) -> None:
+def _train(job: Job, scratch: tile.Tile, board: np.ndarray, thread: int) -> None:
     parts = len(board) - 1
     for phase in range(2 * len(job.chunk.rates)):
         await_phase(board, phase)
@@ -60,9 +60,9 @@ def _train(job: Job, scratch: tile.Tile, sums: rows.Sums, board: np.ndarray, thr
             part = (thread + turn) % parts  # Its own part first, whose slots are in its cache.
             if claim(board, phase, part):
                 if phase % 2 == 0:
-                    _differentiate(job, phase // 2, part, parts, scratch)
+                    _take_walks(job, phase // 2, part, parts, scratch)
                 else:
-                    _update(job, phase // 2, part, parts, sums)
+                    _update_common(job, phase // 2, part, parts)
                 finish(board)
 
 
@@ -75,27 +75,45 @@ def walks_of(job: Job, batch: int, part: int, parts: int) -> range:
 
 
 @inline
-def _differentiate(job: Job, batch: int, part: int, parts: int, scratch: tile.Tile) -> None:
+def gather(job: Job, b: int, scratch: tile.Tile) -> tile.Walk:
+    """Finds U and V for walk ``b`` of the chunk."""
+    nodes = job.chunk.walks[b]
+    while len(nodes) > 1 and nodes[-1] == PAD:
+        nodes = nodes[:-1]
+    find_values(scratch.inputs, job.inputs.table, nodes)
+    find_values(scratch.contexts, job.contexts.table, nodes)
+    find_values(scratch.negatives, job.contexts.table, job.chunk.negatives[b])
+    return tile.Walk(len(nodes), job.chunk.negatives.shape[1], job.inputs.table.shape[1])
+
+
+@inline
+def differentiate(job: Job, b: int, walk: tile.Walk, scratch: tile.Tile) -> tuple[int, int]:
+    """Turns the scores into gradients. Returns the number of own slots in each table."""
+    (walks, negatives, _), u, v = job.chunk, job.inputs, job.contexts
+    nodes, length, after = walks[b, : walk.length], walks.shape[1], min(b + 1, len(walks) - 1)
+    inputs = find_slots(scratch.inputs, u, nodes, u.plan.slots[b])
+    contexts = find_slots(scratch.contexts, v, nodes, v.plan.slots[b])
+    contexts += find_slots(scratch.negatives, v, negatives[b], v.plan.slots[b, length:])
+    look_ahead(scratch.inputs, u, walks[after], u.plan.slots[after])
+    look_ahead(scratch.contexts, v, walks[after], v.plan.slots[after])
+    look_ahead(scratch.negatives, v, negatives[after], v.plan.slots[after, length:])
+    tile.weigh_errors(scratch, walk, job.weights)
+    tile.write_gradients(scratch, walk, job.weights.window)
+    return inputs, contexts
+
+
+@inline
+def _take_walks(job: Job, batch: int, part: int, parts: int, scratch: tile.Tile) -> None:
     for b in walks_of(job, batch, part, parts):
-        walk = tile.walk_at(job.chunk.walks, job.chunk.negatives, b)
-        slots = rows.slots_of(job.gradients, b - batch * job.batch_size, job.batch_size)
-        tile.gather(scratch, walk, job.tables)
-        tile.score(scratch, walk, job.weights.window, job.tables.inputs.shape[1])
-        tile.weigh_errors(scratch, walk, job.weights)
-        tile.write_gradients(scratch, walk, job.weights.window, job.tables, slots)
+        walk = gather(job, b, scratch)
+        tile.score(scratch, walk, job.weights.window)
+        counts = differentiate(job, b, walk, scratch)
+        for i, side in enumerate((job.inputs, job.contexts)):
+            own = (scratch.inputs.own, scratch.contexts.own)[i]
+            rows.update_rows(side, rows.between(own, 0, counts[i]), job.chunk.rates[batch])
 
 
 @inline
-def _update(job: Job, batch: int, part: int, parts: int, sums: rows.Sums) -> None:
-    for table, state, slots, keys in sides_of(job):
-        own = keys.keys[batch][rows.share_of(keys, batch, part, parts)]
-        rows.update_rows(table, state, slots, own, job.chunk.rates[batch], sums)
-
-
-@inline
-def sides_of(job: Job) -> tuple:
-    """The table, Adagrad state, gradient slots and keys of the inputs, and of the contexts."""
-    return (
-        (job.tables.inputs, job.tables.input_state, job.gradients.inputs, job.input_keys),
-        (job.tables.contexts, job.tables.context_state, job.gradients.contexts, job.context_keys),
-    )
+def _update_common(job: Job, batch: int, part: int, parts: int) -> None:
+    for side in (job.inputs, job.contexts):
+        rows.update_rows(side, rows.common_share(side, batch, part, parts), job.chunk.rates[batch])

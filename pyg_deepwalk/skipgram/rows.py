@@ -1,48 +1,42 @@
-"""Summing each row's gradients in a fixed order, and its Adagrad step.
-
-Each position of each walk, and each negative, has a *slot* in the mini-batch's gradient buffers. A
-*key* is ``node << 32 | slot``. Sorted keys bring a node's slots together, in an order that does not
-depend on which thread filled them or sums them.
-"""
+"""Summing each row's gradients, and its Adagrad step."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 
-from pyg_deepwalk.graph import PAD
 from pyg_deepwalk.kernels import simd
-from pyg_deepwalk.kernels.jit import aligned_zeros, inline, kernel
-from pyg_deepwalk.kernels.simd import ROWS, SPAN
-from pyg_deepwalk.kernels.threads import in_shares
-from pyg_deepwalk.skipgram.tables import Shape
+from pyg_deepwalk.kernels.jit import aligned_zeros, inline
+from pyg_deepwalk.kernels.simd import LINE, SPAN
+from pyg_deepwalk.skipgram.plan import Plan
 
-#: So many rows are summed and then updated at a time, while they are in the first-level cache.
-GROUP = 32
-_LOOK_AHEAD = 16
-_NO_KEY = np.iinfo(np.int64).max
+# So many values are summed and then updated at a time, while they are in the first-level cache.
+_GROUP = 4096
 
 
-class Gradients(NamedTuple):
-    """The slots of each walk: its positions, and in ``contexts`` then its negatives."""
+class Slots(NamedTuple):
+    """Gradients in the order of their nodes, and room for what their update works out.
 
-    inputs: np.ndarray
-    contexts: np.ndarray
-
-
-class Keys(NamedTuple):
-    """One table's sorted keys: mini-batch ``i`` has ``keys[i, :counts[i]]``."""
-
-    keys: np.ndarray
-    counts: np.ndarray
-
-
-class Sums(NamedTuple):
-    """Summed gradients, with their nodes and squared norms. The last of ``rows`` stays zero."""
+    Attributes:
+        nodes: The node of each slot. Equal nodes form a *run*.
+        gradients: The last slot of a run takes its sum.
+        squares: The squared norm of each sum, in the same place.
+        order: The slots that end a run, and from the back those that do not.
+    """
 
     nodes: np.ndarray
-    rows: np.ndarray
+    gradients: np.ndarray
     squares: np.ndarray
+    order: np.ndarray
+
+
+class Side(NamedTuple):
+    """The inputs or the contexts: their table and Adagrad state, plan and common slots."""
+
+    table: np.ndarray
+    state: np.ndarray
+    plan: Plan
+    common: Slots
 
 
 @register_jitable
@@ -50,142 +44,77 @@ def round_up(count: int, multiple: int) -> int:
     return (count + multiple - 1) // multiple * multiple
 
 
-def new_gradients(shape: Shape, dim: int) -> Gradients:
-    length, width = round_up(shape.length, ROWS), round_up(dim, SPAN)
-    slots = length, length + round_up(shape.shared, ROWS)
-    return Gradients(*(aligned_zeros(shape.batch_size * count, width) for count in slots))
+def new_slots(count: int, dim: int) -> Slots:
+    nodes, order = np.zeros((2, count), np.uint32)
+    return Slots(nodes, aligned_zeros(count, round_up(dim, SPAN)), aligned_zeros(count), order)
 
 
 @inline
-def slots_of(gradients: Gradients, b: int, batch_size: int) -> Gradients:
-    """The slots from those of walk ``b`` of the mini-batch on."""
-    inputs, contexts = gradients
-    return Gradients(
-        inputs[len(inputs) // batch_size * b :], contexts[len(contexts) // batch_size * b :]
-    )
-
-
-def new_sums(size: int, dim: int) -> Sums:
-    rows = aligned_zeros(size + 1, round_up(dim, SPAN))
-    return Sums(np.zeros(size, np.int64), rows, aligned_zeros(size))
-
-
-def sorted_keys(
-    walks: np.ndarray, negatives: np.ndarray, batch_size: int, threads: int
-) -> tuple[Keys, Keys]:
-    """Returns the keys of the input table and of the context table, for every mini-batch."""
-    batches, shared = -(-len(walks) // batch_size), (0, negatives.shape[1])
-    inputs, contexts = (
-        Keys(
-            np.empty((batches, batch_size * (walks.shape[1] + m)), np.int64),
-            np.empty(batches, np.int64),
-        )
-        for m in shared
-    )
-
-    def sort(start: int, stop: int) -> None:
-        for table, m in zip((inputs, contexts), shared, strict=True):
-            _write_keys(walks, negatives, m, batch_size, start, stop, table)
-            table.keys[start:stop].sort()
-
-    in_shares(sort, batches, threads)
-    return inputs, contexts
-
-
-@kernel
-def _write_keys(
-    walks: np.ndarray,
-    negatives: np.ndarray,
-    shared: int,
-    batch_size: int,
-    start: int,
-    stop: int,
-    out: Keys,
-) -> None:
-    length = round_up(walks.shape[1], ROWS)
-    for batch in range(start, stop):
-        keys, count = out.keys[batch], 0
-        for b in range(batch * batch_size, min((batch + 1) * batch_size, len(walks))):
-            slot = (b - batch * batch_size) * (length + round_up(shared, ROWS))
-            for i in range(walks.shape[1]):
-                keys[count] = np.int64(walks[b, i]) << 32 | (slot + i)
-                count += walks[b, i] != PAD
-            for j in range(shared):
-                keys[count + j] = np.int64(negatives[b, j]) << 32 | (slot + length + j)
-            count += shared
-        out.counts[batch] = count
-        for i in range(count, len(keys)):
-            keys[i] = _NO_KEY
+def between(slots: Slots, start: int, stop: int) -> Slots:
+    nodes, gradients, squares, order = slots
+    return Slots(nodes[start:stop], gradients[start:stop], squares[start:stop], order[start:stop])
 
 
 @inline
-def share_of(table: Keys, batch: int, part: int, parts: int) -> slice:
-    """One of ``parts`` nearly even shares of a mini-batch's keys. No node is in two of them."""
-    keys = table.keys[batch, : table.counts[batch]]
-    return slice(_cut(keys, len(keys) * part // parts), _cut(keys, len(keys) * (part + 1) // parts))
+def common_share(side: Side, batch: int, part: int, parts: int) -> Slots:
+    """One of ``parts`` nearly even shares of a mini-batch's common slots, with whole runs."""
+    count = side.plan.counts[batch]
+    nodes, (_, gradients, squares, order) = side.plan.nodes[batch, :count], side.common
+    start, stop = _cut(nodes, count * part // parts), _cut(nodes, count * (part + 1) // parts)
+    return between(Slots(nodes, gradients, squares, order), start, stop)
 
 
 @inline
-def update_rows(
-    table: np.ndarray,
-    state: np.ndarray,
-    slots: np.ndarray,
-    keys: np.ndarray,
-    lr: float,
-    sums: Sums,
-) -> None:
-    """Takes one Adagrad step for each node in ``keys``."""
-    while len(keys):
-        stop = _cut(keys, GROUP)
-        count = sum_rows(table, state, slots, keys, stop, sums)
-        descend(table, state, sums, count, table.shape[1], lr)
-        keys = keys[stop:]
+def update_rows(side: Side, slots: Slots, lr: float) -> None:
+    """Takes one Adagrad step for each node."""
+    start = 0
+    while start < len(slots.nodes):
+        stop = _cut(slots.nodes, start + 1 + _GROUP // slots.gradients.shape[1])
+        group, start = between(slots, start, stop), stop
+        descend(side, group, sum_rows(side, group), side.table.shape[1], lr)
 
 
 @inline
-def sum_rows(
-    table: np.ndarray,
-    state: np.ndarray,
-    slots: np.ndarray,
-    keys: np.ndarray,
-    stop: int,
-    sums: Sums,
-) -> int:
-    """Sums the slots of ``keys[:stop]`` by node, and returns the number of nodes.
-
-    The loop has no branch on whether a node repeats, which no processor could predict.
-    """
-    i, last = -1, PAD
-    for at in range(stop):
-        node, slot = keys[at] >> 32, keys[at] & 0xFFFFFFFF
-        so_far = i if node == last else len(sums.rows) - 1
-        i += node != last
+def sum_rows(side: Side, slots: Slots) -> int:
+    """Sums each run, and returns their number."""
+    gradients, count = slots.gradients, list_runs(slots)
+    for i in slots.order[count:][::-1]:
+        for k in range(0, gradients.shape[1], SPAN):
+            so_far, more = simd.load_strip(gradients, i, k), simd.load_strip(gradients, i + 1, k)
+            simd.store_strip(gradients, i + 1, k, simd.fma_strip(1.0, more, so_far))
+    for i in slots.order[:count]:
         squares = simd.broadcast(0.0)
-        simd.prefetch(state[None, :], 0, node)
-        for k in range(0, slots.shape[1], SPAN):
-            simd.prefetch_strip(slots, keys[min(at + _LOOK_AHEAD, len(keys) - 1)] & 0xFFFFFFFF, k)
-            simd.own_strip(table, node, k)
-            gradient = simd.load_strip(slots, slot, k)
-            strip = simd.fma_strip(1.0, gradient, simd.load_strip(sums.rows, so_far, k))
-            simd.store_strip(sums.rows, i, k, strip)
-            squares = simd.add_squares(squares, strip)
-        sums.nodes[i], sums.squares[i], last = node, simd.total(squares), node
-    return i + 1
+        simd.reserve(side.state[None, :], 0, slots.nodes[i])
+        for k in range(0, gradients.shape[1], SPAN):
+            for line in range(0, SPAN, LINE):
+                simd.reserve(side.table, slots.nodes[i], k + line)
+            squares = simd.add_squares(squares, simd.load_strip(gradients, i, k))
+        slots.squares[i] = simd.total(squares)
+    return count
 
 
 @inline
-def descend(
-    table: np.ndarray, state: np.ndarray, sums: Sums, count: int, dim: int, lr: float
-) -> None:
-    """h += mean(g²), x -= lr g / √h, for rows of ``dim`` columns, of which ``table`` has some."""
-    steps = sums.squares
-    for i in range(count):
-        state[sums.nodes[i]] += sums.squares[i] * np.float32(1 / dim)
-        steps[i] = np.float32(-lr) / np.sqrt(state[sums.nodes[i]])
-    for i in range(count):
-        node, step = sums.nodes[i], steps[i]
+def list_runs(slots: Slots) -> int:
+    """Fills ``order``, with no branch on whether a node repeats, which no processor can predict."""
+    nodes, order, last = slots.nodes, slots.order, len(slots.nodes) - 1
+    ends, others = 0, last
+    for i in range(len(nodes)):
+        order[ends] = order[others] = i
+        repeats = (i < last) & (nodes[i] == nodes[min(i + 1, last)])
+        ends, others = ends + (not repeats), others - repeats
+    return ends
+
+
+@inline
+def descend(side: Side, slots: Slots, runs: int, dim: int, lr: float) -> None:
+    """h += mean(g²), x -= lr g / √h, for rows of ``dim`` columns, of which the table has some."""
+    table, state = side.table, side.state
+    for i in slots.order[:runs]:
+        node = slots.nodes[i]
+        h = state[node] = state[node] + slots.squares[i] * np.float32(1 / dim)
+        step = np.float32(-lr) / np.sqrt(h)
         for k in range(0, table.shape[1], SPAN):
-            gradient = simd.load_strip(sums.rows, i, k)
+            gradient = simd.load_strip(slots.gradients, i, k)
             _write_strip(table, node, k, simd.fma_strip(step, gradient, read_strip(table, node, k)))
 
 
@@ -205,8 +134,8 @@ def _write_strip(table: np.ndarray, node: int, k: int, strip: Any) -> None:
 
 
 @inline
-def _cut(keys: np.ndarray, at: int) -> int:
-    """The first place from ``at`` on where a cut leaves every node's keys together."""
-    while 0 < at < len(keys) and keys[at] >> 32 == keys[at - 1] >> 32:
+def _cut(nodes: np.ndarray, at: int) -> int:
+    """The first place from ``at`` on where a cut leaves every run whole."""
+    while 0 < at < len(nodes) and nodes[at] == nodes[at - 1]:
         at += 1
-    return min(at, len(keys))
+    return min(at, len(nodes))

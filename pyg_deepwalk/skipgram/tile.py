@@ -1,4 +1,4 @@
-"""One walk as a small matrix product: gather its rows, score them, weigh the errors, multiply.
+"""One walk as a small matrix product: score its rows, weigh the errors, multiply.
 
 Only the band of positive pairs is computed. Blocks run past the end of a walk into padding or stale
 rows; what they produce there is never read. The gradients' products prefetch the next walk's rows a
@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyg_deepwalk.graph import PAD
 from pyg_deepwalk.kernels import simd
 from pyg_deepwalk.kernels.jit import aligned_zeros, inline
-from pyg_deepwalk.kernels.simd import COLUMNS, LANES, ROWS, SPAN
-from pyg_deepwalk.skipgram.rows import Gradients, read_strip, round_up
-from pyg_deepwalk.skipgram.tables import Objective, Shape, Tables
+from pyg_deepwalk.kernels.simd import COLUMNS, LANES, LINE, ROWS, SPAN
+from pyg_deepwalk.skipgram.gather import Rows, new_rows
+from pyg_deepwalk.skipgram.rows import new_slots, round_up
+from pyg_deepwalk.skipgram.tables import Objective, Shape
 
 
 class Tile(NamedTuple):
     """One thread's scratch space."""
 
-    inputs: np.ndarray
-    contexts: np.ndarray
-    negatives: np.ndarray
+    inputs: Rows
+    contexts: Rows
+    negatives: Rows
     pos_scores: np.ndarray
     neg_scores: np.ndarray
     pos_errors: np.ndarray
@@ -44,25 +44,29 @@ class Weights(NamedTuple):
 
 
 class Walk(NamedTuple):
-    """One walk with its negatives, and the same for the walk that comes next."""
+    """The number of a walk's nodes up to any dead end, of its negatives, and of their columns."""
 
     length: int
-    nodes: np.ndarray
-    negatives: np.ndarray
-    next_nodes: np.ndarray
-    next_negatives: np.ndarray
+    shared: int
+    dim: int
 
 
 def new_tile(shape: Shape, dim: int) -> Tile:
-    rows, width = round_up(shape.length, ROWS), round_up(dim, SPAN)
-    pos, neg = (rows, round_up(rows, LANES) + LANES), (rows, round_up(shape.shared, LANES))
-    gathered = (rows, width), (rows + COLUMNS, width), (round_up(shape.shared, COLUMNS), width)
-    return Tile(*(aligned_zeros(*size) for size in (*gathered, pos, neg, pos, neg)))
+    _, length, shared = shape
+    rows = round_up(length, ROWS)
+    pos, neg = (rows, round_up(rows, LANES) + LANES), (rows, round_up(shared, LANES))
+    inputs, contexts = new_slots(length + 1, dim), new_slots(length + shared + 1, dim)
+    return Tile(
+        new_rows(length, inputs),
+        new_rows(length, contexts),
+        new_rows(shared, contexts),
+        *(aligned_zeros(*size) for size in (pos, neg, pos, neg)),
+    )
 
 
 def new_weights(objective: Objective, shape: Shape) -> Weights:
     by_distance = objective.pair_weights(shape.length)
-    by_offset = np.concatenate([-by_distance[:0:-1], -by_distance, np.zeros(LANES)])
+    by_offset = np.concatenate([-by_distance[:0:-1], -by_distance, np.zeros(shape.length + LANES)])
     by_reach = np.cumsum(by_distance) * objective.num_negative_samples / shape.shared
     return Weights(
         len(by_distance) - 1, by_offset[None].astype(np.float32), by_reach.astype(np.float32)
@@ -70,77 +74,49 @@ def new_weights(objective: Objective, shape: Shape) -> Weights:
 
 
 @inline
-def walk_at(walks: np.ndarray, negatives: np.ndarray, b: int) -> Walk:
-    length, after = walks.shape[1], min(b + 1, len(walks) - 1)
-    while length > 1 and walks[b, length - 1] == PAD:
-        length -= 1
-    return Walk(length, walks[b], negatives[b], walks[after], negatives[after])
-
-
-@inline
-def gather(tile: Tile, walk: Walk, tables: Tables) -> None:
-    """Copies the walk's rows of U, and of V with its negatives."""
-    _copy_rows(tables.inputs, walk.nodes, walk.length, tile.inputs)
-    _copy_rows(tables.contexts, walk.nodes, walk.length, tile.contexts)
-    _copy_rows(tables.contexts, walk.negatives, len(walk.negatives), tile.negatives)
-
-
-@inline
-def score(tile: Tile, walk: Walk, window: int, dim: int) -> None:
+def score(tile: Tile, walk: Walk, window: int) -> None:
     """Scores are U Vᵀ."""
+    u, v, n = tile.inputs.values, tile.contexts.values, tile.negatives.values
     for i in range(0, walk.length, ROWS):
         start, stop = _band(i, walk.length, window)
-        _dots(tile.inputs, i, tile.contexts, start, stop, dim, tile.pos_scores)
-        _dots(tile.inputs, i, tile.negatives, 0, len(walk.negatives), dim, tile.neg_scores)
+        _dots(u, i, v, start, stop, walk.dim, tile.pos_scores)
+        _dots(u, i, n, 0, walk.shared, walk.dim, tile.neg_scores)
 
 
 @inline
 def weigh_errors(tile: Tile, walk: Walk, weights: Weights) -> None:
     """G is the derivative of the weighted loss by each score."""
     window, last = weights.window, walk.length - 1
-    for i in range(walk.length):
-        for j in range(max(0, i - window), min(last, i + window) + 1, LANES):
+    for offset in range(0, min(2 * window + 1, walk.length), LANES):
+        for i in range(walk.length):
+            j = min(max(0, i - window) + offset, last)
             weight = simd.load(weights.by_offset, 0, window + j - i)
             divisor = _one_plus_exp(simd.load(tile.pos_scores, i, j), 1.0)
             simd.store(tile.pos_errors, i, j, simd.divide(weight, divisor))
-        share = weights.by_reach[min(i, window)] + weights.by_reach[min(last - i, window)]
-        for j in range(0, len(walk.negatives), LANES):
+    for j in range(0, walk.shared, LANES):
+        for i in range(walk.length):
+            share = weights.by_reach[min(i, window)] + weights.by_reach[min(last - i, window)]
             divisor = _one_plus_exp(simd.load(tile.neg_scores, i, j), -1.0)
             simd.store(tile.neg_errors, i, j, simd.divide(share, divisor))
 
 
 @inline
-def write_gradients(tile: Tile, walk: Walk, window: int, tables: Tables, out: Gradients) -> None:
+def write_gradients(tile: Tile, walk: Walk, window: int) -> None:
     """The gradients are G V and Gᵀ U."""
-    length, shared, width = walk.length, len(walk.negatives), tile.inputs.shape[1]
-    for i in range(0, length, ROWS):
-        start, stop = _band(i, length, window)
-        for k in range(0, width, SPAN):
-            _prefetch_block(tables.inputs, walk.next_nodes, i, k)
-            block = _product(simd.zero_block(), tile.pos_errors, i, tile.contexts, start, stop, k)
-            block = _product(block, tile.neg_errors, i, tile.negatives, 0, shared, k)
-            simd.store_block(out.inputs, i, k, block)
-            _prefetch_block(tables.contexts, walk.next_nodes, i, k)
-            block = _product(simd.zero_block(), tile.pos_errors.T, i, tile.inputs, start, stop, k)
-            simd.store_block(out.contexts, i, k, block)
-    for j in range(0, shared, ROWS):
-        for k in range(0, width, SPAN):
-            _prefetch_block(tables.contexts, walk.next_negatives, j, k)
-            block = _product(simd.zero_block(), tile.neg_errors.T, j, tile.inputs, 0, length, k)
-            simd.store_block(out.contexts, round_up(len(walk.nodes), ROWS) + j, k, block)
-
-
-@inline
-def _copy_rows(table: np.ndarray, nodes: np.ndarray, count: int, out: np.ndarray) -> None:
-    for i in range(count):
-        for k in range(0, table.shape[1], SPAN):
-            simd.store_strip(out, i, k, read_strip(table, nodes[i], k))
-
-
-@inline
-def _prefetch_block(table: np.ndarray, nodes: np.ndarray, start: int, k: int) -> None:
-    for i in range(start, min(start + ROWS, len(nodes))):
-        simd.prefetch_strip(table, max(nodes[i], 0), k)
+    u, v, n = tile.inputs, tile.contexts, tile.negatives
+    pos, neg, zeros = tile.pos_errors, tile.neg_errors, simd.zero_block()
+    for i in range(0, walk.length, ROWS):
+        start, stop = _band(i, walk.length, window)
+        for k in range(0, walk.dim, SPAN):
+            block = _product(zeros, pos, i, v.values, start, stop, k, None)
+            block = _product(block, neg, i, n.values, 0, walk.shared, k, u)
+            simd.store_block(u.gradients, i, k, block)
+            block = _product(zeros, pos.T, i, u.values, start, stop, k, v)
+            simd.store_block(v.gradients, i, k, block)
+    for k in range(0, walk.dim, SPAN):
+        for j in range(0, walk.shared, ROWS):
+            block = _product(zeros, neg.T, j, u.values, 0, walk.length, k, n)
+            simd.store_block(n.gradients, j, k, block)
 
 
 @inline
@@ -163,10 +139,18 @@ def _dots(
 
 @inline
 def _product(
-    block: Any, a: np.ndarray, i: int, b: np.ndarray, start: int, stop: int, k: int
+    block: Any, a: np.ndarray, i: int, b: np.ndarray, start: int, stop: int, k: int, ahead: Any
 ) -> Any:
-    """``block + a[i:i + ROWS, start:stop] @ b[start:stop, k:k + SPAN]``"""
+    """``block + a[i:i + ROWS, start:stop] @ b[start:stop, k:k + SPAN]``
+
+    Meanwhile it prefetches the same block of the next walk's rows ``ahead``, by half strips.
+    """
     for j in range(start, stop):
+        if ahead is not None:
+            row, half = i + (j - start) // 2 % ROWS, k + (j - start) % 2 * (SPAN // 2)
+            for line in range(0, SPAN // 2, LINE):
+                simd.reserve(ahead.next_written, row, half + line)
+                simd.prefetch(ahead.next_read, row, half + line)
         block = simd.add_scaled(block, a, i, j, b, k)
     return block
 

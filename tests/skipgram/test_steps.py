@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from steps import assert_matches_torch, problem
 
 from pyg_deepwalk.skipgram.cpu import CpuStep
+from pyg_deepwalk.skipgram.plan import Planner
 from pyg_deepwalk.skipgram.tables import Objective, Shape, Tables
 
 
@@ -18,11 +19,14 @@ def cpu_step(tables, objective, shape):
 
 
 shapes = st.builds(Shape, st.integers(1, 9), st.integers(2, 45), st.integers(1, 35))
+# Rows of whole strips are read in place, and others are copied.
+dims = st.integers(1, 140) | st.sampled_from([64, 128, 192])
 objectives = st.builds(Objective, st.integers(1, 50), st.integers(1, 10))
 
 
-@given(st.integers(2, 300), st.integers(1, 140), shapes, objectives, st.integers(1, 4))
+@given(st.integers(2, 3000), dims, shapes, objectives, st.integers(1, 4))
 @example(500, 128, Shape(16, 40, 16), Objective(10, 5), 2)
+@example(5000, 512, Shape(3, 45, 16), Objective(22, 5), 2)
 @example(2, 65, Shape(9, 17, 16), Objective(8, 5), 3)
 @example(90, 1, Shape(1, 2, 1), Objective(1, 1), 1)
 def test_the_cpu_kernel_matches_autograd(nodes, dim, shape, objective, threads):
@@ -36,6 +40,16 @@ def test_the_cpu_kernel_matches_autograd_where_the_sigmoid_saturates():
     tables, chunk = problem(200, 24, shape, scale=8)
     step = cpu_step(tables, objective, shape)
     assert_matches_torch(tables, objective, shape, chunk, lambda: step(chunk, 2))
+
+
+@given(st.integers(2, 3000), dims, shapes, objectives, st.integers(1, 4))
+def test_updating_a_walks_own_rows_early_changes_no_byte(nodes, dim, shape, objective, threads):
+    (early, chunk), (late, _) = problem(nodes, dim, shape), problem(nodes, dim, shape)
+    cpu_step(early, objective, shape)(chunk, threads)
+    step = cpu_step(late, objective, shape)
+    step.planner = Planner(shape, own=False)
+    step(chunk, 1)
+    assert all(map(torch.equal, early, late))
 
 
 def test_a_row_with_infinite_state_stays_as_it_is():
