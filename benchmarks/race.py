@@ -21,6 +21,7 @@ SHAPES = [
     ("crocodile", {"walk_length": 10}),
     ("squirrel", {"walk_length": 80}),
     ("facebook", {"window_size": 2}),
+    ("crocodile", {"window_size": 2}),
     ("facebook", {"walk_length": 10, "window_size": 2}),
     ("facebook", {"embedding_dim": 32}),
     ("squirrel", {"embedding_dim": 512}),
@@ -111,10 +112,14 @@ def fast():
 def own_loop():
     """Each model gets the best of a few learning rates."""
     data, lines = load_dataset("facebook"), []
-    for name, model, steps in (("ours", "DeepWalk", 10), ("node2vec", "Node2Vec", 30)):
-        for lr in (0.01, 0.03, 0.1):
+    entries = (
+        ("ours", "DeepWalk", 10, (0.01, 0.03)),
+        ("node2vec", "Node2Vec", 30, (0.01, 0.03, 0.1)),
+    )
+    for name, model, steps, rates in entries:
+        for lr in rates:
             job = {"model": model, "lr": lr, "steps_between_scores": steps}
-            result = run(name, data, script="loop", target=0.85, patience=60, **job)
+            result = run(name, data, script="loop", target=0.85, patience=200, **job)
             seconds = f"{'' if result['f1'] >= 0.85 else 'over '}{result['seconds']:.1f}"
             lines.append([f"`{model}`", lr, seconds, f"{100 * result['f1']:.1f}"])
     return page.table(["", "Learning rate", "Seconds to F1 85", "F1 reached"], lines)

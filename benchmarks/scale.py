@@ -46,7 +46,7 @@ def large():
         ]
         cells += [f"{rate / 1e6:.2f}", f"{own['peak_bytes'] / 1e6:,.0f}"]
         lines.append([*cells, f"{own['peak_bytes'] / held:.2f}", f"{own['scores']:.3f}"])
-    peer = run("gensim", big, sample_chunks=6, **WALKS)
+    peer = run("gensim", big, sample_chunks=2, **WALKS)
     peer_rate = peer["tokens"] / peer["seconds"]
     head = ["Nodes", "Edges", "Walks a node", "Seconds", "M tokens/s", "Peak MB"]
     return (

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MAX_NODES = 2**31 - 1
 #: Stands for "no node": it fills a walk after a dead end.
 PAD = -1
+_NODES_AT_A_TIME = 2**14
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -175,9 +176,12 @@ class Graph:
         """A hash of the edges by the text of their ids. Row order and weights do not count."""
         digests = b"".join(blake2b(str(i).encode(), digest_size=16).digest() for i in self.ids)
         as_source, as_target = np.frombuffer(digests, "<u8").reshape(-1, 2).T
-        terms = as_target[self.col]
-        terms *= np.repeat(as_source, self.degree)
-        return f"{terms.sum():016x}"
+        total = 0
+        for start in range(0, self.num_nodes, _NODES_AT_A_TIME):
+            rowptr = self.rowptr[start : start + _NODES_AT_A_TIME + 1]
+            sources = np.repeat(as_source[start : start + _NODES_AT_A_TIME], np.diff(rowptr))
+            total += int(sources @ as_target[self.col[rowptr[0] : rowptr[-1]]])
+        return f"{total % 2**64:016x}"
 
     def __repr__(self) -> str:
         return f"Graph(num_nodes={self.num_nodes}, num_edges={self.num_edges})"

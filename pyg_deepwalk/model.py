@@ -92,6 +92,7 @@ class DeepWalk(nn.Module):
         if not isinstance(sparse, bool):
             raise InputError(f"sparse must be True or False, not {sparse!r}.")
         graph = _as_graph(edge_index, edge_weight, num_nodes)
+        graph.is_undirected  # noqa: B018  Its sort comes before the tables, to keep the peak low.
         self._allocate(graph, requested, resolve(requested, graph), sparse)
         self.reset_parameters()
 
