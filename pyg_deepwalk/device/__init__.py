@@ -1,6 +1,8 @@
 """What the walks and the step share when they run on a GPU."""
 
+import logging
 import os
+from functools import cache
 
 import numpy as np
 import torch
@@ -9,6 +11,7 @@ from torch.torch_version import TorchVersion
 
 from pyg_deepwalk.errors import InputError, check_choice
 
+logger = logging.getLogger(__name__)
 TRITON_VARIABLE = "PYG_DEEPWALK_TRITON"
 MIN_TRITON = "3.7"
 #: Where the Numba kernels run. Tests empty it, to take a GPU's path on the CPU.
@@ -30,9 +33,8 @@ def upload(values: np.ndarray | Tensor, device: torch.device) -> Tensor:
 def use_triton(device: torch.device, default: bool) -> bool:
     """Whether to take a Triton kernel: as the environment says, or else by ``default``."""
     choice = os.environ.get(TRITON_VARIABLE)
-    if not choice:  # Triton supports the cards from Ampere on.
-        on_a_card = default and device.type == "cuda"
-        return on_a_card and torch.cuda.get_device_capability(device) >= (8, 0) and _has_triton()
+    if not choice:
+        return default and device.type == "cuda" and _triton_runs_on(device)
     wanted = check_choice(TRITON_VARIABLE, choice, ("0", "1")) == "1"
     if wanted and not _has_triton():
         raise InputError(
@@ -40,6 +42,24 @@ def use_triton(device: torch.device, default: bool) -> bool:
             "Unset it, or upgrade torch, which brings Triton on Linux."
         )
     return wanted
+
+
+@cache
+def _triton_runs_on(device: torch.device) -> bool:
+    if torch.version.hip or torch.cuda.get_device_capability(device) < (8, 0):
+        obstacle = "the Triton kernels need an NVIDIA card from Ampere on"
+    elif not _has_triton():
+        obstacle = f"Triton {MIN_TRITON} or later is not installed"
+    else:
+        import triton
+
+        try:  # This builds a C module, and many containers have no compiler or no Python.h.
+            triton.runtime.driver.active.get_current_target()
+            return True
+        except Exception as error:
+            obstacle = f"Triton cannot start ({error})"
+    logger.warning("Training goes on without the Triton kernels: %s.", obstacle)
+    return False
 
 
 def _has_triton() -> bool:

@@ -16,6 +16,7 @@ import triton.language as tl
 from pyg_deepwalk.skipgram.triton_tile import PAD
 
 FAN = tl.constexpr(32)
+_ABREAST = tl.constexpr(4)
 
 
 @triton.jit(do_not_specialize=["size", "stride"], do_not_specialize_on_alignment=["keys", "order"])
@@ -34,14 +35,14 @@ def fold(
     if (key != PAD) & (key == tl.load(keys + first - 1)):
         at = first + tl.arange(0, FAN) * stride
         same = tl.load(keys + at, at < size, PAD) == key
-        sources = slots + tl.load(order + at, same, 0) * DIM
+        sources = slots + tl.load(order + at, at < size, 0) * DIM
         target = slots + tl.load(order + first) * DIM
         for start in range(0, DIM, STRIP):
             k = start + tl.arange(0, STRIP)
             tl.store(target + k, tl.sum(_read(sources, same, k, DIM), axis=0), k < DIM)
 
 
-@triton.jit(do_not_specialize=["size"], do_not_specialize_on_alignment=["keys", "order"])
+@triton.jit(do_not_specialize=["size"], do_not_specialize_on_alignment=["keys", "order", "lr"])
 def update(
     keys: tl.tensor,
     order: tl.tensor,
@@ -52,11 +53,11 @@ def update(
     contexts: tl.tensor,
     input_state: tl.tensor,
     context_state: tl.tensor,
-    lr: tl.float32,
+    lr: tl.tensor,
     WHOLE_DIM: tl.constexpr,
     DIM: tl.constexpr,
     ROWS: tl.constexpr,
-    STRIP: tl.constexpr,
+    WIDTH: tl.constexpr,
     SUM: tl.constexpr,
     DESCEND: tl.constexpr,
 ) -> None:
@@ -65,65 +66,53 @@ def update(
     With ``SUM`` alone it stops at the squared ``norms``, and with ``DESCEND`` alone it goes on from
     them, so that ranks can sum them in between.
     """
-    at = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)
+    at, k = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS), tl.arange(0, WIDTH)
     key = tl.load(keys + at, at < size, PAD)
     leads = (key != PAD) & (key != tl.load(keys + at - 1, (at > 0) & (at < size), PAD))
-    sums = slots + tl.load(order + at, leads, 0) * DIM
-    node = tl.where(key >= 0, key, -2 - key).to(tl.int64)
-    state = tl.where(key >= 0, input_state + node, context_state + node)
-    h = tl.load(state, leads, 1)
+    repeats = leads & (key == tl.load(keys + at + 1, at + 1 < size, PAD))
+    sums = slots + tl.load(order + at, at < size, 0) * DIM
+    gradient = _read(sums, leads, k, DIM)
+    if DESCEND:  # Read early, so that these wait for the memory together with the gradients.
+        node = tl.where(key >= 0, key, -2 - key).to(tl.int64)
+        state = tl.where(key >= 0, input_state + node, context_state + node)
+        rows = tl.where(key >= 0, inputs + node * DIM, contexts + node * DIM)
+        h, x, rate = tl.load(state, leads, 1), _read(rows, leads, k, DIM), tl.load(lr)
     if SUM:
-        squares = _sum_runs(keys, order, size, slots, at, key, leads, sums, DIM, STRIP)
+        gradient = _add_rest(gradient, keys, order, size, slots, at + 1, key, repeats, k, DIM)
+        squares = tl.sum(gradient * gradient, axis=1)
     else:
         squares = tl.load(norms + at, leads, 0)
+    tl.debug_barrier()  # Several threads may read one value, and all must before it changes.
     if DESCEND:
-        tl.debug_barrier()  # By now every thread has read its state and written its sums.
         h += squares / WHOLE_DIM
         tl.store(state, h, leads)
-        rows = tl.where(key >= 0, inputs + node * DIM, contexts + node * DIM)
-        step = -lr * tl.rsqrt(h)
-        for start in range(0, DIM, STRIP):
-            k = start + tl.arange(0, STRIP)
-            moved = _read(rows, leads, k, DIM) + step[:, None] * _read(sums, leads, k, DIM)
-            _write(rows, leads, k, moved, DIM)
+        _write(rows, leads, k, x - (rate * tl.rsqrt(h))[:, None] * gradient, DIM)
     else:
+        _write(sums, repeats, k, gradient, DIM)
         tl.store(norms + at, squares, at < size)
 
 
 @triton.jit
-def _sum_runs(
+def _add_rest(
+    total: tl.tensor,
     keys: tl.tensor,
     order: tl.tensor,
     size: tl.tensor,
     slots: tl.tensor,
-    first: tl.tensor,
+    at: tl.tensor,
     key: tl.tensor,
-    leads: tl.tensor,
-    sums: tl.tensor,
+    going: tl.tensor,
+    k: tl.tensor,
     DIM: tl.constexpr,
-    STRIP: tl.constexpr,
 ) -> Any:
-    """Leaves each run's sum in its first slot, and returns the squared norms."""
-    repeats = _continues(keys, size, first + 1, key, leads)
-    squares = tl.zeros(first.shape, tl.float32)
-    for start in range(0, DIM, STRIP):
-        k = start + tl.arange(0, STRIP)
-        total = _read(sums, leads, k, DIM)
-        at, going = first + 1, repeats
-        while tl.max(going.to(tl.int32)) > 0:
-            total += _read(slots + tl.load(order + at, going, 0) * DIM, going, k, DIM)
+    """Adds each run's slots from ``at`` on, several at a time so that their reads overlap."""
+    while tl.max(going.to(tl.int32)) > 0:
+        for _ in tl.static_range(_ABREAST):
+            going &= tl.load(keys + at, at < size, PAD) == key
+            total += _read(slots + tl.load(order + at, at < size, 0) * DIM, going, k, DIM)
             at += tl.where(at % (FAN * FAN) == 0, FAN * FAN, tl.where(at % FAN == 0, FAN, 1))
-            going = _continues(keys, size, at, key, going)
-        _write(sums, repeats, k, total, DIM)
-        squares += tl.sum(total * total, axis=1)
-    return squares
-
-
-@triton.jit
-def _continues(
-    keys: tl.tensor, size: tl.tensor, at: tl.tensor, key: tl.tensor, mask: tl.tensor
-) -> Any:
-    return mask & (tl.load(keys + at, mask & (at < size), PAD) == key)
+        going &= tl.load(keys + at, at < size, PAD) == key
+    return total
 
 
 @triton.jit

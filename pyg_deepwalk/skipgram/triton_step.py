@@ -13,13 +13,16 @@ from torch import Tensor
 from triton import cdiv, next_power_of_2
 
 from pyg_deepwalk.device import upload
+from pyg_deepwalk.device.replay import Replays
 from pyg_deepwalk.graph import PAD
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
 from pyg_deepwalk.skipgram.triton_rows import FAN, fold, update
 from pyg_deepwalk.skipgram.triton_tile import differentiate
 
 #: So many values of the tables are updated by one program.
-UPDATE_VALUES = 1024
+UPDATE_VALUES = 512
+# So many mini-batches are replayed as one CUDA graph.
+_GROUP = 64
 
 
 class TritonStep:
@@ -39,15 +42,23 @@ class TritonStep:
         weighted = window * (2 * shape.length - window - 1) + shape.length * shape.shared
         self.scores = new(shape.batch_size if shard else 1, weighted)
         self.norms = new(self.size if shard else 1)
+        self.replays = Replays() if self.slots.is_cuda and shard is None else None
 
     def __call__(self, chunk: Chunk) -> None:
-        walks, negatives = (upload(nodes, self.slots.device) for nodes in chunk[:2])
+        walks, negatives, rates = (upload(part, self.slots.device) for part in chunk)
         nodes = torch.cat([walks, negatives], dim=1)
-        batches = nodes.split(self.shape.batch_size), *self._sorted_keys(walks, nodes)
+        groups = [each.split(_GROUP) for each in (*self._sorted_keys(walks, nodes), rates)]
+        train = partial(self.replays, self._train) if self.replays else self._train
         with torch.cuda.device_of(self.slots):  # Triton launches on the current device.
-            for batch, keys, order, lr in zip(*batches, chunk.rates.tolist(), strict=True):
-                self._differentiate(batch)
-                self._update(keys, order, lr)
+            for group in zip(nodes.split(_GROUP * self.shape.batch_size), *groups, strict=True):
+                train(*group)
+
+    def _train(self, nodes: Tensor, keys: Tensor, order: Tensor, rates: Tensor) -> None:
+        for batch, *rest in zip(
+            nodes.split(self.shape.batch_size), keys, order, rates, strict=True
+        ):
+            self._differentiate(batch)
+            self._update(*rest)
 
     def _sorted_keys(self, walks: Tensor, nodes: Tensor) -> tuple[Tensor, Tensor]:
         """Returns the sorted keys of every mini-batch, and the slot of each key."""
@@ -64,15 +75,16 @@ class TritonStep:
         launch = partial(differentiate[(len(nodes),)], *tensors, *sizes, num_stages=2)
         self._in_halves(launch, self.scores[: len(nodes)])
 
-    def _update(self, keys: Tensor, order: Tensor, lr: float) -> None:
-        strip = min(max(16, next_power_of_2(self.dim)), 128)
-        runs, rows = (keys, order, self.size, self.slots), UPDATE_VALUES // strip
+    def _update(self, keys: Tensor, order: Tensor, lr: Tensor) -> None:
+        width = max(16, next_power_of_2(self.dim))
+        runs, rows = (keys, order, self.size, self.slots), cdiv(UPDATE_VALUES, width)
         for stride in (1, FAN.value):
             if cuts := (self.size - 1) // (FAN.value * stride):
-                fold[(cuts,)](*runs, stride, self.dim, strip)
-        sizes = self.shard.dim if self.shard else self.dim, self.dim, rows, strip
+                fold[(cuts,)](*runs, stride, self.dim, min(width, 128))
+        sizes = self.shard.dim if self.shard else self.dim, self.dim, rows, width
         arguments = *runs, self.norms, *self.tables, lr, *sizes
-        launch = partial(update[(cdiv(self.size, rows),)], *arguments, num_warps=2, num_stages=1)
+        warps = min(cdiv(width, 512), 16)
+        launch = partial(update[(cdiv(self.size, rows),)], *arguments, num_warps=warps)
         self._in_halves(launch, self.norms)
 
     def _in_halves(self, launch: Callable[[bool, bool], object], partial_sums: Tensor) -> None:

@@ -12,6 +12,8 @@ from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
 
 #: Whether a GPU takes the Triton step unasked. It should once that has passed on a real card.
 TRITON_BY_DEFAULT = False
+# The Triton step holds a whole row in registers.
+_MAX_TRITON_COLUMNS = 2**14
 
 
 def make_step(
@@ -20,7 +22,8 @@ def make_step(
     """Returns the fastest back end that can train these tensors."""
     device = tables.inputs.device
     plain = all(t.dtype == torch.float32 and t.is_contiguous() for t in tables)
-    if plain and not is_host(device) and use_triton(device, TRITON_BY_DEFAULT):
+    narrow = tables.inputs.size(1) <= _MAX_TRITON_COLUMNS
+    if plain and narrow and not is_host(device) and use_triton(device, TRITON_BY_DEFAULT):
         from pyg_deepwalk.skipgram.triton_step import TritonStep
 
         return TritonStep(tables, objective, shape, shard)

@@ -30,14 +30,12 @@ def device_walker(walker: Walker, device: torch.device) -> Walker | None:
     """Returns a walker of tensors on ``device``, or ``None`` if only the host has these walks."""
     if not isinstance(walker, NativeWalker):
         return None
-    if walker.bias == (1, 1, 1):
-        return TorchWalker(walker, device)
-    # Rejection loops until it accepts, which plain torch could learn only by asking the host.
-    if not use_triton(device, default=True):
-        return None
-    from pyg_deepwalk.walks.triton_biased import BiasedWalker
+    if use_triton(device, default=walker.bias != (1, 1, 1)):
+        from pyg_deepwalk.walks.triton_walker import TritonWalker
 
-    return BiasedWalker(walker, device)
+        return TritonWalker(walker, device)
+    # Rejection loops until it accepts, which plain torch could learn only by asking the host.
+    return TorchWalker(walker, device) if walker.bias == (1, 1, 1) else None
 
 
 def device_edges(walker: NativeWalker, device: torch.device) -> DeviceEdges:

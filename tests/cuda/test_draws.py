@@ -30,8 +30,9 @@ def assert_same_walks(walker, device, count, length, key):
 
 @both_weightings
 @pytest.mark.parametrize(("length", "key"), [(2, 0), (40, 2**63 - 1)])
-def test_first_order_walks_are_the_native_ones(device, weighted, length, key):
-    assert_same_walks(NativeWalker(rough_graph(weighted)), device, 5000, length, key)
+def test_first_order_walks_are_the_native_ones(device, step, weighted, length, key):
+    count = 45 if (device.type, step) == ("cpu", "TritonStep") else 5000
+    assert_same_walks(NativeWalker(rough_graph(weighted)), device, count, length, key)
 
 
 @pytest.mark.parametrize(

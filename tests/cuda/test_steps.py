@@ -1,11 +1,15 @@
 """Both steps of a GPU against the torch step in float64 on the CPU."""
 
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 from steps import assert_matches_torch, in_ranks, problem
 
-from pyg_deepwalk.skipgram.tables import Objective, Shape, Tables
+from pyg_deepwalk.device import replay
+from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Tables
 from pyg_deepwalk.training.backends import make_step
 
 
@@ -21,6 +25,7 @@ def on(device, *arguments, **options):
         pytest.param(90, 1, Shape(1, 2, 1), 1, 1, id="smallest"),
         pytest.param(9, 37, Shape(3, 11, 7), 20, 1, id="odd-with-repeats"),
         pytest.param(60, 131, Shape(1, 5, 16), 4, 1, id="many-strips"),
+        pytest.param(20, 4099, Shape(1, 3, 2), 2, 1, id="wide"),
         pytest.param(300, 5, Shape(1, 130, 16), 3, 1, id="band-of-tiles"),
         pytest.param(300, 5, Shape(1, 96, 35), 33, 1, id="window-past-a-tile"),
         pytest.param(200, 24, Shape(2, 12, 16), 5, 8, id="saturated"),
@@ -34,6 +39,27 @@ def test_a_step_matches_autograd(device, step, nodes, dim, shape, window, scale)
     if step == "TritonStep":
         train.slots.fill_(torch.nan)  # No slot may be read before it is written.
     assert_matches_torch(tables, objective, shape, chunk, lambda: train(chunk))
+
+
+def record_as_a_call(launch, tensors):
+    """Stands in for a CUDA graph, which likewise sees only the tensors that it was recorded on."""
+    arguments = [torch.empty_like(tensor) for tensor in tensors]
+    return SimpleNamespace(replay=partial(launch, *arguments)), arguments
+
+
+def test_replayed_launches_take_each_chunks_own_walks_and_rates(device, step, monkeypatch):
+    """A card records a group of mini-batches when it meets their shapes for the second time."""
+    if step == "TritonStep":
+        monkeypatch.setattr("pyg_deepwalk.skipgram.triton_step._GROUP", 2)
+    objective, shape = Objective(2, 5), Shape(2, 5, 3)
+    tables, (walks, negatives, rates) = on(device, 30, 8, shape)
+    train = make_step(tables, objective, shape)
+    if (step, device.type) == ("TritonStep", "cpu"):
+        monkeypatch.setattr(replay, "_record", record_as_a_call)
+        train.replays = replay.Replays()
+    for turn in range(4):
+        chunk = Chunk(np.roll(walks, turn, 0), np.roll(negatives, turn), rates / (turn + 1))
+        assert_matches_torch(tables, objective, shape, chunk, partial(train, chunk))
 
 
 def test_a_hub_that_fills_most_of_a_mini_batch_is_summed_whole(device, step):
@@ -92,7 +118,7 @@ def test_a_busy_card_gives_the_right_rows_and_the_same_bytes_each_time(device, s
         if turn:
             train(chunk)
         else:
-            assert_matches_torch(tables, objective, shape, chunk, lambda: train(chunk))  # noqa: B023
+            assert_matches_torch(tables, objective, shape, chunk, partial(train, chunk))
         results.append(b"".join(table.cpu().numpy().tobytes() for table in tables))
     assert len(set(results)) == 1
 

@@ -14,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from pyg_deepwalk import DeepWalk, Embedder, Embeddings, embed
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.datasets import planted_partition
+from pyg_deepwalk.device import upload
 from pyg_deepwalk.walks.sequences import Sequences
 
 RING = torch.tensor([[0, 1, 2, 3, 4, 1, 2, 3, 4, 0], [1, 2, 3, 4, 0, 0, 1, 2, 3, 4]])
@@ -74,19 +75,18 @@ def test_one_seed_gives_the_same_bytes(device, step, blocks):
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "sequences"])
-def test_no_chunk_waits_for_the_host(device, step, kind, monkeypatch):
+def test_no_chunk_waits_for_the_host(device, step, kind):
     """Only a card can fail this. tests/device/test_no_waits.py proves it without one."""
-    if step == "TorchStep":  # As by default, with Triton for biased walks alone.
-        monkeypatch.delenv("PYG_DEEPWALK_TRITON")
     model = DeepWalk(RING, **TINY | KINDS.get(kind, {})).to(device)
     corpus = Sequences.on(model.graph, [range(5)], 4, 0) if kind == "sequences" else None
-    run, before = model.new_run(2, corpus), model().clone()
+    run, before = model.new_run(3, corpus), model().clone()
     run.train(run.chunk(0))  # The first one compiles.
     set_mode = torch.cuda.set_sync_debug_mode if device.type == "cuda" else lambda mode: None
     try:
         set_mode("error")
-        run.train(chunk := run.chunk(1))
-        loss = model.loss(torch.as_tensor(chunk.walks, device=device), chunk.negatives)
+        for number in (1, 2):  # One is recorded, and one only replayed.
+            run.train(chunk := run.chunk(number))
+        loss = model.loss(upload(chunk.walks, device), chunk.negatives)
     finally:
         set_mode("default")
     assert loss.isfinite()

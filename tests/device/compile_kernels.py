@@ -6,6 +6,7 @@ as Triton cannot compile in a process in which it has interpreted.
 
 import json
 import sys
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,7 +18,7 @@ from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
 from pyg_deepwalk.skipgram.triton_step import TritonStep
 from pyg_deepwalk.walks.native import NativeWalker
-from pyg_deepwalk.walks.triton_biased import BiasedWalker
+from pyg_deepwalk.walks.triton_walker import TritonWalker
 
 # Shared memory follows from the tile and the strip alone, and the defaults have the largest.
 STEPS = [
@@ -48,9 +49,9 @@ def compile_launches(capability):
         tables = Tables(*(torch.ones(size) for size in [(2, dim), (2, dim), 2, 2]))
         nodes = (np.zeros((shape.batch_size, size), np.int32) for size in shape[1:])
         TritonStep(tables, Objective(window, 5), shape, shard)(Chunk(*nodes, np.float32([0.1])))
-    for weight in (None, [1.0, 2.0]):
-        walker = NativeWalker(Graph.from_edge_index([[0, 1], [1, 0]], weight), p=2, q=0.5)
-        BiasedWalker(walker, torch.device("cpu"))(torch.arange(2), 40, 2**62, 1)
+    for weight, p in product([None, [1.0, 2.0]], [1, 2]):
+        walker = NativeWalker(Graph.from_edge_index([[0, 1], [1, 0]], weight), p=p)
+        TritonWalker(walker, torch.device("cpu"))(torch.arange(2), 40, 2**62, 1)
     return kernels.values()
 
 

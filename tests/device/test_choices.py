@@ -1,13 +1,13 @@
 import subprocess
 import sys
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 import torch
 from torch._subclasses import FakeTensorMode
 
 from pyg_deepwalk import DeepWalk, InputError
-from pyg_deepwalk.device import TRITON_VARIABLE, use_triton
+from pyg_deepwalk.device import TRITON_VARIABLE, _triton_runs_on, use_triton
 from pyg_deepwalk.training import backends
 
 PATH = torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]])
@@ -20,10 +20,12 @@ def machine(monkeypatch):
 
     def pretend(release, capability=(9, 0)):
         monkeypatch.delenv(TRITON_VARIABLE, raising=False)
-        monkeypatch.setitem(sys.modules, "triton", release and SimpleNamespace(__version__=release))
+        monkeypatch.setitem(sys.modules, "triton", release and Mock(__version__=release))
         monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: capability)
 
-    return pretend
+    _triton_runs_on.cache_clear()
+    yield pretend
+    _triton_runs_on.cache_clear()
 
 
 @pytest.mark.parametrize("default", [False, True])
@@ -34,12 +36,20 @@ def test_the_variable_overrules_the_default(monkeypatch, machine, default):
         assert use_triton(CUDA, default) == expected
     monkeypatch.setenv(TRITON_VARIABLE, "yes")
     with pytest.raises(InputError, match=TRITON_VARIABLE):
-        use_triton(CUDA, default)
+        use_triton(CUDA, True)
 
 
 def test_an_old_card_does_not_take_triton_unasked(machine):
     machine("3.7.1", (7, 5))
     assert not use_triton(CUDA, True)
+
+
+def test_without_a_c_compiler_a_card_takes_torch_and_says_why_once(machine, caplog):
+    machine("3.7.1")
+    start = sys.modules["triton"].runtime.driver.active.get_current_target
+    start.side_effect = RuntimeError("Failed to find C compiler")
+    assert [use_triton(CUDA, True), use_triton(CUDA, True)] == [False, False]
+    assert caplog.text.count("Failed to find C compiler") == 1
 
 
 @pytest.mark.parametrize("release", [None, "3.2.0"])
@@ -48,12 +58,13 @@ def test_without_a_recent_triton_only_asking_for_it_is_an_error(monkeypatch, mac
     assert not use_triton(CUDA, True)
     monkeypatch.setenv(TRITON_VARIABLE, "1")
     with pytest.raises(InputError, match="not installed"):
-        use_triton(CUDA, False)
+        use_triton(CUDA, True)
 
 
-def test_other_precisions_take_the_torch_step(monkeypatch):
+@pytest.mark.parametrize(("dim", "dtype"), [(8, torch.float64), (2**14 + 1, torch.float32)])
+def test_other_precisions_and_very_wide_tables_take_the_torch_step(monkeypatch, dim, dtype):
     monkeypatch.setenv(TRITON_VARIABLE, "1")
-    run = DeepWalk(PATH).to("meta", torch.float64).new_run(1)
+    run = DeepWalk(PATH, dim).to("meta", dtype).new_run(1)
     assert isinstance(run.train, backends.TorchStep)
 
 

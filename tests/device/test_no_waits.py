@@ -30,7 +30,7 @@ class Crossings(TorchDispatchMode):
 
 @pytest.mark.parametrize("fused", [False, True])
 @pytest.mark.parametrize("kind", ["uniform", "weighted", "biased", "sequences"])
-def test_only_the_order_of_each_round_crosses_to_the_device(blocks, monkeypatch, kind, fused):
+def test_only_the_order_of_a_round_and_the_rates_cross_over(blocks, monkeypatch, kind, fused):
     launches = []
     monkeypatch.setattr(triton.JITFunction, "run", lambda self, *a, **k: launches.append(self))
     for corpus in (RandomWalks, Sequences):  # Counts come back once, before training.
@@ -46,9 +46,9 @@ def test_only_the_order_of_each_round_crosses_to_the_device(blocks, monkeypatch,
     with Crossings() as crossings:
         run.train(chunk := run.chunk(0))
     assert [nodes.device.type for nodes in chunk[:2]] == ["meta", "meta"]
-    assert crossings.found == [torch.ops.aten._to_copy.default]
+    assert crossings.found == [torch.ops.aten._to_copy.default] * (1 + fused)
     assert len(chunk.rates) == 5
-    assert len(launches) == 4 * 5 * fused + (kind == "biased")
+    assert len(launches) == 4 * 5 * fused + (kind == "biased" or (fused and kind != "sequences"))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""node2vec's walks in Triton: ``native._walk_biased`` with one walk in each lane of a warp.
+"""The built-in walker in Triton, with one walk in each lane of a warp.
 
 A lane takes part in an operation only where its mask is set. ``edges`` is a tuple of pointers:
 the first edge and the edge count of each node, the targets, and, or else ``None``, the alias
@@ -21,7 +21,7 @@ _LANES = tl.constexpr(32)
 _MIN_TRIALS = tl.constexpr(16)  # As in the built-in walker, or the walks would differ from its own.
 
 
-class BiasedWalker:
+class TritonWalker:
     def __init__(self, walker: NativeWalker, device: torch.device) -> None:
         self.edges = device_edges(walker, device)
         self.weights = [
@@ -30,6 +30,7 @@ class BiasedWalker:
         ]
         # In a tensor, since Triton would round a float argument to 32 bits.
         self.bias = torch.tensor(walker.bias, dtype=torch.float64, device=device)
+        self.biased = walker.bias != (1, 1, 1)
 
     def __call__(self, starts: Tensor, length: int, key: int, threads: int) -> Tensor:
         walks = starts.new_empty((len(starts), length), dtype=torch.int32)
@@ -37,7 +38,7 @@ class BiasedWalker:
         arguments = *self.edges, *self.weights, self.bias, walks, len(walks), key, length
         with torch.cuda.device_of(walks):
             grid = (triton.cdiv(len(walks), _LANES.value),)
-            _walk[grid](*arguments, num_warps=1, enable_fp_fusion=False)
+            _walk[grid](*arguments, self.biased, num_warps=1, enable_fp_fusion=False)
         return walks
 
 
@@ -54,6 +55,7 @@ def _walk(
     size: tl.int64,
     key: tl.int64,
     LENGTH: tl.constexpr,
+    BIASED: tl.constexpr,
 ) -> None:
     edges = first, count, col, entries, weight, strength
     bias = tl.load(factors), tl.load(factors + 1), tl.load(factors + 2)
@@ -62,7 +64,11 @@ def _walk(
     node = _neighbour(edges, _edges_of(edges, last), _random_bits(key, i * LENGTH + 1), i < size)
     tl.store(walks + i * LENGTH + 1, node, i < size)
     for step in range(2, LENGTH):
-        chosen = _biased_step(edges, bias, last, node, _random_bits(key, i * LENGTH + step))
+        bits = _random_bits(key, i * LENGTH + step)
+        if BIASED:
+            chosen = _biased_step(edges, bias, last, node, bits)
+        else:
+            chosen = _neighbour(edges, _edges_of(edges, node), bits, i < size)
         tl.store(walks + i * LENGTH + step, chosen, i < size)
         last = node
         node = chosen
