@@ -1,128 +1,177 @@
-"""Times training on one GPU: ``python benchmarks/gpu.py``.
-
-It prints the tokens per second of both steps, and the time to equal quality beside PyG's
-``Node2Vec``. ``--device cpu --nodes 2000 --batch_sizes 16 64`` tries it out without a GPU.
-"""
+"""Measures training on one GPU, for docs/gpu.md."""
 
 import os
-from argparse import ArgumentParser
-from importlib.util import find_spec
+from functools import cache
+from itertools import count
+from statistics import median
 from time import perf_counter
+from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
+import page
 import torch
-from sklearn.linear_model import LogisticRegression
+from contest import f1_scores
+from sklearn.linear_model import RidgeClassifier
 from sklearn.preprocessing import normalize
-from torch_geometric.nn import Node2Vec
-from torch_geometric.typing import WITH_PYG_LIB
+from torch_geometric.nn.models import node2vec
 
 from pyg_deepwalk import DeepWalk
-from pyg_deepwalk.datasets import planted_partition
+from pyg_deepwalk.datasets import load_dataset, planted_partition
 from pyg_deepwalk.device import TRITON_VARIABLE
 from pyg_deepwalk.settings import Settings
+from pyg_deepwalk.walks.native import NativeWalker
 
-# Accuracies that differ by less count as equal. PyG is scored so many times in each epoch.
-TOLERANCE, CHECKS = 0.005, 10
-PYG_BATCH_SIZE = 128
+DEVICE, NODES = "cuda", 1_000_000
+# Accuracies that differ by less count as equal.
+TOLERANCE = 0.005
+# Node2Vec's batch sizes and learning rates, how long each may run, and how often it is scored.
+PYG_SETTINGS = [(1024, 0.1), (128, 0.01)]
+PYG_SECONDS, PYG_INTERVAL = 40, 0.5
 
 
-def now(device):
-    if device.type == "cuda":
-        torch.cuda.synchronize(device)
+class Timing(NamedTuple):
+    training: float
+    total: float
+    accuracy: float
+
+    def cells(self):
+        return f"{self.training:.2f}", f"{self.total:.2f}", f"{self.accuracy:.1%}"
+
+
+@cache
+def planted():
+    return planted_partition(NODES, 10 * NODES, num_blocks=20, mixing=0.5)
+
+
+def now():
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
     return perf_counter()
 
 
-def accuracy(z, y):
-    """Of logistic regression on a fixed sample of the nodes, of which half are held out."""
-    nodes = np.random.default_rng(0).permutation(len(y))[:20_000]
-    x, y, half = normalize(z.detach()[nodes].cpu().numpy()), y[nodes], len(nodes) // 2
-    return LogisticRegression(max_iter=300).fit(x[:half], y[:half]).score(x[half:], y[half:])
+def accuracy(z):
+    """Of a linear classifier on a fixed sample of the planted nodes, of which half are held out."""
+    nodes = np.random.default_rng(0).permutation(NODES)[:20_000]
+    x, y = normalize(z.detach()[nodes].cpu().numpy()), planted().labels.y[nodes]
+    return RidgeClassifier().fit(x[::2], y[::2]).score(x[1::2], y[1::2])
 
 
-def train(data, device, batch_size):
-    """Returns one epoch's tokens per second, its seconds with all set-up, and the accuracy."""
-    warm = DeepWalk(data.graph, batch_size=batch_size, seed=0).to(device).new_run(1)
+def train(graph, device=DEVICE, runs=3, **settings):
+    """Returns a trained model, and the median seconds of training and of that with set-up."""
+    warm = DeepWalk(graph, walker="native", **settings).to(device).new_run(1)
     warm.train(warm.chunk(0))  # Compiles the kernels.
-    del warm
-    start = now(device)
-    model = DeepWalk(data.graph, batch_size=batch_size, seed=0).to(device)
-    run, ready = model.new_run(1), now(device)
-    for number in range(len(run)):
-        run.train(run.chunk(number))
-    end, tokens = now(device), len(run.corpus) * model.settings.walk_length
-    return tokens / (end - ready), end - start, accuracy(model(), data.labels.y)
+    seconds = []
+    for _ in range(runs):
+        start = now()
+        model = DeepWalk(graph, walker="native", seed=0, **settings).to(device)
+        run, ready = model.new_run(1), now()
+        for number in range(len(run)):
+            run.train(run.chunk(number))
+        end = now()
+        seconds.append((end - ready, end - start))
+    return model, *map(median, zip(*seconds, strict=True))
 
 
-def train_pyg(data, device, target, limit):
-    """Returns the seconds and the best accuracy when it reaches ``target``, or at ``limit``."""
+@cache
+def ours(step="Triton", **settings):
+    with patch.dict(os.environ, {TRITON_VARIABLE: "1" if step == "Triton" else "0"}):
+        model, *seconds = train(planted().graph, runs=3 if step == "Triton" else 1, **settings)
+    return Timing(*seconds, accuracy(model()))
+
+
+def speed():
+    tokens, lines = NODES * Settings.walks_per_node * Settings.walk_length, []
+    for step, settings in [
+        ("Triton", {}),
+        ("Triton", {"batch_size": 1024}),
+        ("Triton", {"batch_size": 4096}),
+        ("Triton", {"batch_size": 4096, "q": 0.5}),
+        ("torch", {"batch_size": 4096}),
+    ]:
+        timing = ours(step, **settings)
+        lines.append(
+            [step, named(settings), round(tokens / timing.training / 1e6), *timing.cells()]
+        )
+    head = ["Step", "Settings", "M tokens/s", "Training, s", "With set-up, s", "Accuracy"]
+    return page.table(head, lines)
+
+
+def real():
+    lines = []
+    for name in ("facebook", "blogcatalog"):
+        data = load_dataset(name)
+        for device in (DEVICE, "cpu"):
+            with patch.dict(os.environ, {TRITON_VARIABLE: "1"}):
+                model, *seconds = train(data.graph, device)
+            scores = f1_scores(model().detach().cpu().numpy(), data)
+            cells = *(f"{each:.3f}" for each in seconds), " / ".join(f"{s:.2f}" for s in scores)
+            lines.append([name, device, *cells])
+    return page.table(["Graph", "Device", "Training, s", "With set-up, s", "F1"], lines)
+
+
+def new_node2vec(graph, edge_index):
+    """Node2Vec needs pyg-lib only to walk on the CPU. Without it, our own CPU walker stands in."""
+    sizes = Settings.embedding_dim, Settings.walk_length, Settings.window_size + 1
+    arguments = edge_index, *sizes, Settings.walks_per_node
+    if node2vec.WITH_PYG_LIB:
+        return node2vec.Node2Vec(*arguments, num_nodes=NODES, sparse=True)
+    walker = NativeWalker(graph)
+    walker(np.zeros(1, int), 2, 0, 1)  # Loads the kernel before the workers are forked.
+
+    def walk(rowptr, col, starts, steps, p, q):
+        key = int(torch.randint(2**62, ()))
+        return torch.from_numpy(walker(starts.numpy(), steps + 1, key, 1)).long()
+
+    with (
+        patch.object(node2vec, "WITH_PYG_LIB", True),
+        patch.object(torch.ops.pyg, "random_walk", walk, create=True),
+    ):
+        return node2vec.Node2Vec(*arguments, num_nodes=NODES, sparse=True)
+
+
+def theirs(target, batch_size, lr):
+    """Trains Node2Vec until it reaches ``target`` or runs out of time. Scoring is not timed."""
     torch.manual_seed(0)
-    edge_index, start = data.graph.to_data().edge_index, now(device)
-    model = Node2Vec(
-        edge_index,
-        Settings.embedding_dim,
-        Settings.walk_length,
-        context_size=Settings.window_size + 1,
-        walks_per_node=Settings.walks_per_node,
-        num_nodes=data.graph.num_nodes,
-        sparse=True,
-    ).to(device)
-    optimizer = torch.optim.SparseAdam(model.parameters(), lr=0.01)
+    edge_index, start = planted().graph.to_data().edge_index, now()
+    with torch.device(DEVICE):  # Sorting the edges and filling the table are quicker there.
+        model = new_node2vec(planted().graph, edge_index.to(DEVICE))
+    optimizer = torch.optim.SparseAdam(model.parameters(), lr=lr)
     workers = min(8, torch.get_num_threads())
-    loader = model.loader(batch_size=PYG_BATCH_SIZE, shuffle=True, num_workers=workers)
-    seconds = best = 0.0
-    while True:
-        for number, (pos_rw, neg_rw) in enumerate(loader, 1):
-            optimizer.zero_grad()
-            model.loss(pos_rw.to(device), neg_rw.to(device)).backward()
-            optimizer.step()
-            if number % max(1, len(loader) // CHECKS) == 0:
-                seconds += now(device) - start
-                best = max(best, accuracy(model(), data.labels.y))
-                if best >= target or seconds > limit:
-                    return seconds, best
-                start = now(device)
+    loader = model.loader(batch_size=batch_size, shuffle=True, num_workers=workers, pin_memory=True)
+    batches = (batch for _ in count() for batch in loader)
+    set_up, seconds, best = None, 0.0, 0.0
+    for batch in batches:
+        optimizer.zero_grad()
+        model.loss(*(walks.to(DEVICE, non_blocking=True) for walks in batch)).backward()
+        optimizer.step()
+        if set_up is None:  # Starting the workers and the optimizer counts as set-up.
+            set_up, start = now() - start, now()
+        elif perf_counter() - start > PYG_INTERVAL:
+            seconds += now() - start
+            best = max(best, accuracy(model()))
+            if best >= target or seconds > PYG_SECONDS:
+                return Timing(seconds, set_up + seconds, best)
+            start = now()
 
 
-def race(data, device, results, limit):
-    """Prints how long PyG takes to the best accuracy above, beside our fastest run to it."""
-    if not WITH_PYG_LIB:
-        print("PyG's Node2Vec was not timed: it needs pyg-lib, which is not installed.")
-        return
-    target = max(score for *_, score in results) - TOLERANCE
-    ours = min(seconds for _, seconds, score in results if score >= target)
-    theirs, score = train_pyg(data, device, target, limit)
-    verdict = "reached" if score >= target else "was stopped at"
-    print(
-        f"To an accuracy of {target:.1%}, pyg-deepwalk took {ours:.1f} s. PyG's Node2Vec {verdict} "
-        f"{score:.1%} after {theirs:.1f} s, which is {theirs / ours:.1f} times as long."
-    )
+def race():
+    usual = ours("Triton")
+    target = usual.accuracy - TOLERANCE
+    # Node2Vec stops as soon as it is good enough, so we too take the fewest walks that are.
+    short = ({"batch_size": 4096, "walks_per_node": walks} for walks in count(1))
+    tuned = next(each for each in short if ours("Triton", **each).accuracy >= target)
+    lines = [["Ours", named(each), *ours("Triton", **each).cells()] for each in ({}, tuned)]
+    for size, lr in PYG_SETTINGS:
+        timing = theirs(target, size, lr)
+        name = "Node2Vec" if timing.accuracy >= target else "Node2Vec, stopped short"
+        lines.append([name, named({"batch_size": size, "lr": lr}), *timing.cells()])
+    return page.table(["", "Settings", "Training, s", "With set-up, s", "Accuracy"], lines)
 
 
-def main():
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--device", type=torch.device, default="cuda")
-    parser.add_argument("--nodes", type=int, default=1_000_000)
-    parser.add_argument("--batch_sizes", type=int, nargs="+", default=[1024, 4096, 16384])
-    parser.add_argument("--pyg_seconds", type=float, default=900, help="When to stop PyG.")
-    options = parser.parse_args()
-    device, steps, results = options.device, {"Numba": "0"}, []
-    if device.type == "cuda":
-        steps = {"torch": "0"} | ({"Triton": "1"} if find_spec("triton") else {})
-    data = planted_partition(options.nodes, 10 * options.nodes, num_blocks=20, mixing=0.5)
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "the CPU"
-    print(f"{data.graph} on {name}, with torch {torch.__version__}.\n")
-    print("| Step | batch_size | M tokens/s | Seconds with set-up | Accuracy |")
-    print("| --- | --- | --- | --- | --- |")
-    for step, choice in steps.items():
-        os.environ[TRITON_VARIABLE] = choice
-        for batch_size in options.batch_sizes:
-            results.append(train(data, device, batch_size))
-            speed, seconds, score = results[-1]
-            row = f"| {step} | {batch_size} | {speed / 1e6:.1f} | {seconds:.1f} | {score:.1%} |"
-            print(row, flush=True)
-    print()
-    race(data, device, results, options.pyg_seconds)
+def named(settings):
+    return ", ".join(f"`{name}={value}`" for name, value in settings.items()) or "Defaults"
 
 
 if __name__ == "__main__":
-    main()
+    page.main("gpu.md", [speed, real, race], __doc__)
