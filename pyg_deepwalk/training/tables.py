@@ -55,8 +55,8 @@ def initialise(tables: Tables, graph: Graph, settings: Settings, first_column: i
         values[isolated] = 0
         if not direct:
             table.copy_(torch.from_numpy(values))
-    tables.input_state.fill_(defaults.INPUT_STATE)
-    tables.context_state.fill_(defaults.CONTEXT_STATE)
+    for state, value in zip(tables[2:], defaults.initial_states(settings), strict=True):
+        state.fill_(value)
 
 
 @kernel

@@ -209,8 +209,11 @@ def test_a_checkpoint_of_format_1_opens_whole_and_resumes():
     assert (list(model.graph.ids), model.graph.num_edges) == (["a", "b", "c", "d"], 8)
     assert all(torch.equal(t, stored[f"model.{name}"]) for name, t in model.state_dict().items())
     main(["fit", f"--ckpt_path={path}", "--data.graph=ring.csv", "--output=z.npz"])
-    unbroken = embed("ring.csv", embedding_dim=4, epochs=2, walker="native", seed=0)
-    np.testing.assert_allclose(Embeddings.load("z.npz").vectors, unbroken.vectors, atol=1e-4)
+    model.epochs_trained = 0
+    run = model.new_run(2)
+    run.train(run.chunk(1))  # The second of two epochs, which are a chunk each.
+    assert not torch.equal(model(), stored["model.embedding.weight"])
+    np.testing.assert_array_equal(Embeddings.load("z.npz").vectors, model().detach())
 
 
 @pytest.mark.parametrize("command", ["fit", "validate", "test", "predict"])
