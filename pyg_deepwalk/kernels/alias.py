@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyg_deepwalk.kernels.jit import inline, kernel
-from pyg_deepwalk.kernels.random import below, fraction
+from pyg_deepwalk.kernels.random import fraction
 
 # One record holds all that a draw needs, so that a draw costs one cache miss.
 ENTRY = np.dtype([("keep", np.float32), ("own", np.int32), ("other", np.int32)])
@@ -20,9 +20,9 @@ def alias_tables(rowptr: np.ndarray, values: np.ndarray, weight: np.ndarray) -> 
 
 
 @inline
-def draw(table: np.ndarray, start: int, count: int, bits: np.uint64) -> int:
-    """One value from the row that holds ``count`` entries from ``start``."""
-    entry = table[start + below(bits, count)]
+def value_at(table: np.ndarray, at: int, bits: np.uint64) -> int:
+    """Ends a draw. ``at`` is an entry of a row, which ``below`` chose from the same bits."""
+    entry = table[at]
     own, other = entry.own, entry.other
     return own if fraction(bits) < entry.keep else other
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from pyg_deepwalk.device import draws
 from pyg_deepwalk.kernels import alias
 from pyg_deepwalk.kernels.jit import kernel
-from pyg_deepwalk.kernels.random import random_bits
+from pyg_deepwalk.kernels.random import below, random_bits
 from pyg_deepwalk.kernels.threads import in_shares
 
 _WORTH_THREADS = 2**16
@@ -46,4 +46,5 @@ class DeviceNegatives:
 @kernel
 def _draw(table: np.ndarray, key: int, out: np.ndarray, start: int, stop: int) -> None:
     for i in range(start, stop):
-        out[i] = alias.draw(table, 0, len(table), random_bits(key, i))
+        bits = random_bits(key, i)
+        out[i] = alias.value_at(table, below(bits, len(table)), bits)

@@ -51,7 +51,7 @@ class NativeWalker:
 
         def walk(start: int, stop: int) -> None:
             if self.bias == (1, 1, 1):
-                _walk(self.edges, key, start, stop, walks)
+                _walk(self.edges, key, start, stop, walks, np.empty(_ABREAST, np.int64))
             else:
                 _walk_biased(self.edges, self.bias, key, start, stop, walks)
 
@@ -60,13 +60,20 @@ class NativeWalker:
 
 
 @kernel
-def _walk(edges: Edges, key: int, start: int, stop: int, walks: np.ndarray) -> None:
+def _walk(
+    edges: Edges, key: int, start: int, stop: int, walks: np.ndarray, chosen: np.ndarray
+) -> None:
+    """Choosing an edge and following it each miss the cache. In two loops, neither waits."""
     length = walks.shape[1]
-    for first in range(start, stop, _ABREAST):
+    for first in range(start, stop, len(chosen)):
+        group = walks[first : min(first + len(chosen), stop)]
         for step in range(1, length):
-            for i in range(first, min(first + _ABREAST, stop)):
-                bits = random_bits(key, i * length + step)
-                walks[i, step] = _neighbour(edges, walks[i, step - 1], bits)
+            for i in range(len(group)):
+                bits = random_bits(key, (first + i) * length + step)
+                chosen[i] = _choose(edges, group[i, step - 1], bits)
+            for i in range(len(group)):
+                bits = random_bits(key, (first + i) * length + step)
+                group[i, step] = _follow(edges, chosen[i], bits)
 
 
 @kernel
@@ -83,14 +90,24 @@ def _walk_biased(
 
 @inline
 def _neighbour(edges: Edges, node: int, bits: np.uint64) -> int:
+    return _follow(edges, _choose(edges, node, bits), bits)
+
+
+@inline
+def _choose(edges: Edges, node: int, bits: np.uint64) -> int:
+    """One of the node's edges, each as likely, or ``PAD`` if it has none."""
     if node == PAD:
         return PAD
-    start, count = edges.rowptr[node], edges.rowptr[node + 1] - edges.rowptr[node]
-    if count == 0:
+    start, stop = edges.rowptr[np.uint64(node)], edges.rowptr[np.uint64(node + 1)]
+    return start + below(bits, stop - start) if stop > start else PAD
+
+
+@inline
+def _follow(edges: Edges, edge: int, bits: np.uint64) -> int:
+    """The edge's target, or with weights perhaps its alias."""
+    if edge < 0:
         return PAD
-    if len(edges.table):
-        return alias.draw(edges.table, start, count, bits)
-    return edges.col[start + below(bits, count)]
+    return alias.value_at(edges.table, edge, bits) if len(edges.table) else edges.col[edge]
 
 
 @inline
