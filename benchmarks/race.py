@@ -88,7 +88,7 @@ def shapes():
         (name, ", ".join([name, *(f"`{k}={v}`" for k, v in change.items())]), WALKS | change)
         for name, change in SHAPES
     ]
-    return against_gensim(cases, lambda name: (3, 1))
+    return against_gensim(cases, lambda name: (3, 3 if name == "squirrel" else 1))
 
 
 def fast():
@@ -119,7 +119,7 @@ def own_loop():
     for name, model, steps, rates in entries:
         for lr in rates:
             job = {"model": model, "lr": lr, "steps_between_scores": steps}
-            result = run(name, data, script="loop", target=0.85, patience=200, **job)
+            result = run(name, data, script="loop", target=0.85, patience=120, **job)
             seconds = f"{'' if result['f1'] >= 0.85 else 'over '}{result['seconds']:.1f}"
             lines.append([f"`{model}`", lr, seconds, f"{100 * result['f1']:.1f}"])
     return page.table(["", "Learning rate", "Seconds to F1 85", "F1 reached"], lines)

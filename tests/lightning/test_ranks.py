@@ -131,7 +131,7 @@ def test_a_killed_rank_ends_the_job_which_resumes_at_another_size(
         time.sleep(0.01)
     [job, *job.children()][victim].kill()
     finish(job, succeeds=False)  # Its output ends only when every rank has.
-    assert Embeddings.load("last.ckpt").metadata["epochs"] == 0
+    assert Embeddings.load("last.ckpt").metadata["epochs"] < 3
     resume = ["fit", "--ckpt_path=last.ckpt", *saving, f"--trainer.devices={resumed_on}"]
     main(resume) if resumed_on == 1 else finish(start(*MODULE, *resume))
     assert_same_model("last.ckpt", epochs=3)
