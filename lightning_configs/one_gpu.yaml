@@ -1,7 +1,5 @@
-# Add after another config, or with --data.graph. A GPU is kept busy only by mini-batches of
-# thousands of walks, which suit graphs of a million nodes or more: on a small graph, lower it.
+# Add after another config, or with --data.graph. On a graph of a million nodes or more, also try
+# --model.batch_size 4096, which keeps a GPU busier. On a small graph that lowers the quality.
 trainer:
   accelerator: gpu
   devices: 1
-model:
-  batch_size: 4096

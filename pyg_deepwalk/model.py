@@ -15,12 +15,11 @@ from pyg_deepwalk.device import is_host
 from pyg_deepwalk.errors import InputError, check_int
 from pyg_deepwalk.graph import Graph, as_numpy
 from pyg_deepwalk.kernels.jit import aligned_zeros
-from pyg_deepwalk.scores import block_scores
 from pyg_deepwalk.settings import MAX_SEED, Settings
 from pyg_deepwalk.skipgram.negatives import NegativeSampler
 from pyg_deepwalk.skipgram.reference import mean_loss, table_rows
 from pyg_deepwalk.skipgram.tables import Shard, Tables
-from pyg_deepwalk.training.defaults import SHARED_NEGATIVES, default_lr, resolve
+from pyg_deepwalk.training.defaults import SHARED_NEGATIVES, default_lr, initial_states, resolve
 from pyg_deepwalk.training.devices import check_device_memory
 from pyg_deepwalk.training.run import Run, chunk_size, objective_of, shape_of
 from pyg_deepwalk.training.tables import check_memory, check_shapes, initialise
@@ -152,6 +151,8 @@ class DeepWalk(nn.Module):
         corpus = self.corpus() if corpus is None else corpus
         epochs = check_int("epochs", epochs)
         check_shapes(self.tables, self.num_nodes, len(self.columns))
+        if not (self.embedding.weight.requires_grad and self.context.weight.requires_grad):
+            raise InputError("fit trains both tables, and one is frozen. Call requires_grad_().")
         if self._untrained and self.requested.lr is None:  # Only now is the run's length known.
             self.settings = replace(self.settings, lr=default_lr(self.graph, self.settings, epochs))
         self._untrained = False
@@ -249,9 +250,9 @@ class DeepWalk(nn.Module):
             )
             for _ in range(2)
         )
-        for name in ("input_state", "context_state"):
+        for name, h in zip(Tables._fields[2:], initial_states(settings), strict=True):
             self.register_buffer(
-                name, torch.zeros(self.num_nodes, dtype=torch.float32, device="cpu")
+                name, torch.full([self.num_nodes], h, dtype=torch.float32, device="cpu")
             )
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
@@ -275,9 +276,6 @@ class DeepWalk(nn.Module):
         return range(self.embedding_dim)
 
     def _scores(self, u_rows: Tensor, v_rows: Tensor) -> Tensor:
-        learning = torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu")
-        if learning and is_host(self.input_state.device):
-            return block_scores(self.embedding, self.context, u_rows, v_rows)
         return self.embedding(u_rows) @ self.context(v_rows).mT
 
     def _set_progress(self, seed: int, epochs_trained: int) -> None:

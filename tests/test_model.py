@@ -212,14 +212,14 @@ def test_a_graph_too_large_for_memory_is_refused_before_it_is_built(monkeypatch)
         DeepWalk(torch.tensor([[0], [2 * 10**9]]))
 
 
-@pytest.mark.parametrize("dim", [8, 512])
-def test_default_steps_are_as_long_in_any_dimension(blocks, dim):
+@pytest.mark.parametrize(("dim", "lr"), [(8, None), (8, 0.2), (512, None)])
+def test_steps_are_as_long_in_any_dimension(blocks, dim, lr):
     """Rows with the same scores but more columns, all zero, must move as the narrow ones do."""
-    usual, other = (DeepWalk(blocks.graph, d, walks_per_node=2, seed=0) for d in (128, dim))
+    usual, other = (DeepWalk(blocks.graph, d, walks_per_node=2, lr=lr, seed=0) for d in (128, dim))
     start = torch.randn(2, 400, 8, generator=torch.Generator().manual_seed(0)) / 10
     for model in (usual, other):
         for table, values in zip(model.tables[:2], start, strict=True):
             table.zero_()[:, :8] = values
         model.fit()
     assert (usual()[:, :8] - start[0]).norm() > start[0].norm()
-    assert (other()[:, :8] - usual()[:, :8]).norm() < 0.02 * usual().norm()
+    assert (other()[:, :8] - usual()[:, :8]).norm() < 1e-4 * usual().norm()

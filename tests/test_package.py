@@ -16,23 +16,46 @@ from pyg_deepwalk.cli import COMMANDS
 ROOT = Path(__file__).parents[1]
 # From the bottom up. A module imports from its own layer and from those before it.
 LAYERS = [
-    "errors lazy memory settings labels graph io readers datasets sources",
+    "errors lazy memory settings labels graph io",
+    "readers datasets sources",
     "kernels device walks skipgram neighbours similarity",
     "embeddings",
     "evaluation plots",
-    "scores training model sharded sharpening embedder pipeline transforms living trainers sweeps",
+    "training model sharded",
+    "sharpening embedder pipeline transforms living trainers sweeps",
     "lightning",
     "cli __init__ __main__",
 ]
+
+
+def imported_names(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from ((prefix + alias.name).split(".") for alias in node.names)
 
 
 def test_imports_point_down():
     level = {name: number for number, layer in enumerate(LAYERS) for name in layer.split()}
     for path in (ROOT / "pyg_deepwalk").rglob("*.py"):
         own = level[Path(path.relative_to(ROOT).parts[1]).stem]
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("pyg_deepwalk."):
-                assert level[node.module.split(".")[1]] <= own, f"{path} imports {node.module}"
+        for package, name, *_ in ([*parts, "__init__"] for parts in imported_names(path)):
+            if package == "pyg_deepwalk":
+                assert level.get(name, level["__init__"]) <= own, f"{path} imports {name}"
+
+
+def test_a_users_callback_is_finalised_at_exit(tmp_path):
+    (tmp_path / "edges.csv").write_text("source,target\na,b\nb,c\n")
+    (tmp_path / "mine.py").write_text(
+        "from lightning.pytorch import Callback\n"
+        "class Note(Callback):\n"
+        "    def on_train_end(self, trainer, _):\n"
+        "        self.cycle = self\n"
+        "    def __del__(self, print=print):\n"
+        "        print('finalised' * hasattr(self, 'cycle'), flush=True)\n"
+    )
+    flags = "--data.graph=edges.csv", "--trainer.callbacks+=mine.Note"
+    assert "finalised" in run_and_list_imports("fit", *flags, cwd=tmp_path)[0]
 
 
 def run_and_list_imports(*args, cwd=None):

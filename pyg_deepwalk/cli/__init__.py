@@ -39,7 +39,7 @@ def main(args: Sequence[str] | None = None) -> None:
     if command not in COMMANDS:
         sys.exit(f"error: {command!r} is not a command. Choose from {', '.join(COMMANDS)}.")
     if args is None:  # The process is ours.
-        _spare_the_collector()
+        _spare_the_collector(runs_user_code=COMMANDS[command][0] == "trainer")
     logger, handler = logging.getLogger("pyg_deepwalk"), logging.StreamHandler()
     level = logger.level
     logger.setLevel(logging.INFO)
@@ -56,13 +56,15 @@ def main(args: Sequence[str] | None = None) -> None:
         logger.setLevel(level)
 
 
-def _spare_the_collector() -> None:
-    """Keeps Python from searching the libraries' objects for garbage while they load, and at exit.
+def _spare_the_collector(runs_user_code: bool) -> None:
+    """Makes full garbage collections rare, and skips those at exit.
 
-    Those full collections find next to nothing, and take a third of a short command's time.
+    They search the libraries' objects, find next to nothing, and take a third of a short command.
+    A user's callback or logger may need those at exit, to close its files.
     """
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
-    atexit.register(gc.freeze)
+    if not runs_user_code:
+        atexit.register(gc.freeze)
 
 
 def _usage() -> str:

@@ -2,6 +2,7 @@
 
 A *vector* is ``LANES`` floats, and a *strip* is ``COLUMNS`` vectors in a row: ``SPAN`` floats. A
 *block* is ``ROWS`` strips: the accumulators of a small matrix product, sized to stay in registers.
+An array is a matrix, or the addresses of its rows, so a single row is passed as ``row[None]``.
 Nothing here checks bounds.
 """
 
@@ -72,6 +73,9 @@ class _Scattered(_Matrix):
         return self.builder.gep(self.builder.inttoptr(row, ir.FloatType().as_pointer()), [j])
 
 
+_MATRICES = {(2, types.float32): _Matrix, (1, types.int64): _Scattered}
+
+
 def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
     """Makes an intrinsic of ``emit(builder, *args)``, which kernels call with ``args`` alone.
 
@@ -81,7 +85,7 @@ def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
 
     def convert(context: Any, builder: Any, kind: Any, value: Any) -> Any:
         if isinstance(kind, types.Array):
-            return (_Matrix if kind.ndim == 2 else _Scattered)(context, builder, kind, value)
+            return _MATRICES[kind.ndim, kind.dtype](context, builder, kind, value)
         if isinstance(kind, types.Integer):
             return context.cast(builder, value, kind, types.intp)
         if isinstance(kind, types.Float):

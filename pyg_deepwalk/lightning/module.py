@@ -65,6 +65,7 @@ class LitDeepWalk(LightningModule):
         )
         self.embedder: Embedder | None = None
         self.reports: list[Any] = []
+        # Once gathered, it holds the whole model on rank 0, and None on the other ranks.
         self._gathered: tuple[Embedder | None] | None = None
         self.position = self._per_epoch = 0
         self._steered = False
@@ -130,7 +131,7 @@ class LitDeepWalk(LightningModule):
 
     def on_fit_end(self) -> None:
         # From here on rank 0 can use the vectors alone, without waiting for the others.
-        self._whole()
+        self._whole()  # Gathers and keeps it.
         self.__dict__.pop("_run", None)
 
     def on_train_start(self) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.readers.arrow import take, to_numpy
+from pyg_deepwalk.io.arrow import take, to_numpy
 from pyg_deepwalk.readers.dialects import read_metadata
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import Coded, Coder, number_ids

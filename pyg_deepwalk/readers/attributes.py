@@ -8,7 +8,7 @@ import numpy as np
 
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.graph import as_numpy
-from pyg_deepwalk.readers.arrow import take
+from pyg_deepwalk.io.arrow import take
 from pyg_deepwalk.readers.keyed import KeyedTable
 from pyg_deepwalk.readers.numbers import parse_numbers
 from pyg_deepwalk.readers.table import count

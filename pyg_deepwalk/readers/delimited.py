@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.readers.arrow import matches, release_memory, take, to_numpy
+from pyg_deepwalk.io.arrow import matches, release_memory, take, to_numpy
 from pyg_deepwalk.readers.delimiters import COMMENT
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import Coded, Coder

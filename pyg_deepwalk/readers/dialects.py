@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.readers.arrow import matches
+from pyg_deepwalk.io.arrow import matches
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\s+(\w+)")
 _DIRECTED = re.compile(r"[#%]+\s*(kind:\s*)?directed\b(\s*$|[\w ]*(graph|network))", re.IGNORECASE)

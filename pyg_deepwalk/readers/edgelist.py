@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.readers.arrow import is_text, to_numpy
+from pyg_deepwalk.io.arrow import is_text, to_numpy
 from pyg_deepwalk.readers.columns import EdgeColumns, choose_columns
 from pyg_deepwalk.readers.delimited import TextTable
 from pyg_deepwalk.readers.dialects import networkx_attribute, read_metadata

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyg_deepwalk.readers.arrow import is_text, release_memory, take, to_numpy
+from pyg_deepwalk.io.arrow import is_text, release_memory, take, to_numpy
 
 
 @dataclass(frozen=True)

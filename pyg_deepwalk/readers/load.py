@@ -13,8 +13,8 @@ import numpy as np
 
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.io.arrow import release_memory
 from pyg_deepwalk.readers import adjlist, edgelist, objects
-from pyg_deepwalk.readers.arrow import release_memory
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import number_as_met
 from pyg_deepwalk.readers.matching import IdIndex

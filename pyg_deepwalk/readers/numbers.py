@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.readers.arrow import is_text, matches, to_numpy
+from pyg_deepwalk.io.arrow import is_text, matches, to_numpy
 from pyg_deepwalk.readers.table import quote
 
 _NUMBER = r"^[+-]?([0-9]+{0}?[0-9]*|{0}[0-9]+)([eE][+-]?[0-9]+)?$"

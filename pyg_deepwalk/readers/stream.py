@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.readers.arrow import matches
+from pyg_deepwalk.io.arrow import matches
 from pyg_deepwalk.readers.files import HEAD_LINES, File, one_line
 
 BLOCK_BYTES = 1 << 20

@@ -46,6 +46,8 @@ class CpuStep:
     def plan(self, chunk: Chunk, threads: int) -> Job:
         size, length, _ = self.shape
         plans = self.planner(chunk, threads)
+        # The inputs have the first slots, and the contexts the rest, so that ranks can sum the
+        # norms of both in one exchange.
         common = self.common, rows.Slots._make(array[size * length :] for array in self.common)
         inputs, contexts = map(rows.Side, self.tables[:2], self.tables[2:], plans, common)
         return Job(inputs, contexts, chunk, size, self.weights)

@@ -6,6 +6,11 @@ adjacent and in the order of the walks, so their sum does not depend on the thre
 Most nodes occur in just one walk of a mini-batch. They are that walk's *own*: no other walk reads
 their rows, so its thread updates them at once, while they are in its cache. The slots of the other
 nodes are *common*, and wait until the mini-batch ends. The result is the same either way.
+
+    walks        slots           nodes of the common slots
+    5 2 5        ~0  0 ~1        2 2 7 7
+    7 2 9         2  1 ~0
+    4 7 3        ~1  3 ~0
 """
 
 from typing import NamedTuple

@@ -21,7 +21,8 @@ def make_step(
 ) -> Callable[[Chunk], None]:
     """Returns the fastest back end that can train these tensors."""
     device = tables.inputs.device
-    plain = all(t.dtype == torch.float32 and t.is_contiguous() for t in tables)
+    tied = device.type != "meta" and tables.inputs.data_ptr() == tables.contexts.data_ptr()
+    plain = not tied and all(t.dtype == torch.float32 and t.is_contiguous() for t in tables)
     narrow = tables.inputs.size(1) <= _MAX_TRITON_COLUMNS
     if plain and narrow and not is_host(device) and use_triton(device, TRITON_BY_DEFAULT):
         from pyg_deepwalk.skipgram.triton_step import TritonStep

@@ -38,12 +38,21 @@ def default_lr(graph: Graph, settings: Settings, epochs: int = 1) -> float:
     by_graph = np.clip(mean_degree / 120, _SPARSE_LR, 0.25) * _effort(settings, epochs) ** -0.1
     hurry = _pairs(Settings()) / (_pairs(settings) * epochs)
     by_length = min(_SPARSE_LR * hurry**0.45, 0.6)
-    return round(float(max(by_graph, by_length)), 3) * _narrowness(settings) ** 0.5
+    return round(float(max(by_graph, by_length)), 3)
+
+
+def narrowness(settings: Settings) -> float:
+    """How many times larger mean(g²) is than in the default dimension, for one length of g.
+
+    The first sums are scaled by this and the rate by its root, so that one ``lr`` gives steps of
+    one length in any dimension.
+    """
+    return Settings.embedding_dim / settings.embedding_dim
 
 
 def initial_states(settings: Settings) -> tuple[float, float]:
     """Adagrad's sum for an input row and for a context row before training."""
-    return INPUT_STATE * _narrowness(settings), CONTEXT_STATE * _narrowness(settings)
+    return INPUT_STATE * narrowness(settings), CONTEXT_STATE * narrowness(settings)
 
 
 def initial_norms(settings: Settings) -> tuple[float, float]:
@@ -62,14 +71,6 @@ def default_batch_size(graph: Graph, settings: Settings) -> int:
     by_graph = np.count_nonzero(graph.degree) / (4 * settings.walk_length)
     by_cache = _MAX_SLOTS / (2 * settings.walk_length + SHARED_NEGATIVES)
     return 2 ** int(np.log2(max(2, min(by_graph, by_cache))))
-
-
-def _narrowness(settings: Settings) -> float:
-    """How many times larger mean(g²) is than in the default dimension, for one length of g.
-
-    With the sums scaled by this and the rate by its root, a step is as long in any dimension.
-    """
-    return Settings.embedding_dim / settings.embedding_dim
 
 
 def _effort(settings: Settings, epochs: int = 1) -> float:

@@ -12,7 +12,7 @@ from pyg_deepwalk.settings import Settings
 from pyg_deepwalk.skipgram.negatives import DeviceNegatives, NegativeSampler
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
 from pyg_deepwalk.training.backends import make_step
-from pyg_deepwalk.training.defaults import SHARED_NEGATIVES
+from pyg_deepwalk.training.defaults import SHARED_NEGATIVES, narrowness
 from pyg_deepwalk.walks.corpus import Corpus
 
 # A chunk is long enough to hide the cost of a Lightning step and of waking dozens of threads, and
@@ -46,7 +46,7 @@ class Run:
         assert settings.seed is not None
         device = tables.inputs.device
         self.corpus = corpus if is_host(device) else corpus.to(device)
-        self.lr, self.seed = settings.lr, settings.seed
+        self.lr, self.seed = settings.lr * narrowness(settings) ** 0.5, settings.seed
         self.epochs, self.first_epoch = epochs, first_epoch
         self.shape = shape_of(settings, corpus)
         self.chunk_size = chunk_size(self.shape, len(tables.inputs))

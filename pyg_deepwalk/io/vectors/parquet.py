@@ -27,7 +27,7 @@ def write(
 ) -> None:
     import pyarrow.parquet as pq
 
-    from pyg_deepwalk.readers.arrow import from_numpy, from_texts
+    from pyg_deepwalk.io.arrow import from_numpy, from_texts
 
     values, storage = ids
     column = from_numpy(np.array(values, np.int64)) if storage == "int64" else from_texts(values)

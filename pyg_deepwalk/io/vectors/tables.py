@@ -39,7 +39,7 @@ def to_table(vectors: np.ndarray) -> pa.Table:
     """Returns one column for each dimension."""
     import pyarrow as pa
 
-    from pyg_deepwalk.readers.arrow import from_numpy
+    from pyg_deepwalk.io.arrow import from_numpy
 
     columns = np.empty(vectors.shape[::-1], np.float32)
     for start in range(0, len(vectors), 256):  # A transpose in pieces stays in the cache.
