@@ -99,6 +99,8 @@ class Embeddings:
         return torch.tensor(self.vectors)
 
     def __getitem__(self, id: Hashable) -> np.ndarray:
+        if not isinstance(id, Hashable):
+            raise InputError(f"Give one id, not a {type(id).__name__}. aligned takes several.")
         if id in self._row:
             return self.vectors[self._row[id]].copy()
         if (row := self._row_of_text(id)) >= 0:

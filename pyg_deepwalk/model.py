@@ -292,6 +292,8 @@ class DeepWalk(nn.Module):
 
 
 def _as_graph(edges: Tensor | Graph, weight: Tensor | None, num_nodes: int | None) -> Graph:
+    if hasattr(edges, "edge_index"):
+        raise InputError("edge_index is a whole Data. Pass its edge_index and num_nodes.")
     if not isinstance(edges, Graph):
         edges = Graph.from_edge_index(edges, weight, num_nodes=num_nodes)
     elif weight is not None or num_nodes is not None:

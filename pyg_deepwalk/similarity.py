@@ -23,6 +23,7 @@ def top_k(
     metric: str = "cosine",
     exclude: csr_array | None = None,
     mask: np.ndarray | None = None,
+    groups: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Finds the best candidates for each query. Of equal scores, the earlier row comes first.
 
@@ -33,6 +34,7 @@ def top_k(
         metric: ``cosine``, which is 0 for a row of zeros, or ``dot``.
         exclude: A sparse ``[num_queries, num_candidates]`` matrix of the pairs to leave out.
         mask: Booleans ``[num_candidates]``: the candidates that may be found.
+        groups: A number for each query and for each candidate. A query finds only its own.
 
     Returns:
         int64 rows and float32 scores, both ``[num_queries, k]``, best first. Where a query runs
@@ -53,6 +55,8 @@ def top_k(
             tile = (_prepared(queries[part], metric) @ block.T).astype(np.float32)
             if mask is not None:
                 tile[:, np.logical_not(mask[columns])] = -np.inf
+            if groups is not None:
+                tile[groups[0][part, None] != groups[1][columns]] = -np.inf
             if exclude is not None:
                 tile[exclude[part, columns].nonzero()] = -np.inf
             _merge(rows[part], scores[part], tile, start)

@@ -30,6 +30,8 @@ def run(command: str, args: list[str]) -> None:
 
         size = update(**options, progress=True).model.num_nodes
     logger.info("Wrote %s vectors to %s.", f"{size:,}", options["output"])
+    if command == "update" and options["save_model"] is None:
+        logger.info("%s is unchanged. --save_model keeps the new model.", options["model"])
 
 
 def _add_infer(parser: Parser) -> None:

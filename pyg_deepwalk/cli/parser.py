@@ -16,4 +16,5 @@ class Parser(ArgumentParser):
         return cls(prog=f"pyg-deepwalk {command}", description=COMMANDS[command][1])
 
     def error(self, message: str, ex: Exception | None = None) -> NoReturn:
-        raise InputError(f"{' '.join(message.split())} (see {self.prog} --help)") from ex
+        command = self.prog.replace(" [options]", "")  # As a subcommand's parser calls itself.
+        raise InputError(f"{' '.join(message.split())} (see {command} --help)") from ex

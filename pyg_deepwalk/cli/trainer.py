@@ -1,6 +1,8 @@
 """``fit``, ``validate``, ``test`` and ``predict``."""
 
 import logging
+import signal
+import sys
 import warnings
 
 from pyg_deepwalk.cli.parser import Parser
@@ -48,6 +50,7 @@ def _add_flags(parser: Parser, key: str, *kinds: type, skip: set[str | int] | No
 
 def _run_lightning(command: str, args: list[str]) -> None:
     from lightning.pytorch.cli import LightningArgumentParser
+    from lightning.pytorch.utilities.exceptions import SIGTERMException
 
     from pyg_deepwalk.lightning.cli import DeepWalkCLI
 
@@ -62,6 +65,8 @@ def _run_lightning(command: str, args: list[str]) -> None:
         warnings.filterwarnings("ignore", ".*sync_dist=True|predict returned None")
         try:
             DeepWalkCLI([command, *args], LightningParser)
+        except SIGTERMException:  # It would exit with the status of success.
+            sys.exit(128 + signal.SIGTERM)
         except SystemExit as stop:  # Lightning turns Ctrl-C into an ordinary failure.
             if isinstance(stop.__context__, KeyboardInterrupt):
                 raise stop.__context__ from None

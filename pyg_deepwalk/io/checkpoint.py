@@ -6,6 +6,7 @@ where they differ from the trained rows, the final vectors with what was fitted 
 A Lightning checkpoint has Lightning's own keys as well.
 """
 
+import logging
 import pickle
 import zlib
 from collections.abc import Hashable, Iterator
@@ -21,8 +22,9 @@ from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.io.ids import decode_ids, encode_ids
 from pyg_deepwalk.io.output import StrPath, atomic_path
-from pyg_deepwalk.io.vectors import MODEL_SUFFIXES
+from pyg_deepwalk.io.vectors import FORMATS, MODEL_SUFFIXES
 
+logger = logging.getLogger(__name__)
 KEY = "pyg_deepwalk"
 VERSION = 1
 #: What the names of the model's tensors start with.
@@ -47,6 +49,8 @@ def read_checkpoint(path: StrPath) -> dict[str, Any]:
     """Returns a whole, undamaged checkpoint, with its tensors mapped from the file."""
     if not Path(path).is_file():
         raise InputError(f"There is no file {path}. Check the path.")
+    if Path(path).suffix.lower() in FORMATS:
+        raise InputError(f"{path} is not a model. Make one by embed with --save_model FILE.pt.")
     foreign = InputError(f"{path} is not a model or checkpoint of pyg-deepwalk. Check the path.")
     try:
         with ZipFile(path) as archive:  # torch itself would load flipped bits without a word.
@@ -64,6 +68,13 @@ def read_checkpoint(path: StrPath) -> dict[str, Any]:
     with whole(path):
         if (version := checkpoint[KEY]["version"]) > VERSION:
             raise InputError(f"{path} has the newer format {version}. Upgrade pyg-deepwalk.")
+        if run := checkpoint[KEY].get("run"):
+            done, steps = (
+                run["position"],
+                run["per_epoch"] * checkpoint["hyper_parameters"]["epochs"],
+            )
+            if done < steps:
+                logger.warning("%s is of an unfinished run: %d of %d steps.", path, done, steps)
     return checkpoint
 
 

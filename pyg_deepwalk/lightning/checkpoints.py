@@ -9,6 +9,7 @@ from typing import Any
 from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.plugins import TorchCheckpointIO
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 
 from pyg_deepwalk.embedder import Embedder
 from pyg_deepwalk.errors import InputError
@@ -53,7 +54,7 @@ class SafeCheckpointIO(TorchCheckpointIO):
 
 
 class LatestCheckpoint(ModelCheckpoint):
-    """Keeps one file, ``last.ckpt``, written at intervals, when training ends, and on Ctrl-C.
+    """Keeps one file, ``last.ckpt``, written at intervals, at the end, on Ctrl-C and on SIGTERM.
 
     Args:
         dirpath: Its folder. By default, ``checkpoints`` in the run's log folder.
@@ -83,10 +84,14 @@ class LatestCheckpoint(ModelCheckpoint):
     ) -> None:
         # Several ranks are interrupted at different places, from where they cannot gather.
         alone = trainer.world_size == 1 and trainer.state.fn == "fit"
-        if isinstance(exception, KeyboardInterrupt) and alone and trainer.global_step:
+        if (
+            isinstance(exception, KeyboardInterrupt | SIGTERMException)
+            and alone
+            and trainer.global_step
+        ):
             path = self.format_checkpoint_name({})
             trainer.save_checkpoint(path)
-            logger.info("To go on: pyg-deepwalk fit --ckpt_path %s", shlex.quote(path))
+            logger.info("To go on, add to the same command: --ckpt_path %s", shlex.quote(path))
 
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
         super().setup(trainer, pl_module, stage)

@@ -105,7 +105,9 @@ class DeepWalkCLI(LightningCLI):
     def before_fit(self) -> None:
         options, data = self._options, self.datamodule
         if options.then_test and not data.can_be_scored:
-            raise InputError("then_test has nothing to score. Give --data.labels, or drop it.")
+            raise InputError(
+                "then_test has nothing to score. Give --data.labels, or --then_test false."
+            )
         self._check_output()
         check_targets(options.output, None, data.train_graph.ids)
 

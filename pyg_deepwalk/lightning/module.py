@@ -49,7 +49,7 @@ class LitDeepWalk(LightningModule):
     def __init__(
         self,
         epochs: int = RunOptions.epochs,
-        classifiers: Sequence[str] = RunOptions.classifiers,
+        classifiers: Sequence[str] | str = RunOptions.classifiers,
         repeats: int = RunOptions.repeats,
         **options: Any,
     ) -> None:

@@ -13,12 +13,12 @@ class RunOptions:
 
     Args:
         epochs: Each draws fresh walks. The learning rate falls over all of them.
-        classifiers: Those that test scores the labels with. validate uses the first.
+        classifiers: Those that test scores with: one, or [a,b]. validate uses the first.
         repeats: The number of splits of the nodes that test averages. validate uses one.
     """
 
     epochs: int = 1
-    classifiers: Sequence[str] = ("logistic", "mlp")
+    classifiers: Sequence[str] | str = ("logistic", "mlp")
     repeats: int = 5
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
+from scipy.sparse.csgraph import connected_components
 
 from pyg_deepwalk import datasets
 from pyg_deepwalk.embedder import Embedder
@@ -93,9 +94,14 @@ class Recommender:
         self._live = ~graph.isolated
         self._allowed = self._live & self._of_kind(kind)
         self._queries, self._candidates = _factors(model, score)
+        edges = graph.to_scipy().astype(bool)
+        # No walk leaves its component, so the products across two of them mean nothing.
+        self._component = np.zeros(graph.num_nodes, np.int32)
+        if score in ("link", "context"):
+            self._component = connected_components(edges, directed=False)[1]
         self._barred = eye_array(graph.num_nodes, dtype=bool, format="csr")
         if not include_neighbors:
-            self._barred = self._barred + graph.to_scipy().astype(bool)
+            self._barred = self._barred + edges
 
     def __call__(self, nodes: Any, k: int = 10) -> list[Recommendation]:
         """As :func:`recommend`."""
@@ -109,7 +115,9 @@ class Recommender:
         if not len(rows):
             return []
         query = self._queries[rows].mean(axis=0, keepdims=True)
-        return next(self._search(query, csr_array(self._barred[rows].sum(axis=0)[None]), k))
+        near = np.isin(self._component, self._component[rows])
+        barred = csr_array(self._barred[rows].sum(axis=0)[None])
+        return next(self._search(query, k, exclude=barred, mask=self._allowed & near))
 
     def for_each(self, nodes: Iterable[Hashable], k: int = 10) -> Iterator[list[Recommendation]]:
         """Yields each node's own matches. It is much quicker than a call for each."""
@@ -128,7 +136,7 @@ class Recommender:
         if (rows < 0).any():
             raise InputError(
                 f"The model has no node {quote(nodes[rows.argmin()])}. Its ids are like "
-                f"{some(self.ids)}. Add a new node with update."
+                f"{some(self.ids)}. Add a new node by update with save_model."
             )
         return rows
 
@@ -136,14 +144,14 @@ class Recommender:
         size = max(1, _BLOCK_RESULTS // k)
         for start in range(0, len(rows), size):
             block = rows[start : start + size]
-            lists = self._search(self._queries[block], self._barred[block], k)
+            groups = (self._component[block], self._component) if self._component.any() else None
+            limits = {"exclude": self._barred[block], "mask": self._allowed, "groups": groups}
+            lists = self._search(self._queries[block], k, **limits)
             for live, matches in zip(self._live[block], lists, strict=True):
                 yield matches if live else []
 
-    def _search(
-        self, queries: np.ndarray, barred: csr_array, k: int
-    ) -> Iterator[list[Recommendation]]:
-        best = top_k(queries, self._candidates, k, metric="dot", exclude=barred, mask=self._allowed)
+    def _search(self, queries: np.ndarray, k: int, **limits: Any) -> Iterator[list[Recommendation]]:
+        best = top_k(queries, self._candidates, k, metric="dot", **limits)
         for rows, scores in zip(*(part.tolist() for part in best), strict=True):
             pairs = zip(rows, scores, strict=True)
             yield [Recommendation(self.ids[r], self.names[r], s) for r, s in pairs if r >= 0]

@@ -114,27 +114,33 @@ def test_a_checkpoint_is_refused_when_damaged_or_at_odds_with_the_command():
         main(["fit", "--ckpt_path", CHECKPOINT])
 
 
-def test_ctrl_c_in_the_kernel_saves_a_checkpoint_that_resumes_to_the_same_bytes(
-    monkeypatch, request
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_in_the_kernel_saves_a_checkpoint_that_resumes_to_the_same_bytes(
+    monkeypatch, request, caplog, number
 ):
-    request.addfinalizer(partial(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT)))
+    request.addfinalizer(partial(signal.signal, number, signal.getsignal(number)))
     train, chunks = CpuStep.__call__, []
 
     def interrupted(*args):
         chunks.append(train(*args))
         if len(chunks) == 2:
-            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(number)
 
     with monkeypatch.context() as patch:
         patch.setattr(CpuStep, "__call__", interrupted)
-        with pytest.raises(SystemExit, match="130"):
+        with pytest.raises(SystemExit, match=str(128 + number)):
             main([*FIT, "--model.epochs=3"])
-    main(["fit", "--ckpt_path", CHECKPOINT, "--output=z.npz"])
+    Embeddings.load(CHECKPOINT)
+    assert "unfinished run: 2 of" in caplog.text
+    main([*FIT, "--model.epochs=3", "--ckpt_path", CHECKPOINT, "--output=z.npz"])
+    caplog.clear()
+    Embeddings.load(CHECKPOINT.replace("version_0", "version_1"))
+    assert "unfinished" not in caplog.text
     unbroken = embed("edges.csv", embedding_dim=16, epochs=3, seed=0)
     assert np.array_equal(Embeddings.load("z.npz").vectors, unbroken.vectors)
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run_leaves_a_whole_checkpoint_and_resumes_to_the_same_bytes(number):
     args = [*FIT, "--model.epochs=60", "--checkpoint.dirpath=.", "--checkpoint.every_seconds=1e-6"]
     run = subprocess.Popen([sys.executable, "-m", "pyg_deepwalk", *args], stderr=subprocess.PIPE)
@@ -143,7 +149,7 @@ def test_a_stopped_run_leaves_a_whole_checkpoint_and_resumes_to_the_same_bytes(n
         time.sleep(0.005)
     os.kill(run.pid, number)
     assert b"Traceback" not in run.communicate(timeout=100)[1]
-    assert run.returncode != 0
+    assert run.returncode == (-number if number == signal.SIGKILL else 128 + number)
     assert Embeddings.load("last.ckpt").metadata["epochs"] == 0
     main(["fit", "--ckpt_path=last.ckpt", "--output=z.npz"])
     unbroken = embed("edges.csv", embedding_dim=16, epochs=60, seed=0)

@@ -55,6 +55,25 @@ def test_the_default_finds_held_out_edges():
     assert recall() > 2 * max(popularity, recall(score="cosine") / 1.5)
 
 
+@pytest.mark.parametrize("score", ["link", "context"])
+def test_no_match_is_of_another_component(score):
+    table = pd.DataFrame({"source": list("abcdx"), "target": list("bcdey")})
+    model = Embedder.of(table, embedding_dim=4, seed=0).fit()
+    options = {"score": score, "include_neighbors": True}
+    lists = dict(recommend_all(model, **options))
+    for node, others in {"x": "y", "a": "bcde"}.items():
+        for found in (lists[node], recommend(model, node, **options)):
+            assert {match.id for match in found} == set(others)
+    assert {match.id for match in recommend(model, ["a", "x"], **options)} == set("bcdey")
+    assert len(recommend(model, "x", score="cosine")) == 5
+
+
+def test_a_file_of_vectors_is_not_called_a_damaged_model(model, tmp_path):
+    model.embeddings().save(tmp_path / "z.parquet")
+    with pytest.raises(InputError, match="Make one by embed with --save_model"):
+        recommend(tmp_path / "z.parquet", "a")
+
+
 def test_kinds_and_names():
     table = pd.DataFrame({"user": list("112233"), "item": list("abbccd")})
     model = Embedder.of(table, bipartite=True, embedding_dim=4, seed=0).fit()

@@ -16,7 +16,14 @@ from pyg_deepwalk.io.output import StrPath, atomic_path
 from pyg_deepwalk.io.vectors import arrays, delimited, parquet, word2vec
 from pyg_deepwalk.io.vectors.common import Contents, column_names
 
-__all__ = ["MODEL_SUFFIXES", "check_format", "column_names", "read_vectors", "write_vectors"]
+__all__ = [
+    "FORMATS",
+    "MODEL_SUFFIXES",
+    "check_format",
+    "column_names",
+    "read_vectors",
+    "write_vectors",
+]
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,7 @@ class _Format:
     read: Callable[[Path], Contents]
 
 
-_FORMATS = {
+FORMATS = {
     ".csv": _Format(delimited.prepare, delimited.write, delimited.read),
     ".parquet": _Format(parquet.prepare, parquet.write, parquet.read),
     ".npz": _Format(arrays.prepare_npz, arrays.write_npz, arrays.read_npz),
@@ -92,10 +99,10 @@ def read_vectors(path: StrPath) -> Contents:
 
 
 def _format(path: StrPath, *others: str) -> _Format:
-    if (suffix := Path(path).suffix.lower()) not in _FORMATS:
-        known = ", ".join([*_FORMATS, *others])
+    if (suffix := Path(path).suffix.lower()) not in FORMATS:
+        known = ", ".join([*FORMATS, *others])
         raise InputError(f"{path}: the extension picks the format of vectors. Use one of {known}.")
-    return _FORMATS[suffix]
+    return FORMATS[suffix]
 
 
 def _prepared(path: StrPath, ids: Sequence[Hashable]) -> Any:
