@@ -135,10 +135,7 @@ def _f1_scores(vectors, data):
 
 
 def contest(data, entries, rounds=3, peer_rounds=1):
-    """Runs ``{label: (name, options)}`` in turn, with a new seed in each round.
-
-    A peer's one long run evens out the machine's moods, as our several short ones do.
-    """
+    """Runs ``{label: (name, options)}`` in turn, with a new seed in each round."""
     results = {label: Result() for label in entries}
     for seed in range(rounds):
         for label, (name, options) in entries.items():

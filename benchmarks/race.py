@@ -36,6 +36,10 @@ def verdict(own, peer):
     return "yes" if own.equals(peer) else "**no**"
 
 
+def against(own, peer):
+    return f"{peer.seconds / own.seconds:.1f}, {verdict(own, peer)}"
+
+
 def headline():
     entries = {
         "Ours, built-in walker": ours(WALKS),
@@ -45,20 +49,33 @@ def headline():
         "gensim": ("gensim", WALKS),
         "GRAPE": ("grape", WALKS),
     }
-    results = {name: contest(load_dataset(name), entries) for name in RACED}
+    results = {name: contest(load_dataset(name), entries, 3, 3) for name in RACED}
     lines = []
     for name, found in results.items():
         for label, own in found.items():
             cells = [name, label, f"{own.seconds:.2f}", own.spread, f"{own.megabytes:,.0f}"]
-            against = [
-                f"{found[peer].seconds / own.seconds:.1f}, {verdict(own, found[peer])}"
+            ratios = [
+                against(own, found[peer])
                 if label.startswith("Ours") and "thread" not in label
                 else ""
                 for peer in ("gensim", "GRAPE")
             ]
-            lines.append([*cells, own.quality, *against])
+            lines.append([*cells, own.quality, *ratios])
     head = ["Graph", "", "Seconds", "Range", "Peak MB", "F1"]
     return page.table([*head, "Times gensim, equal", "Times GRAPE, equal"], lines)
+
+
+def catch_up():
+    """On BlogCatalog gensim scores a little higher, so this prices its score in further walks."""
+    entries = {f"Ours, {n} walks": ours(WALKS, walks_per_node=n) for n in (10, 11, 12)}
+    results = contest(load_dataset("blogcatalog"), entries | {"gensim": ("gensim", WALKS)}, 3, 3)
+    peer = results.pop("gensim")
+    lines = [
+        [label, f"{own.seconds:.2f}", own.spread, own.quality, against(own, peer)]
+        for label, own in results.items()
+    ]
+    lines.append(["gensim, 10 walks", f"{peer.seconds:.2f}", peer.spread, peer.quality, ""])
+    return page.table(["", "Seconds", "Range", "F1", "Times gensim, equal"], lines)
 
 
 def against_gensim(cases, rounds):
@@ -153,4 +170,5 @@ def curves():
 
 
 if __name__ == "__main__":
-    page.main("performance.md", [headline, curves, defaults, shapes, fast, own_loop], __doc__)
+    sections = [headline, catch_up, curves, defaults, shapes, fast, own_loop]
+    page.main("performance.md", sections, __doc__)
