@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
+from pyg_deepwalk.kernels import simd
 from pyg_deepwalk.kernels.jit import aligned_zeros, inline, kernel
 from pyg_deepwalk.kernels.threads import in_threads
 from pyg_deepwalk.skipgram import rows, tile
@@ -51,6 +52,7 @@ def _score(
 ) -> None:
     for b in walks_of(job, batch, part, parts):
         walk = gather(job, b, scratch)
+        _prefetch_walk(job, min(b + 1, len(job.chunk.walks) - 1))
         tile.score(scratch, walk, job.weights.window)
         _move_scores(scratch, walk, job.weights.window, scores[b % job.batch_size], True)
 
@@ -76,6 +78,16 @@ def _descend(job: Job, batch: int, dim: int, part: int, parts: int) -> None:
     for side in (job.inputs, job.contexts):
         slots = rows.common_share(side, batch, part, parts)
         rows.descend(side, slots, rows.list_runs(slots), dim, job.chunk.rates[batch])
+
+
+@inline
+def _prefetch_walk(job: Job, b: int) -> None:
+    """Here the scores do not follow the last walk's gradients, which would fetch these rows."""
+    u, v, (walks, negatives, _) = job.inputs.table, job.contexts.table, job.chunk
+    for table, nodes in ((u, walks[b]), (v, walks[b]), (v, negatives[b])):
+        for node in nodes:
+            for k in range(0, table.shape[1], simd.LINE):
+                simd.prefetch(table, node, k)
 
 
 @inline
