@@ -91,7 +91,8 @@ class DeepWalk(nn.Module):
         if not isinstance(sparse, bool):
             raise InputError(f"sparse must be True or False, not {sparse!r}.")
         graph = _as_graph(edge_index, edge_weight, num_nodes)
-        graph.is_undirected  # noqa: B018  Its sort comes before the tables, to keep the peak low.
+        if not requested.is_biased:  # Only then do the negatives ask for it.
+            graph.is_undirected  # noqa: B018  Its sort precedes the tables, to keep the peak low.
         self._allocate(graph, requested, resolve(requested, graph), sparse)
         self.reset_parameters()
 

@@ -20,7 +20,8 @@ def map_threads(function: Callable[[Job], Result], jobs: Iterable[Job]) -> list[
     Each job gets one BLAS thread, which is quicker for products this small and makes the scores
     the same at any thread count.
     """
-    pools, allowed = _pools(), allowed_threads()
+    pools = _pools()
+    allowed = _fewest_threads(pools)
 
     def run(job: Job) -> Result:
         with pools.select(user_api="openmp").limit(limits=1):  # OpenMP's limit is per thread.
@@ -37,7 +38,11 @@ def map_threads(function: Callable[[Job], Result], jobs: Iterable[Job]) -> list[
 
 def allowed_threads() -> int:
     """As many threads as BLAS and OpenMP may both use."""
-    return min((pool["num_threads"] for pool in _pools().info()), default=1)
+    return _fewest_threads(_pools())
+
+
+def _fewest_threads(pools: ThreadpoolController) -> int:
+    return min((pool["num_threads"] for pool in pools.info()), default=1)
 
 
 def _pools() -> ThreadpoolController:
