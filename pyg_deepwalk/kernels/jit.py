@@ -1,14 +1,17 @@
 """How kernels are compiled, and the memory that they work on."""
 
 import math
+import pickle
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
+from numba.core import caching, serialize
 
 CACHE_LINE = 64
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
@@ -28,16 +31,42 @@ def kernel(function: Callable[..., Any]) -> Any:
     # Numba would notice a change to the kernel's own file alone, and not to what it inlines.
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
     compiled = numba.njit(**_OPTIONS, nogil=True)(function)
-    try:
-        compiled.enable_caching()
-    except RuntimeError:  # A read-only install with no home folder compiles in each process.
-        return compiled
+    with suppress(RuntimeError):  # A read-only install with no home compiles in each process.
+        compiled._cache = _Cache(function)
     return compiled
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """Compiles a function that only kernels call."""
     return numba.njit(**_OPTIONS, **_INLINED)(function)
+
+
+class _Checksummed(caching.CompileResultCacheImpl):
+    """Stores machine code under zlib's checksum. Damaged code would crash the process."""
+
+    def reduce(self, cres: Any) -> bytes:
+        return zlib.compress(serialize.dumps(super().reduce(cres)), level=0)
+
+    def rebuild(self, target_context: Any, payload: bytes) -> Any:
+        return super().rebuild(target_context, pickle.loads(zlib.decompress(payload)))
+
+
+class _Cache(caching.FunctionCache):
+    """Numba's cache, where a file that cannot be read or written costs only a compilation."""
+
+    _impl_class = _Checksummed
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # A damaged pickle can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):  # It also reads the index, which may still be damaged.
+            super().save_overload(sig, data)
 
 
 @cache

@@ -18,9 +18,17 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from pyg_deepwalk.kernels.jit import CACHE_LINE, inline
+from pyg_deepwalk.memory import cpu_limit
 
 _SPINS_BEFORE_YIELD = 256
 _intrinsic: Any = intrinsic  # Its stubs count the typing context as an argument of each call.
+
+
+def num_threads() -> int:
+    """As many threads as torch uses, within the CPU quota that torch itself ignores."""
+    import torch
+
+    return min(torch.get_num_threads(), cpu_limit())
 
 
 def in_threads(task: Callable[[int], object], threads: int) -> None:
