@@ -2,7 +2,8 @@
 
 A lane takes part in an operation only where its mask is set. ``edges`` is a tuple of pointers:
 the first edge and the edge count of each node, the targets, and, or else ``None``, the alias
-entries, the weights and each node's total weight.
+entries, the weights, each node's total weight, and the ``sums`` and ``ready`` of the built-in
+walker. The number of leaves in ``sums`` comes last.
 """
 
 from typing import Any
@@ -24,10 +25,12 @@ _MIN_TRIALS = tl.constexpr(16)  # As in the built-in walker, or the walks would 
 class TritonWalker:
     def __init__(self, walker: NativeWalker, device: torch.device) -> None:
         self.edges = device_edges(walker, device)
+        host = walker.edges
         self.weights = [
             torch.tensor(array, device=device) if len(array) else None
-            for array in (walker.edges.weight, walker.edges.strength)
+            for array in (host.weight, host.strength, host.sums, host.ready)
         ]
+        self.leaves = len(host.sums) // 2
         # In a tensor, since Triton would round a float argument to 32 bits.
         self.bias = torch.tensor(walker.bias, dtype=torch.float64, device=device)
         self.biased = walker.bias != (1, 1, 1)
@@ -35,14 +38,14 @@ class TritonWalker:
     def __call__(self, starts: Tensor, length: int, key: int, threads: int) -> Tensor:
         walks = starts.new_empty((len(starts), length), dtype=torch.int32)
         walks[:, 0] = starts
-        arguments = *self.edges, *self.weights, self.bias, walks, len(walks), key, length
+        arguments = *self.edges, *self.weights, self.leaves, self.bias, walks, len(walks), key
         with torch.cuda.device_of(walks):
             grid = (triton.cdiv(len(walks), _LANES.value),)
-            _walk[grid](*arguments, self.biased, num_warps=1, enable_fp_fusion=False)
+            _walk[grid](*arguments, length, self.biased, num_warps=1, enable_fp_fusion=False)
         return walks
 
 
-@triton.jit(do_not_specialize=["size", "key"])
+@triton.jit(do_not_specialize=["leaves", "size", "key"])
 def _walk(
     first: tl.tensor,
     count: tl.tensor,
@@ -50,6 +53,9 @@ def _walk(
     entries: tl.tensor,
     weight: tl.tensor,
     strength: tl.tensor,
+    sums: tl.tensor,
+    ready: tl.tensor,
+    leaves: tl.int64,
     factors: tl.tensor,
     walks: tl.tensor,
     size: tl.int64,
@@ -57,7 +63,7 @@ def _walk(
     LENGTH: tl.constexpr,
     BIASED: tl.constexpr,
 ) -> None:
-    edges = first, count, col, entries, weight, strength
+    edges = first, count, col, entries, weight, strength, sums, ready, leaves
     bias = tl.load(factors), tl.load(factors + 1), tl.load(factors + 2)
     i = tl.program_id(0).to(tl.int64) * _LANES + tl.arange(0, _LANES)
     last = tl.load(walks + i * LENGTH, i < size, PAD)
@@ -82,10 +88,14 @@ def _biased_step(
     low, high = tl.minimum(near, far), tl.maximum(near, far)
     own, lasts = _edges_of(edges, node), _edges_of(edges, last)
     pending = own[1] > 0
+    chosen = tl.full([_LANES], PAD, tl.int32)
+    if edges[7] is not None:
+        row = tl.load(edges[7] + _find(edges, lasts, node, pending), pending, PAD)
+        chosen = _neighbour(edges, _edges_of(edges, row), key, pending)
+        pending &= row == PAD
     excess = tl.where(pending, tl.maximum(back - high, 0), 0)
     excess *= _chance(edges, node, own, last, excess > 0)
-    trials = _MIN_TRIALS + own[1]
-    chosen = tl.full([_LANES], PAD, tl.int32)
+    trials = _MIN_TRIALS + (own[1] if edges[6] is None else tl.minimum(own[1], lasts[1]))
     trial = tl.zeros([_LANES], tl.int64)
     trying = pending
     while _any(trying):
@@ -98,8 +108,8 @@ def _biased_step(
         pending &= ~accepted
         trial += 1
         trying = pending & (trial < trials)
-    quantile = _fraction(_random_bits(key, 2 * trials))
-    return tl.where(pending, _exact_step(edges, bias, last, lasts, own, quantile, pending), chosen)
+    exact = _exact_step(edges, bias, last, lasts, own, key, 2 * trials, pending)
+    return tl.where(pending, exact, chosen)
 
 
 @triton.jit
@@ -109,20 +119,33 @@ def _exact_step(
     last: tl.tensor,
     lasts: tl.tuple,
     own: tl.tuple,
-    quantile: tl.tensor,
+    key: tl.tensor,
+    used: tl.tensor,
     mask: tl.tensor,
 ) -> Any:
     stop = own[0] + own[1]
     e, total = own[0], tl.zeros([_LANES], tl.float64)
     while _any(mask & (e < stop)):
-        total += _mass(edges, bias, last, lasts, e, mask & (e < stop))
-        e += 1
-    e, left = own[0], total * quantile.to(tl.float64)
-    going = mask & (e < stop - 1)
+        size, mass = _block(edges, bias, last, lasts, e, stop, mask & (e < stop))
+        total += mass
+        e += size
+    e, left = own[0], total * _fraction(_random_bits(key, used)).to(tl.float64)
+    going, span = mask, tl.full([_LANES], 1, tl.int64)
     while _any(going):
-        left -= _mass(edges, bias, last, lasts, e, going)
-        e += (going & (left >= 0)).to(tl.int64)
-        going &= (left >= 0) & (e < stop - 1)
+        size, mass = _block(edges, bias, last, lasts, e, stop, going)
+        span = tl.where(going, size, span)
+        left -= mass
+        going &= (left >= 0) & (e + size < stop)
+        e += tl.where(going, size, 0)
+    if edges[6] is not None:
+        while _any(span > 1):
+            going = span > 1
+            span = tl.where(going, span >> 1, span)
+            used += 1
+            at = (edges[8] + e) // span
+            share = _fraction(_random_bits(key, used)).to(tl.float64)
+            both, first = tl.load(edges[6] + (at >> 1), going, 0), tl.load(edges[6] + at, going, 0)
+            e += tl.where(going & (share * both >= first), span, 0)
     return tl.load(edges[2] + e, mask, PAD)
 
 
@@ -139,11 +162,30 @@ def _neighbour(edges: tl.tuple, own: tl.tuple, bits: tl.tensor, mask: tl.tensor)
 
 
 @triton.jit
-def _mass(
-    edges: tl.tuple, bias: tl.tuple, last: tl.tensor, lasts: tl.tuple, e: tl.tensor, mask: tl.tensor
+def _block(
+    edges: tl.tuple,
+    bias: tl.tuple,
+    last: tl.tensor,
+    lasts: tl.tuple,
+    e: tl.tensor,
+    stop: tl.tensor,
+    mask: tl.tensor,
 ) -> Any:
-    target = tl.load(edges[2] + e, mask, PAD)
-    return _weight(edges, e, mask) * _factor(edges, bias, last, lasts, target, mask)
+    target, size = tl.load(edges[2] + e, mask, PAD), tl.full([_LANES], 1, tl.int64)
+    if edges[6] is None:
+        weight = _weight(edges, e, mask)
+    else:
+        later = _find(edges, lasts, target, mask)
+        limit = tl.load(edges[2] + later, mask & (later < lasts[0] + lasts[1]), 2**31 - 1)
+        limit = tl.where(last >= target, tl.minimum(limit, last), limit)
+        at, growing = edges[8] + e, mask
+        while _any(growing):
+            growing &= ((at & 1) == 0) & (e + 2 * size <= stop)
+            growing &= tl.load(edges[2] + e + 2 * size - 1, growing, 0) < limit
+            at = tl.where(growing, at >> 1, at)
+            size = tl.where(growing, 2 * size, size)
+        weight = tl.load(edges[6] + at, mask, 0)
+    return size, weight * _factor(edges, bias, last, lasts, target, mask)
 
 
 @triton.jit

@@ -49,6 +49,20 @@ def test_biased_walks_are_the_native_ones(device, triton, weighted, p, q, key):
     assert_same_walks(NativeWalker(rough_graph(weighted), p, q), device, count, length, key)
 
 
+@pytest.mark.parametrize(
+    ("p", "q", "bridge"), [(1e6, 1e6, None), (1e6, 1e6, 1e6), (1e6, 1e-6, 1e9)]
+)
+def test_extreme_walks_at_hubs_are_the_native_ones(device, triton, p, q, bridge):
+    """The hubs 0 and 1 are linked, and share the leaf 2."""
+    leaves = np.arange(2, 142)
+    edges = np.array([np.r_[0, 1, leaves % 2], np.r_[1, 2, leaves]])
+    weight = bridge and np.tile(np.r_[bridge, 1, 1 + leaves % 3], 2)
+    walker = NativeWalker(Graph.from_edge_index(np.hstack([edges, edges[::-1]]), weight), p, q)
+    assert bool(len(walker.edges.ready)) == bool(bridge)
+    count, length = (50_000, 40) if device.type == "cuda" else (14, 3 if bridge is None else 4)
+    assert_same_walks(walker, device, count, length, 3)
+
+
 def test_negatives_are_those_of_the_host(device):
     sampler = NegativeSampler(np.random.default_rng(0).integers(0, 99, 1000).astype(float))
     found = DeviceNegatives(sampler, device)(3000, 16, 2**62)

@@ -52,6 +52,10 @@ def compile_launches(capability):
     for weight, p in product([None, [1.0, 2.0]], [1, 2]):
         walker = NativeWalker(Graph.from_edge_index([[0, 1], [1, 0]], weight), p=p)
         TritonWalker(walker, torch.device("cpu"))(torch.arange(2), 40, 2**62, 1)
+    leaves = np.arange(2, 142)  # Two hubs with a heavy edge between them, and an extreme q.
+    edges, weight = [np.r_[0, leaves % 2], np.r_[1, leaves]], np.r_[1e6, np.ones(140)]
+    walker = NativeWalker(Graph.from_edge_index(np.array(edges), weight), q=1e6)
+    TritonWalker(walker, torch.device("cpu"))(torch.arange(2), 40, 2**62, 1)
     return kernels.values()
 
 

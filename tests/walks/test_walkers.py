@@ -107,3 +107,52 @@ def test_without_torch_cluster_auto_is_native_and_asking_for_it_names_the_remedy
     assert choose_walker(graph_of(EDGES), Settings()) == "native"
     with pytest.raises(InputError, match="no-build-isolation"):
         choose_walker(graph_of(EDGES), Settings(walker="torch_cluster"))
+
+
+EXTREMES = [(1e6, 1e6), (1e6, 1e-6), (1e-6, 1e6), (1e-6, 1e-6), (1, 1e6), (1e6, 1), (40, 30)]
+
+
+def two_hubs(leaves, shared, bridge=None):
+    """The linked hubs 0 and ``leaves // 2``, whose other edges have weights near 1, or none."""
+    rng, hub = np.random.default_rng(0), leaves // 2
+    others = rng.permutation(np.delete(np.arange(leaves), [0, hub]))
+    ends = np.r_[others, others[:shared]]
+    hubs = np.r_[np.arange(len(others)) % 2, 1 - np.arange(shared) % 2] * hub
+    edges = np.array([np.r_[0, hubs], np.r_[hub, ends]])
+    weight = None if bridge is None else np.tile(np.r_[bridge, rng.uniform(0.2, 5, len(ends))], 2)
+    return Graph.from_edge_index(np.hstack([edges, edges[::-1]]), weight)
+
+
+@pytest.mark.parametrize(("p", "q"), EXTREMES)
+@pytest.mark.parametrize(
+    ("shared", "bridge"), [(3, None), (145, None), (3, 4), (3, 1e8), (0, 1e14)]
+)
+def test_steps_at_hubs_have_the_exact_probabilities(p, q, shared, bridge):
+    graph = two_hubs(150, shared, bridge)
+    walks = make_walker(graph, Settings(p=p, q=q))(np.arange(30_000) % 150, 5, 1, 2)
+    weight = graph.to_scipy().toarray().astype(float)
+    last, node, after = (walks[:, i : i + 3].ravel() for i in range(3))
+    factor = np.where(np.eye(150, dtype=bool), 1 / p, np.where(weight > 0, 1, 1 / q))
+    chances = factor[:, None] * weight[None]
+    chances /= chances.sum(axis=2, keepdims=True)
+    seen = np.zeros(chances.shape)
+    np.add.at(seen, (last, node, after), 1)
+    assert not seen[chances == 0].any()
+    expected = chances * seen.sum(axis=2, keepdims=True)
+    common = expected > 0.5
+    assert seen[~common].sum() <= 1.1 * expected[~common].sum() + 30
+    # Each of these terms has a mean of 1, which a wrong weight or factor raises.
+    varying = common & (chances < 0.99)
+    terms = (seen - expected)[varying] ** 2 / (expected * (1 - chances))[varying]
+    assert terms.sum() <= len(terms) + 8 * np.sqrt(len(terms)) + 10
+
+
+@pytest.mark.parametrize(("p", "q"), EXTREMES)
+@pytest.mark.parametrize(
+    ("shared", "bridge"), [(0, None), (99_990, None), (1, 1e6), (99_990, 1e12)]
+)
+def test_extreme_p_and_q_walk_past_huge_hubs(p, q, shared, bridge):
+    """With a pass over a hub's edges in each step, one case would take many minutes."""
+    graph = two_hubs(100_000, shared, bridge)
+    walks = make_walker(graph, Settings(p=p, q=q))(np.arange(20_000), 8, 1, 2).astype(np.int64)
+    assert np.isin(walks[:, :-1] << 32 | walks[:, 1:], graph.keys).all()
