@@ -3,11 +3,14 @@
 import atexit
 import gc
 import logging
+import re
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 
 from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.io.output import exit_on_sigterm
 
 # Each command's module, imported only when it runs, has ``run(command, args)``.
 COMMANDS = {
@@ -28,6 +31,8 @@ COMMANDS = {
     "test": ("trainer", "Score a checkpoint on test data."),
     "predict": ("trainer", "Export a checkpoint's vectors."),
 }
+# How torch says it, on the CPU and on a GPU.
+_NO_MEMORY = "allocate memory|not enough memory|out of memory|bad_alloc"
 
 
 def main(args: Sequence[str] | None = None) -> None:
@@ -38,16 +43,23 @@ def main(args: Sequence[str] | None = None) -> None:
         return
     if command not in COMMANDS:
         sys.exit(f"error: {command!r} is not a command. Choose from {', '.join(COMMANDS)}.")
+    module = COMMANDS[command][0]
     if args is None:  # The process is ours.
-        _spare_the_collector(runs_user_code=COMMANDS[command][0] == "trainer")
+        _spare_the_collector(runs_user_code=module == "trainer")
     logger, handler = logging.getLogger("pyg_deepwalk"), logging.StreamHandler()
     level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
-        import_module(f"{__name__}.{COMMANDS[command][0]}").run(command, rest)
+        # Lightning would call our handler in mid-step, where its own waits for the step to end.
+        with nullcontext() if module == "trainer" else exit_on_sigterm():
+            import_module(f"{__name__}.{module}").run(command, rest)
     except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not re.search(_NO_MEMORY, str(error)):
+            raise
+        sys.exit(f"error: {command} ran out of memory. Use a smaller input or more memory.")
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pyg_deepwalk.datasets.sources import SHA256, URLS
 from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.io.output import StrPath, atomic_path
+from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
 
 LOCAL_FOLDER = "PYG_DEEPWALK_DATA"
 TIMEOUT_SECONDS = 30
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 def raw_folder(root: StrPath, name: str) -> Path:
     """Returns where the raw files of a dataset belong."""
-    return Path(root, name, "raw").expanduser()
+    return user_path(root) / name / "raw"
 
 
 def fetch(name: str, part: str, root: StrPath) -> Path:
@@ -32,7 +32,7 @@ def fetch(name: str, part: str, root: StrPath) -> Path:
         local = os.environ.get(LOCAL_FOLDER)
         if not local:
             return _download(url, path)
-        path = Path(local, name, path.name).expanduser()
+        path = user_path(local) / name / path.name
     if not path.is_file():
         raise InputError(
             f"There is no file {path}. Put {url} there, or unset {LOCAL_FOLDER} to download it."
@@ -47,17 +47,17 @@ def _download(url: str, path: Path) -> Path:
     import pooch
 
     logger.info("Downloading %s", url)
-    try:
-        with atomic_path(path) as scratch:
+    with atomic_path(path) as scratch:
+        try:
             pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)(url, str(scratch), None)
             if not _is_intact(scratch):
                 raise OSError("what arrived does not match its checksum")
-    except OSError as error:  # The errors of requests are of this kind too.
-        cause = " ".join(str(error).split())
-        raise InputError(
-            f"Cannot download {path.name}: {cause}. Save {url} as {path.absolute()}, "
-            f"or set {LOCAL_FOLDER} to a folder that holds {path.parts[-3]}/{path.name}."
-        ) from error
+        except OSError as error:  # The errors of requests are of this kind too.
+            cause = " ".join(str(error).split())
+            raise InputError(
+                f"Cannot download {path.name}: {cause}. Save {url} as {path.absolute()}, "
+                f"or set {LOCAL_FOLDER} to a folder that holds {path.parts[-3]}/{path.name}."
+            ) from error
     return path
 
 

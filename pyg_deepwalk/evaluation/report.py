@@ -11,7 +11,7 @@ import pandas as pd
 
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.evaluation import layout
-from pyg_deepwalk.io.output import StrPath, atomic_path
+from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
 from pyg_deepwalk.io.spreadsheet import write_csv
 
 FORMAT_VERSION = 1
@@ -114,7 +114,7 @@ class Report:
     def load(cls, path: StrPath) -> "Report":
         """Opens the JSON file that :meth:`save` wrote."""
         try:
-            saved = json.loads(Path(path).read_bytes())
+            saved = json.loads(user_path(path).read_bytes())
             if (version := saved["version"]) == FORMAT_VERSION:
                 rows = [Row(row["name"], row["runs"], row["share"]) for row in saved["rows"]]
                 tables = {name: pd.DataFrame(**table) for name, table in saved["tables"].items()}

@@ -13,7 +13,7 @@ import numpy as np
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.io.ids import decode_ids, encode_ids, ids_as_text
-from pyg_deepwalk.io.output import StrPath, atomic_path
+from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
 
 FORMAT_VERSION = 1
 ARCHIVE = "split.npz"
@@ -32,23 +32,27 @@ def write_split(folder: StrPath, split: Any) -> None:
             raise InputError(f"An edge list cannot keep the id {text!r}. Trim or rename it.")
     names, quote = np.array(texts, object), bool(re.search(r"[^\w.:/@-]", "".join(texts)))
     with ExitStack() as stack:
-        train, *held, archive = (stack.enter_context(atomic_path(Path(folder, f))) for f in FILES)
+        # Each is opened just before it is written, so that an error names the right file.
+        paths = (stack.enter_context(atomic_path(Path(folder, name))) for name in FILES)
         row = graph.row
         once = row <= graph.col if graph.is_undirected else slice(None)
         edges = {"source": names[row[once]], "target": names[graph.col[once]]}
         if graph.weight is not None:
             edges["weight"] = graph.weight[once]
-        _write_table(train, edges, quote, "" if graph.is_undirected else "# Directed graph\n")
-        for part, path in zip(_PARTS[1:], held, strict=True):
+        top = "" if graph.is_undirected else "# Directed graph\n"
+        _write_table(next(paths), edges, quote, top)
+        for part in _PARTS[1:]:
             pairs = names[np.concatenate([split.positives[part], split.negatives[part]], axis=1)]
             label = (np.arange(pairs.shape[1]) < split.positives[part].shape[1]).astype(int)
-            _write_table(path, {"source": pairs[0], "target": pairs[1], "label": label}, quote)
-        _write_archive(archive, split)
+            _write_table(
+                next(paths), {"source": pairs[0], "target": pairs[1], "label": label}, quote
+            )
+        _write_archive(next(paths), split)
 
 
 def read_split(folder: StrPath) -> dict[str, Any]:
     """Returns the fields of an ``EdgeSplit``."""
-    path = Path(folder, ARCHIVE)
+    path = user_path(folder) / ARCHIVE
     if not path.is_file():
         raise InputError(f"{folder} holds no {ARCHIVE}. Name the folder of a saved split.")
     try:

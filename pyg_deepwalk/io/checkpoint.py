@@ -8,6 +8,7 @@ A Lightning checkpoint has Lightning's own keys as well.
 
 import logging
 import pickle
+import sys
 import zlib
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -21,12 +22,13 @@ import torch
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.io.ids import decode_ids, encode_ids
-from pyg_deepwalk.io.output import StrPath, atomic_path
+from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
+from pyg_deepwalk.io.sizes import require_unpacking
 from pyg_deepwalk.io.vectors import FORMATS, MODEL_SUFFIXES
 
 logger = logging.getLogger(__name__)
 KEY = "pyg_deepwalk"
-VERSION = 1
+VERSION = 2
 #: What the names of the model's tensors start with.
 PREFIX = "model."
 _DAMAGE = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error)
@@ -38,26 +40,31 @@ def check_model_path(path: StrPath) -> None:
 
 
 def write_checkpoint(path: StrPath, checkpoint: dict[str, Any]) -> None:
-    try:
-        with atomic_path(path) as scratch, scratch.open("wb") as file:
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        outer = sys.exception()
+        try:
             torch.save(checkpoint, file)
-    except RuntimeError as error:  # How torch reports a full disk.
-        raise InputError(f"Cannot write {path}. Check that its disk has room.") from error
+        except RuntimeError as error:
+            # After a full disk, Ctrl-C or SIGTERM, torch fails again as it closes its archive.
+            if error.__context__ in (None, outer):
+                raise
+            raise error.__context__ from None
 
 
 def read_checkpoint(path: StrPath) -> dict[str, Any]:
     """Returns a whole, undamaged checkpoint, with its tensors mapped from the file."""
-    if not Path(path).is_file():
+    if not user_path(path).is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     if Path(path).suffix.lower() in FORMATS:
         raise InputError(f"{path} is not a model. Make one by embed with --save_model FILE.pt.")
     foreign = InputError(f"{path} is not a model or checkpoint of pyg-deepwalk. Check the path.")
     try:
-        with ZipFile(path) as archive:  # torch itself would load flipped bits without a word.
-            if archive.testzip() is not None:
+        with ZipFile(user_path(path)) as archive:
+            require_unpacking(archive, str(path))
+            if archive.testzip() is not None:  # torch would load flipped bits without a word.
                 raise BadZipFile
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
-    except PermissionError:
+        checkpoint = torch.load(user_path(path), map_location="cpu", weights_only=True, mmap=True)
+    except (InputError, PermissionError):
         raise
     except pickle.UnpicklingError as error:
         raise foreign from error
@@ -68,6 +75,8 @@ def read_checkpoint(path: StrPath) -> dict[str, Any]:
     with whole(path):
         if (version := checkpoint[KEY]["version"]) > VERSION:
             raise InputError(f"{path} has the newer format {version}. Upgrade pyg-deepwalk.")
+        if version == 1:
+            _migrate_version_1(checkpoint[KEY])
         if run := checkpoint[KEY].get("run"):
             done, steps = (
                 run["position"],
@@ -76,6 +85,13 @@ def read_checkpoint(path: StrPath) -> dict[str, Any]:
             if done < steps:
                 logger.warning("%s is of an unfinished run: %d of %d steps.", path, done, steps)
     return checkpoint
+
+
+def _migrate_version_1(header: dict[str, Any]) -> None:
+    """Version 1 kept neither the rows that were applied nor the edges that were held out."""
+    incomplete = header.get("run", {}).get("data", {}).get("link_prediction", False)
+    header["history"] |= {"batches": [], "incomplete": incomplete}
+    header |= {"version": 2, "held_out": None}
 
 
 @contextmanager

@@ -2,7 +2,10 @@
 
 import os
 import shutil
+import signal
+import sys
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,10 +15,19 @@ from pyg_deepwalk.errors import InputError
 StrPath = str | os.PathLike[str]
 
 
+def user_path(path: StrPath) -> Path:
+    """Where a user's path leads. All that reads, writes or compares paths expands ``~`` here."""
+    # Path.expanduser would raise for a name like ~draft.csv, which names no user.
+    return Path(os.path.expanduser(Path(path)))  # noqa: PTH111
+
+
 @contextmanager
 def atomic_path(path: StrPath) -> Iterator[Path]:
-    """Yields a scratch path of the same name, which replaces ``path`` once the block succeeds."""
-    target = Path(path).resolve()
+    """Yields a scratch path of the same name, which replaces ``path`` once the block succeeds.
+
+    An ``OSError`` in the block becomes an :class:`InputError` that names ``path``.
+    """
+    target = user_path(path).resolve()
     with _scratch_folder(path) as folder:
         scratch = Path(folder, Path(path).name)
         yield scratch
@@ -26,30 +38,59 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
         scratch.replace(target)
 
 
+@contextmanager
+def exit_on_sigterm() -> Iterator[None]:
+    """Makes SIGTERM raise ``SystemExit(143)`` in the block, so that clean-up runs.
+
+    A handler that the program or Lightning has set stays in charge.
+    """
+    on_main = threading.current_thread() is threading.main_thread()
+    if not on_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
 def check_outputs(*outputs: StrPath | None, inputs: Iterable[StrPath | None] = ()) -> None:
     """Refuses, before any long work, outputs that cannot be written or would replace a file in use.
 
     Entries that are ``None`` are passed over.
     """
-    taken = [(Path(path), "an input") for path in inputs if path is not None]
-    for path in (Path(path) for path in outputs if path is not None):
+    taken = [(user_path(path), "an input") for path in inputs if path is not None]
+    for path in (user_path(path) for path in outputs if path is not None):
         for other, role in taken:
             if _same_file(path, other):
                 raise InputError(f"{path} is also {role}. Choose another name for the output.")
-        _scratch_folder(path).cleanup()
-        taken.append((path, "another output"))
+        with _scratch_folder(path):
+            taken.append((path, "another output"))
 
 
 def _same_file(a: Path, b: Path) -> bool:
     return a.samefile(b) if a.exists() and b.exists() else a.resolve() == b.resolve()
 
 
-def _scratch_folder(path: StrPath) -> tempfile.TemporaryDirectory[str]:
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"Cannot write {path}: it is not a plain file. Give a file's name.")
+@contextmanager
+def _scratch_folder(path: StrPath) -> Iterator[str]:
+    target = user_path(path).resolve()
     try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"Cannot write {path}: it is not a plain file. Give a file's name.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        return tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent)
+        with (
+            exit_on_sigterm(),
+            tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder,
+        ):
+            yield folder
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+        cause = os.strerror(error.errno) if error.errno else one_line(error)
+        raise InputError(f"Cannot write {path}: {cause}. Choose another place.") from error
+
+
+def one_line(error: Exception) -> str:
+    """A library's message as one short line: some quote a whole row, or raw bytes."""
+    text = "".join(c if c.isprintable() else " " for c in str(error)[:200])
+    return " ".join(text.split()).rstrip(". ")

@@ -15,7 +15,7 @@ from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.evaluation.inputs import check_choices
 from pyg_deepwalk.evaluation.layout import heading, scale_of
 from pyg_deepwalk.evaluation.report import Report
-from pyg_deepwalk.io.output import StrPath
+from pyg_deepwalk.io.output import StrPath, user_path
 from pyg_deepwalk.plots.colours import PALETTE
 from pyg_deepwalk.plots.figures import add_caption, add_legend, check_picture, finish, new_figure
 from pyg_deepwalk.plots.inputs import as_report
@@ -85,9 +85,9 @@ def _read_log(run: StrPath | pd.DataFrame) -> pd.DataFrame:
     """Returns the columns that hold numbers, by step."""
     name = "The table"
     if not isinstance(run, pd.DataFrame):
-        name = str(Path(run, "metrics.csv") if Path(run).is_dir() else run)
+        name = str(Path(run, "metrics.csv") if user_path(run).is_dir() else run)
     try:
-        log = run if isinstance(run, pd.DataFrame) else pd.read_csv(Path(name))
+        log = run if isinstance(run, pd.DataFrame) else pd.read_csv(user_path(name))
     except (ValueError, FileNotFoundError):
         log = pd.DataFrame()
     log = log.rename(columns=str).select_dtypes("number").dropna(axis=1, how="all")

@@ -9,17 +9,27 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 
 from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.io.output import StrPath
+from pyg_deepwalk.io.output import StrPath, one_line, user_path
+from pyg_deepwalk.io.sizes import TOO_LARGE
+from pyg_deepwalk.memory import available_bytes
 
 HEAD_LINES = 500
+#: No table has a line this long, and ``head`` cuts one here.
+LONG_LINE = 1 << 22
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+_COMPRESSED = (*_CODECS, ".xz", ".zip")
+# Ordinary data shrinks to no less than a hundredth.
+_USUAL_EXPANSION = 100
+# Roughly the memory that each byte takes once read: more where it ends a field or opens an XML tag.
+_COST = np.full(256, 2)
+_COST[list(b" \t\r\n,;|")], _COST[ord("<")] = 20, 200
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 # Read as delimited text, these would give a wrong graph or a puzzling message.
 _FOREIGN = r"\.(xlsx?|ods|jsonl?|gml|gexf|dot|net|np[yz]|pt|pkl|feather|tar|tgz|7z)"
@@ -39,11 +49,13 @@ class File:
 
     @classmethod
     def at(cls, path: StrPath, encoding: str) -> "File":
-        file = cls(Path(path).expanduser(), codecs.lookup(encoding).name)
+        file = cls(user_path(path), codecs.lookup(encoding).name)
         if not file.path.exists():
             raise InputError(f"{path} does not exist. Check its name and folder.")
         if not file.path.is_file() and file.path.suffix.lower() != ".parquet":
             raise InputError(f"{path} is a folder or a pipe. Give the name of a plain file.")
+        if file.path.suffix.lower() in _COMPRESSED:
+            file._check_expansion()
         return file
 
     def __str__(self) -> str:
@@ -65,15 +77,8 @@ class File:
     @contextmanager
     def binary(self) -> Iterator[Any]:
         """Yields the uncompressed bytes as a stream."""
-        suffix = self.path.suffix.lower()
-        with self._explained(), ExitStack() as stack:
-            if suffix == ".zip":
-                archive = stack.enter_context(zipfile.ZipFile(self.path))
-                yield stack.enter_context(archive.open(self._only_member(archive)))
-            elif suffix == ".xz":
-                yield stack.enter_context(lzma.open(self.path))
-            else:
-                yield stack.enter_context(pa.input_stream(self.path, _CODECS.get(suffix)))
+        with self._opened() as (stream, _):
+            yield stream
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -99,9 +104,13 @@ class File:
         yield pa.BufferReader(buffer.getvalue())
 
     def head(self) -> list[str]:
-        """Returns the first lines."""
+        """Returns the first lines. One that is cut at ``LONG_LINE`` characters is the last."""
+        lines: list[str] = []
         with self.text() as stream:
-            lines = list(islice(stream, HEAD_LINES))
+            while len(lines) < HEAD_LINES and (line := stream.readline(LONG_LINE)):
+                lines.append(line)
+                if len(line) == LONG_LINE:
+                    break
         if lines and "\0" in lines[0]:
             raise self.wrong_encoding()
         return lines
@@ -124,6 +133,43 @@ class File:
                 f"{self} cannot be read as {what}: {one_line(error)}. Check the file or --format."
             ) from error
 
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Any, Any]]:
+        """Yields the uncompressed stream, and the file beneath it."""
+        suffix = self.path.suffix.lower()
+        with self._explained(), ExitStack() as stack:
+            if suffix in (".zip", ".xz"):
+                raw = stack.enter_context(self.path.open("rb"))
+            else:
+                raw = stack.enter_context(pa.input_stream(self.path, None))
+            if suffix == ".zip":
+                archive = stack.enter_context(zipfile.ZipFile(raw))
+                yield stack.enter_context(archive.open(self._only_member(archive))), raw
+            elif suffix == ".xz":
+                yield stack.enter_context(lzma.open(raw)), raw
+            else:
+                yield stack.enter_context(pa.input_stream(raw, _CODECS.get(suffix))), raw
+
+    def _check_expansion(self) -> None:
+        """Refuses a small file that expands past the memory, by unpacking it and keeping nothing.
+
+        An ordinary file shows itself in its first megabyte, and is not unpacked twice.
+        """
+        available, size, needed = available_bytes(), 0, 0
+        with self._opened() as (stream, raw):
+            while block := stream.read(1 << 18):
+                size += len(block)
+                if raw.tell() > (1 << 20) + size // _USUAL_EXPANSION:  # Unpackers read ahead.
+                    return
+                sample = np.frombuffer(block[: 1 << 12], np.uint8)
+                needed += len(block) * _COST[sample].mean()
+                if needed > available:
+                    raise InputError(
+                        f"{self} expands to at least {size / 1e6:,.0f} MB, and reading it would "
+                        f"need more than the {available / 1e9:,.1f} GB of memory that are "
+                        f"available. {TOO_LARGE}"
+                    )
+
     def _only_member(self, archive: zipfile.ZipFile) -> str:
         names = [n for n in archive.namelist() if n[-1] != "/" and not n.startswith("__MACOSX")]
         names = [n for n in names if not Path(n).name.lower().startswith(("readme", "."))]
@@ -141,7 +187,3 @@ class File:
             raise InputError(
                 f"{self} cannot be read: {one_line(error)}. Check that it is whole and readable."
             ) from error
-
-
-def one_line(error: Exception) -> str:
-    return " ".join(str(error).split()).rstrip(".")[:200]

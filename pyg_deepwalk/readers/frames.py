@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from pyg_deepwalk.io.sizes import require_parquet
 from pyg_deepwalk.readers.files import HEAD_LINES, File
 from pyg_deepwalk.readers.ids import Coded
 from pyg_deepwalk.readers.table import Rows, Table
@@ -49,6 +50,8 @@ def read_parquet(file: File) -> FrameTable:
     import pyarrow.parquet as pq
 
     with file.parsed_as("Parquet"):
+        parts = pq.ParquetDataset(file.path).fragments
+        require_parquet((part.metadata for part in parts), str(file))
         # Without this, one missing value would turn whole ids into rounded floats.
         frame = pq.read_table(file.path).to_pandas(integer_object_nulls=True)
     return FrameTable(frame, str(file))

@@ -15,7 +15,7 @@ from pyg_deepwalk.readers.delimiters import (
     split_rows,
     usual_width,
 )
-from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.files import LONG_LINE, File
 from pyg_deepwalk.readers.numbers import is_number
 from pyg_deepwalk.readers.table import count
 
@@ -62,6 +62,8 @@ def find_layout(file: File, header: bool | None, judge: Judge, ragged: str) -> L
         ragged: The remedy for rows of unequal length.
     """
     lines = file.head()
+    if lines and len(lines[-1]) == LONG_LINE:
+        raise InputError(f"{file}, line {len(lines)}: the line is very long for a table. {ragged}")
     body = [line for line in lines if line.strip() and not line.startswith(MARKS)]
     if body and all(map(_ATTRIBUTES.search, body)):
         return _networkx_layout(lines, body[0])

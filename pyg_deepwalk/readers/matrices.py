@@ -11,6 +11,7 @@ import scipy.io
 from scipy import sparse
 
 from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.memory import require_memory
 from pyg_deepwalk.readers.dialects import read_metadata
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.options import ReadOptions
@@ -18,6 +19,7 @@ from pyg_deepwalk.readers.reading import RawEdges, Reading, join_kinds, parse_we
 from pyg_deepwalk.readers.table import some
 
 _GRAPH_NAMES = ("network", "a", "adj", "adjacency", "graph")
+_CHECK_SIZE = "Check the size that it states."
 
 
 def read_matrix(
@@ -33,6 +35,13 @@ def read_matrix(
             f"{name} is {height} by {width}, so its rows and columns are different nodes. "
             "Give --bipartite true."
         )
+    two_kinds = height != width or options.bipartite
+    nodes = height + width if two_kinds else height
+    require_memory(
+        nodes * (80 if written or two_kinds else 16),  # Ids that are text take the most.
+        f"{name} is {height:,} by {width:,}, and its nodes",
+        _CHECK_SIZE,
+    )
 
     def numbered(size: int) -> Sequence[Hashable]:
         return [str(i + 1) for i in range(size)] if written else range(size)
@@ -40,7 +49,7 @@ def read_matrix(
     stored = entries.data != 0
     row, col, values = entries.row[stored], entries.col[stored], entries.data[stored]
     edges = RawEdges(row, col, numbered(height))
-    if height != width or options.bipartite:
+    if two_kinds:
         edges.prefixes = (like and like.prefixes) or ["source:", "target:"]
         edges.ids, edges.target = (
             join_kinds(edges.ids, numbered(width), edges.prefixes),
@@ -61,6 +70,8 @@ def read_matrix_market(file: File, options: ReadOptions, like: Reading | None) -
         # Network Repository's banner has one % where the standard has two.
         content = re.sub(rb"^(\xef\xbb\xbf)?%+", b"%%", stream.read(), count=1)
     with file.parsed_as("Matrix Market"):
+        claimed = scipy.io.mminfo(io.BytesIO(content))[2]
+        require_memory(16 * claimed, f"{file} states {claimed:,} entries, which", _CHECK_SIZE)
         matrix = scipy.io.mmread(io.BytesIO(content.rstrip() + b"\n"))
     edges = read_matrix(matrix, str(file), options, like, written=True)
     edges.directed = read_metadata(content[:10_000].decode("latin-1").splitlines()).directed

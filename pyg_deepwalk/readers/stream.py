@@ -10,7 +10,8 @@ from pyarrow import csv
 
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.io.arrow import matches
-from pyg_deepwalk.readers.files import HEAD_LINES, File, one_line
+from pyg_deepwalk.io.output import one_line
+from pyg_deepwalk.readers.files import HEAD_LINES, File
 
 BLOCK_BYTES = 1 << 20
 _NO_DELIMITER = "\x1f"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.io.output import StrPath, atomic_path
+from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
 
 FORMAT_VERSION = 1
 
@@ -20,7 +20,8 @@ class Files(NamedTuple):
 
 def files_beside(output: StrPath) -> Files:
     """Names the files that go with the report at ``output``."""
-    stem = Path(output).with_suffix("") if Path(output).name else Path(output)
+    path = user_path(output)
+    stem = path.with_suffix("") if path.name else path
     return Files(*(Path(f"{stem}.{end}") for end in ("state.json", "score.png", "seconds.png")))
 
 
@@ -52,8 +53,8 @@ def key_of(*values: Any) -> str:
 def _content(value: Any) -> Any:
     if isinstance(value, dict):
         return [(name, _content(value[name])) for name in sorted(value)]
-    if isinstance(value, str | os.PathLike) and os.path.isfile(value):  # noqa: PTH113  Any text.
-        with Path(value).open("rb") as file:
+    if isinstance(value, str | os.PathLike) and os.path.isfile(user_path(value)):  # noqa: PTH113
+        with user_path(value).open("rb") as file:
             return os.fspath(value), hashlib.file_digest(file, "sha1").hexdigest()
     return value.numpy(force=True) if hasattr(value, "detach") else value
 

@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.io.output import StrPath, atomic_path
+from pyg_deepwalk.io.output import StrPath, atomic_path, one_line, user_path
 from pyg_deepwalk.io.vectors import arrays, delimited, parquet, word2vec
 from pyg_deepwalk.io.vectors.common import Contents, column_names
 
@@ -72,11 +72,8 @@ def write_vectors(
         json.dumps(metadata, sort_keys=True)
     except (TypeError, ValueError) as error:
         raise InputError(f"metadata must hold only what JSON can: {error}.") from error
-    try:
-        with atomic_path(path) as scratch:
-            _format(path).write(scratch, prepared, vectors, metadata)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {_cause(error)}. Choose another place.") from error
+    with atomic_path(path) as scratch:
+        _format(path).write(scratch, prepared, vectors, metadata)
 
 
 def read_vectors(path: StrPath) -> Contents:
@@ -86,15 +83,15 @@ def read_vectors(path: StrPath) -> Contents:
 
         return read_model(path)
     read = _format(path, *MODEL_SUFFIXES).read
-    if not Path(path).is_file():
+    if not user_path(path).is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     try:
-        return read(Path(path))
+        return read(user_path(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except _DAMAGE as error:
         raise InputError(
-            f"{path} is damaged or holds no vectors: {_cause(error)}. Export the vectors again."
+            f"{path} is damaged or holds no vectors: {one_line(error)}. Export the vectors again."
         ) from error
 
 
@@ -111,9 +108,3 @@ def _prepared(path: StrPath, ids: Sequence[Hashable]) -> Any:
         return prepare(ids)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-
-
-def _cause(error: Exception) -> str:
-    """A library's message as one short line: some quote a whole row, or raw bytes."""
-    text = "".join(c if c.isprintable() else " " for c in str(error)[:160])
-    return text.rstrip(". ")

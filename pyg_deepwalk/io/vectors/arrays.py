@@ -8,6 +8,7 @@ import numpy as np
 
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.io.ids import decode_ids, encode_ids, id_text
+from pyg_deepwalk.io.sizes import require_unpacking
 from pyg_deepwalk.io.vectors import common
 
 # NumPy pads all strings to the longest, so one long id among many could fill the disk.
@@ -34,6 +35,7 @@ def write_npz(
 
 def read_npz(path: Path) -> common.Contents:
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+        require_unpacking(arrays.zip, "it")
         header = arrays.get(common.HEADER_KEY)
         storage, metadata = common.read_header(None if header is None else str(header))
         if not {"ids", "vectors"} <= set(arrays):

@@ -10,6 +10,7 @@ import numpy as np
 
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.io.ids import decode_ids, encode_ids
+from pyg_deepwalk.io.sizes import require_parquet
 from pyg_deepwalk.io.vectors import common, tables
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def read(path: Path) -> common.Contents:
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False) as file:
+        require_parquet([file.metadata], "it")
         table = _with_index_first(file.read())
     header = (table.schema.metadata or {}).get(common.HEADER_KEY.encode())
     storage, metadata = common.read_header(header)

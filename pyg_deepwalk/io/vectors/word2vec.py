@@ -40,10 +40,12 @@ def read_text(path: Path) -> Contents:
     with path.open(encoding="utf-8-sig") as file:
         count, dim = _counts(file.readline(100))
         sample = file.readline().rstrip("\n")
-    if sample and sample.rstrip(" ").count(" ") != dim:
+        if not sample:  # No row vouches for the width, so no columns are set up.
+            if count or file.read().strip():
+                raise ValueError("line 2 is empty")
+            return [], np.empty((0, dim), np.float32), {}
+    if sample.rstrip(" ").count(" ") != dim:
         raise ValueError(f"line 2 is not an id and {dim} numbers with single spaces between")
-    if count and not sample:
-        raise ValueError("line 2 is empty")
     # The original word2vec and fastText end each row with a space.
     width = 1 + dim + sample.endswith(" ")
     ids, vectors = tables.read_lines(
