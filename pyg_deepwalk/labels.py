@@ -16,10 +16,12 @@ class Labels:
             ``[num_nodes, num_classes]`` for several; or floats ``[num_nodes]`` for a number, with
             NaN where it is unknown.
         class_names: The name of each class. Empty for numbers.
+        column: The name of the column that they came from, or its position if it has no name.
     """
 
     y: np.ndarray
     class_names: Sequence[str] = ()
+    column: int | str | None = None
 
     @property
     def kind(self) -> Literal["single", "multi", "numeric"]:

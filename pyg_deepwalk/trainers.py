@@ -7,7 +7,10 @@ from typing import Any
 from pyg_deepwalk.embedder import Embedder
 from pyg_deepwalk.embeddings import Embeddings
 from pyg_deepwalk.errors import check_int
+from pyg_deepwalk.evaluation.edge_split import EdgeSplit
+from pyg_deepwalk.evaluation.links import check_features
 from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.labels import Labels
 from pyg_deepwalk.pipeline import embed
 from pyg_deepwalk.sharpening.features import own_features
 from pyg_deepwalk.sources import paths_among
@@ -15,12 +18,27 @@ from pyg_deepwalk.training.devices import check_device
 
 
 def for_bare_graph(
-    options: dict[str, Any], source: Any, encoding: str, root: str = "datasets"
+    options: dict[str, Any],
+    source: Any,
+    encoding: str,
+    root: str = "datasets",
+    *,
+    truth: Labels | EdgeSplit | None,
 ) -> dict[str, Any]:
-    """Returns options that mean for a loaded ``Graph`` what they meant for its ``source``."""
-    if options.get("features") is True:
+    """Returns options that mean for a loaded ``Graph`` what they meant for its ``source``.
+
+    ``truth`` is what the vectors will be scored on, which their features must not give away.
+    """
+    features = options.get("features")
+    if features is None or features is False:
+        return options
+    if isinstance(truth, EdgeSplit):
+        check_features(features, truth)
+    else:
+        options = options | {"target": truth}
+    if features is True:
         return options | {"features": own_features(source, root)}
-    return options | {"encoding": encoding} if paths_among(options.get("features")) else options
+    return options | {"encoding": encoding} if paths_among(features) else options
 
 
 def check_training(graph: Graph, options: dict[str, Any]) -> dict[str, Any]:

@@ -42,7 +42,8 @@ def run(command: str, args: list[str]) -> None:
     if options.pop("train"):
         from pyg_deepwalk.trainers import for_bare_graph, trainer
 
-        rows = {"DeepWalk": trainer(data.graph, for_bare_graph(training, *origin)), **rows}
+        training = for_bare_graph(training, *origin, truth=data.labels)
+        rows = {"DeepWalk": trainer(data.graph, training), **rows}
     show(compare(data.graph, data.labels, rows, **reports.given(options)))
 
 

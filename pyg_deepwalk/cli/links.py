@@ -72,7 +72,7 @@ def _links(parser: Parser, args: list[str]) -> None:
     if options["vectors"] is None:
         from pyg_deepwalk.trainers import for_bare_graph, trainer
 
-        vectors: Any = trainer(split.train, for_bare_graph(training, *origin))
+        vectors: Any = trainer(split.train, for_bare_graph(training, *origin, truth=split))
     else:
         vectors = Embeddings.load(options["vectors"])
 

@@ -26,10 +26,12 @@ def run(command: str, args: list[str]) -> None:
     check_outputs(output, inputs=[options["model"], options["names"]])
 
     from pyg_deepwalk.living.recommending import Recommender
+    from pyg_deepwalk.progress import tracked
 
     recommender = Recommender(**options)
     if not nodes:
-        lists = recommender.for_all(k, for_kind)
+        total = len(recommender.ids) if for_kind is None else None
+        lists = tracked(recommender.for_all(k, for_kind), "Recommending", total)
         rows = ([node, *row] for node, matches in lists for row in _ranked(matches))
         write_csv(output, ["for", *_COLUMNS], rows)
     elif output is not None:

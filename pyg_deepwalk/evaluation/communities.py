@@ -17,6 +17,7 @@ from pyg_deepwalk.evaluation.inputs import (
     as_graph,
     as_labels,
     as_vectors,
+    check_unseen,
     metadata_of,
     origin_notes,
 )
@@ -58,10 +59,11 @@ def cluster(
     adjacency, notes = undirected_view(graph)
     notes += origin_notes(vectors, graph)
     linked = np.diff(adjacency.indptr) > 0
-    x, adjacency = (
-        normalize(as_vectors(vectors, graph, linked)[linked]),
-        adjacency[linked][:, linked],
-    )
+    x = as_vectors(vectors, graph, linked)
+    if labels is not None:
+        labels = as_labels(labels, graph.num_nodes)
+        check_unseen(vectors, x, labels)
+    x, adjacency = normalize(x[linked]), adjacency[linked][:, linked]
     y = _classes(labels, linked, notes)
     k = len(np.unique(y[y >= 0])) if num_clusters is None and y is not None else num_clusters
     if k is not None:
@@ -85,7 +87,6 @@ def cluster(
 def _classes(labels: Labels | None, linked: np.ndarray, notes: list[str]) -> np.ndarray | None:
     if labels is None:
         return None
-    labels = as_labels(labels, len(linked))
     if labels.kind != "single" or not labels.known[linked].any():
         notes.append("NMI and ARI need linked nodes with one class each, so labels are not used.")
         return None
@@ -118,6 +119,6 @@ def _runs(
             scores["ari"] = adjusted_rand_score(y[y >= 0], found[y >= 0])
         return scores | {"clusters": len(np.unique(found)), "seconds": seconds}, found
 
-    runs = map_threads(run, seeds)
+    runs = map_threads(run, seeds, f"Running {name}")
     best = max(runs, key=lambda run: run[0]["modularity"])[1]
     return Row.of(name, [scores for scores, _ in runs]), best

@@ -21,6 +21,7 @@ from pyg_deepwalk.evaluation.inputs import (
     as_labels,
     as_vectors,
     check_choices,
+    check_unseen,
     is_method,
     metadata_of,
     origin_notes,
@@ -30,6 +31,7 @@ from pyg_deepwalk.evaluation.nodes import Predictor, run_splits, vector_predicto
 from pyg_deepwalk.evaluation.pairs import undirected_view
 from pyg_deepwalk.evaluation.report import Report, Row, wins
 from pyg_deepwalk.labels import Labels
+from pyg_deepwalk.progress import progress
 
 logger = logging.getLogger(__name__)
 
@@ -87,13 +89,15 @@ def compare(
             named[name] = named[name](graph)
             times[name] = perf_counter() - start
         x = as_vectors(named[name], graph, labels.known)
+        check_unseen(named[name], x, labels, f"The vectors of {name}")
         predictors[name] = vector_predictor(classifier, x, labels)
     adjacency, notes = undirected_view(graph)
     for name in baselines:
         if name in _EMBEDDERS:
             logger.info("Embedding with %s in %d dimensions", name, dims[name])
             start = perf_counter()
-            x = normalize(_EMBEDDERS[name](adjacency, dims[name], protocol.seed)) * ROW_LENGTH
+            with progress(name):
+                x = normalize(_EMBEDDERS[name](adjacency, dims[name], protocol.seed)) * ROW_LENGTH
             times[name] = perf_counter() - start
             predictors[name] = vector_predictor(classifier, x, labels, scale=False)
         else:
@@ -166,7 +170,7 @@ def _row(
     share: float | None,
     times: dict[str, float],
 ) -> Row:
-    outcomes = run_splits(predictor, labels, splits)
+    outcomes = run_splits(name, predictor, labels, splits)
     row = Row.of(name, [{**run.metrics, "fit_seconds": run.seconds} for run in outcomes], share)
     if name in times:
         row.runs["embed_seconds"] = [float(times[name])]

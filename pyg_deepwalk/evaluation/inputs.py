@@ -1,11 +1,13 @@
 """Turns what users hand to an evaluation into checked arrays."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pyg_deepwalk.errors import InputError, check_choice
+from pyg_deepwalk.evaluation.leaks import copies_of, refuse_blended
 from pyg_deepwalk.graph import Graph, as_numpy
 from pyg_deepwalk.labels import Labels
 
@@ -67,8 +69,27 @@ def origin_notes(vectors: Any, graph: Graph | None, name: str = "The vectors") -
     return [f"{name} were trained on a graph with other edges than this one."]
 
 
+def check_unseen(vectors: Any, x: np.ndarray, labels: Labels, name: str = "The vectors") -> None:
+    """Refuses vectors that had the labels among their features. ``x`` holds their rows."""
+    metadata = metadata_of(vectors)
+    refuse_blended(metadata, labels, name)
+    if "features" in str(metadata.get("method")):
+        rows = np.flatnonzero(x.any(axis=1))  # A node with no edge has zeros for its features too.
+        if copies_of(labels, x[rows], rows):
+            raise InputError(
+                f"{name} have a copy of the labels blended in, which is what they should predict. "
+                "Embed again, with feature_columns that leave it out."
+            )
+
+
 def as_labels(labels: Any, num_nodes: int) -> Labels:
     """Takes ``Labels`` or a bare ``y``, and numbers the classes that occur from 0."""
+    column = labels.column if isinstance(labels, Labels) else getattr(labels, "name", None)
+    column = column if isinstance(column, int | str) else None
+    return replace(_checked_labels(labels, num_nodes), column=column)
+
+
+def _checked_labels(labels: Any, num_nodes: int) -> Labels:
     y, names = as_numpy(getattr(labels, "y", labels)), getattr(labels, "class_names", ())
     if y.ndim == 2 and y.shape[1] == 1:
         y = y[:, 0]

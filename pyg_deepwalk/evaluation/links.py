@@ -9,6 +9,7 @@ import numpy as np
 from pyg_deepwalk.errors import InputError, check_choice, check_int
 from pyg_deepwalk.evaluation.edge_split import EdgeSplit
 from pyg_deepwalk.evaluation.inputs import PARTS, as_vectors, check_choices, is_method, metadata_of
+from pyg_deepwalk.evaluation.leaks import read_record, seen_by
 from pyg_deepwalk.evaluation.link_metrics import link_metrics
 from pyg_deepwalk.evaluation.link_scores import HEURISTICS, SCORES, heuristic_scores, vector_scores
 from pyg_deepwalk.evaluation.pairs import distinct, linked_pairs, simple_adjacency, unpack
@@ -44,7 +45,7 @@ def evaluate_links(
         seed: Fixes the random vectors.
 
     Raises:
-        InputError: If the vectors say that they were trained on another graph.
+        InputError: If the vectors say that they or their features were trained on another graph.
     """
     if not isinstance(split, EdgeSplit):
         raise InputError(
@@ -62,8 +63,10 @@ def evaluate_links(
     trained_here = is_method(vectors)
     vectors = vectors(split.train) if trained_here else vectors
     metadata = metadata_of(vectors)
-    origin = metadata.get("graph", split.train.fingerprint if trained_here else None)
-    notes = _check_origin(origin, split)
+    _check_origin(metadata, split, "These vectors")
+    notes = []
+    if "graph" not in metadata and not trained_here:
+        notes = ["The vectors do not name their graph. A held-out edge in it would inflate scores."]
     x = as_vectors(vectors, split.train, needed=~split.train.isolated)
     pairs = np.concatenate([split.positives[part], split.negatives[part]], axis=1)
 
@@ -72,7 +75,8 @@ def evaluate_links(
         return Row.of(job[0], [link_metrics(values[:count], values[count:], hits)])
 
     jobs = {name: partial(vector_scores, name, x, split) for name in scores}
-    rows = map_threads(score, (jobs | _baselines(baselines, scores, x, split, seed)).items())
+    jobs |= _baselines(baselines, scores, x, split, seed)
+    rows = map_threads(score, jobs.items(), "Scoring links")
     notes += [
         f"Each of {count:,} held-out edges is ranked against {count:,} non-edges.",
         *wins(rows[len(scores) :], rows[: len(scores)], rows[0].runs),
@@ -95,19 +99,22 @@ def _baselines(
     return jobs
 
 
-def _check_origin(fingerprint: str | None, split: EdgeSplit) -> list[str]:
-    """Refuses vectors from any graph but the training graph. Returns a note if it cannot tell."""
-    if fingerprint is None:
-        return ["The vectors do not name their graph. A held-out edge in it would inflate scores."]
-    if fingerprint == split.whole:
-        cause = "the whole graph, held-out edges included"
-    elif fingerprint == split.train.fingerprint or fingerprint in _as_read(split.train):
-        return []
-    else:
-        cause = "another split or another graph, which may hold this split's held-out edges"
-    raise InputError(
-        f"These vectors were trained on {cause}. Train on this split's training graph."
-    )
+def check_features(features: Any, split: EdgeSplit) -> None:
+    """Refuses, before any training, features that :func:`evaluate_links` would refuse after it."""
+    _check_origin(read_record(features), split, "These features")
+
+
+def _check_origin(metadata: dict[str, Any], split: EdgeSplit, what: str) -> None:
+    """Refuses vectors that have seen any graph but the training graph."""
+    for place, fingerprint in enumerate(seen_by(metadata)["graphs"]):
+        if fingerprint == split.whole:
+            cause = "the whole graph, held-out edges included"
+        elif fingerprint == split.train.fingerprint or fingerprint in _as_read(split.train):
+            continue
+        else:
+            cause = "another split or another graph, which may hold this split's held-out edges"
+        how = "have features that were" if place else "were"
+        raise InputError(f"{what} {how} trained on {cause}. Train on this split's training graph.")
 
 
 def _as_read(graph: Graph) -> list[str]:

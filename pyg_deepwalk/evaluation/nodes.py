@@ -15,6 +15,7 @@ from pyg_deepwalk.evaluation.inputs import (
     as_labels,
     as_vectors,
     check_choices,
+    check_unseen,
     metadata_of,
     origin_notes,
 )
@@ -77,6 +78,7 @@ def evaluate(
         graph = as_graph(graph)
         labels = as_labels(labels, graph.num_nodes)
         x = as_vectors(vectors, graph, labels.known)
+    check_unseen(vectors, x, labels)
     splits = protocol.splits(labels)
     for name in names:
         check_size(name, splits)
@@ -90,7 +92,7 @@ def evaluate(
         if len(predictors) > 1:
             logger.info("Fitting %s", name)
         for share, group in splits.items():
-            outcomes = run_splits(predictor, labels, group)
+            outcomes = run_splits(name, predictor, labels, group)
             rows.append(Row.of(name, [outcome.metrics for outcome in outcomes], share))
         if labels.kind != "numeric":  # Pooled over the splits; in a curve, of the largest share.
             truth, guess = (np.concatenate([outcome[i] for outcome in outcomes]) for i in (0, 1))
@@ -110,9 +112,11 @@ def vector_predictor(classifier: str, x: Any, labels: Labels, *, scale: bool = T
     )
 
 
-def run_splits(predictor: Predictor, labels: Labels, splits: list[NodeSplit]) -> list[Outcome]:
+def run_splits(
+    name: str, predictor: Predictor, labels: Labels, splits: list[NodeSplit]
+) -> list[Outcome]:
     """Runs and scores a predictor on each split."""
-    return map_threads(partial(_run, predictor, labels), splits)
+    return map_threads(partial(_run, predictor, labels), splits, f"Fitting {name}")
 
 
 def _run(predictor: Predictor, labels: Labels, split: NodeSplit) -> Outcome:

@@ -7,6 +7,9 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from pyg_deepwalk.memory import cpu_limit
+from pyg_deepwalk.progress import tracked
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -14,13 +17,15 @@ Result = TypeVar("Result")
 MAX_WORKERS = 8
 
 
-def map_threads(function: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-    """Maps on as many threads as BLAS may use.
+def map_threads(
+    function: Callable[[Job], Result], jobs: Iterable[Job], name: str = "Fitting"
+) -> list[Result]:
+    """Maps on as many threads as BLAS may use, and shows the progress under ``name``.
 
     Each job gets one BLAS thread, which is quicker for products this small and makes the scores
-    the same at any thread count.
+    the same at any thread count. An error or Ctrl-C drops the jobs that have not started.
     """
-    pools = _pools()
+    pools, jobs = _pools(), list(jobs)
     allowed = _fewest_threads(pools)
 
     def run(job: Job) -> Result:
@@ -33,16 +38,19 @@ def map_threads(function: Callable[[Job], Result], jobs: Iterable[Job]) -> list[
         warnings.catch_warnings(),
         ThreadPoolExecutor(min(allowed, MAX_WORKERS)) as executor,
     ):
-        return list(executor.map(run, jobs))
+        try:
+            return list(tracked(executor.map(run, jobs), name, len(jobs)))
+        finally:
+            executor.shutdown(cancel_futures=True)
 
 
 def allowed_threads() -> int:
-    """As many threads as BLAS and OpenMP may both use."""
+    """As many threads as BLAS and OpenMP may both use, within any CPU quota."""
     return _fewest_threads(_pools())
 
 
 def _fewest_threads(pools: ThreadpoolController) -> int:
-    return min((pool["num_threads"] for pool in pools.info()), default=1)
+    return min(min((pool["num_threads"] for pool in pools.info()), default=1), cpu_limit())
 
 
 def _pools() -> ThreadpoolController:

@@ -10,10 +10,13 @@ from pyg_deepwalk.graph import PAD
 from pyg_deepwalk.io.ids import ids_as_text
 from pyg_deepwalk.io.output import StrPath, atomic_path
 from pyg_deepwalk.io.spreadsheet import cell
+from pyg_deepwalk.progress import tracked
 
 
-def write_walks(path: StrPath, ids: Sequence[Hashable], chunks: Iterable[np.ndarray]) -> None:
-    """Writes walks of rows under their ids: with commas to a ``.csv``, blanks to a ``.txt``."""
+def write_walks(
+    path: StrPath, ids: Sequence[Hashable], chunks: Iterable[np.ndarray], total: int | None = None
+) -> None:
+    """Writes ``total`` walks under their ids: with commas to a ``.csv``, blanks to a ``.txt``."""
     suffix, texts = Path(path).suffix.lower(), ids_as_text(ids)
     if suffix not in (".csv", ".txt"):
         raise InputError(f"{path}: walks are written to a .csv or a .txt file.")
@@ -23,6 +26,6 @@ def write_walks(path: StrPath, ids: Sequence[Hashable], chunks: Iterable[np.ndar
         raise InputError(f"{path}: blanks separate the ids, but {unfit[0]!r} has one. Use .csv.")
     separator, names = "," if suffix == ".csv" else " ", np.array(texts, object)
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        for walks in chunks:
+        for walks in tracked(chunks, "Walking", total, len):
             rows = zip(names[walks].tolist(), (walks != PAD).sum(axis=1).tolist(), strict=True)
             file.writelines(separator.join(row[:length]) + "\n" for row, length in rows)

@@ -73,7 +73,13 @@ class GraphDataModule(LightningDataModule):
         return self.link_prediction or self.data.labels is not None
 
     def fit_features(self, sharpening: Sharpening) -> Features | None:
+        """The features to blend in, which give away neither the labels nor held-out edges."""
         where: dict[str, Any] = {"root": self.root, "encoding": self.options.encoding}
+        where["target"] = self.data.labels
+        if self.split is not None:
+            from pyg_deepwalk.evaluation.links import check_features
+
+            check_features(self.features, self.split)
         return fit_features(
             self.features, self.train_graph, sharpening, source=self.source, **where
         )

@@ -1,7 +1,7 @@
 """Display names and features, joined to a graph on the node's id."""
 
 import logging
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,12 +76,16 @@ class ListedFeatures(NamedTuple):
         values: float32 ``[len(rows), num_features]``.
         columns: The features' names, if they have any.
         source: What messages call the table.
+        positions: Where each feature stands in the table.
+        skipped: The names of the columns that were left out.
     """
 
     rows: np.ndarray
     values: np.ndarray
     columns: list[str] | None
     source: str
+    positions: list[int]
+    skipped: list[str]
 
 
 def read_listed_features(
@@ -94,11 +98,12 @@ def read_listed_features(
     *,
     earlier: Sequence[str] | None = None,
     option: str = "columns",
+    skip: Callable[[str], bool] = lambda name: False,
 ) -> ListedFeatures:
     """As :func:`read_features`, but leaves absent nodes out.
 
     ``earlier`` names the columns of an earlier table, which this one may have in another order.
-    ``option`` is what messages call ``columns``.
+    ``option`` is what messages call ``columns``. A column whose name ``skip`` accepts is not read.
     """
     if is_mapping := isinstance(source, Mapping):
         source, id_column = _spread(source), 0
@@ -107,6 +112,8 @@ def read_listed_features(
     named = any(table.names) and not is_mapping
     columns = columns or (earlier if named else None)
     positions = [table.require(c, option) for c in columns] if columns else keyed.others
+    skipped = [table.names[i] for i in positions if named and skip(table.names[i])]
+    positions = [i for i in positions if table.names[i] not in skipped]
     joined = keyed.join(plain=positions)
     rows = np.flatnonzero(joined.nodes >= 0)
     matched = joined.only(rows)
@@ -120,7 +127,9 @@ def read_listed_features(
     keyed.refuse_conflicts(matched, values, "row of features")
     first = np.sort(np.unique(matched.nodes, return_index=True)[1])
     names = [table.names[position] for position in positions] if named else None
-    return ListedFeatures(matched.nodes[first], values[first], names, table.name)
+    return ListedFeatures(
+        matched.nodes[first], values[first], names, table.name, positions, skipped
+    )
 
 
 def _spread(vectors: Mapping[Hashable, Any]) -> Any:

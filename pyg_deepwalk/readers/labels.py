@@ -3,7 +3,8 @@
 import ast
 import logging
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow as pa
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.labels import Labels
 from pyg_deepwalk.readers.keyed import Joined, KeyedTable
+from pyg_deepwalk.readers.load import is_instance
 from pyg_deepwalk.readers.matching import as_text
 from pyg_deepwalk.readers.numbers import is_number, parse_numbers
 from pyg_deepwalk.readers.options import check_switch
@@ -71,7 +73,10 @@ def read_labels(
         *(name, f"{labels.known.sum():,}", count(len(ids), "node"), keyed.table.label(position)),
         *("numbers" if numeric else classes, ", several to a node" * (labels.kind == "multi")),
     )
-    return labels
+    if isinstance(source, Mapping) or is_instance(source, "pandas", "Series"):
+        title = getattr(source, "name", None)
+        return replace(labels, column=title if isinstance(title, str) else None)
+    return replace(labels, column=keyed.table.label(position))
 
 
 def _one_label_a_row(joined: Joined, separator: str | None, name: str) -> tuple[Joined, list[str]]:

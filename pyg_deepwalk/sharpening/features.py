@@ -12,15 +12,23 @@ from threadpoolctl import threadpool_limits
 
 from pyg_deepwalk import datasets
 from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.evaluation.leaks import (
+    as_embeddings,
+    copies_of,
+    is_named,
+    read_record,
+    refuse_blended,
+    seen_by,
+)
 from pyg_deepwalk.graph import Graph, as_numpy
-from pyg_deepwalk.readers.attributes import read_listed_features
-from pyg_deepwalk.readers.table import count
+from pyg_deepwalk.labels import Labels
+from pyg_deepwalk.readers.attributes import ListedFeatures, read_listed_features
+from pyg_deepwalk.readers.table import count, some
 from pyg_deepwalk.sharpening.options import Sharpening
 from pyg_deepwalk.sharpening.steps import Affine
 
 logger = logging.getLogger(__name__)
 _POWER_ITERATIONS, _SPARE_COLUMNS = 4, 16
-_read_table = partial(read_listed_features, option="feature_columns")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +39,21 @@ class Features:
         values: float32 ``[num_nodes, k]``, with a mean of 0 and a mean squared length of 1.
         projection: What made them from the user's columns.
         columns: The names of those columns, if they had any.
+        inherited: For features that are themselves vectors, what they have seen.
     """
 
     values: np.ndarray
     projection: Affine
     columns: list[str] | None
+    inherited: dict[str, list[str]] | None = None
+
+    def __post_init__(self) -> None:
+        if self.inherited is None:  # A saved model holds vars(self), and need not hold this.
+            del self.__dict__["inherited"]
+
+    def record(self) -> dict[str, list[str]]:
+        """The ``columns`` and the ``graphs`` that have gone into them, for the metadata."""
+        return self.inherited or {"columns": self.columns or [], "graphs": []}
 
     def read_more(
         self, source: Any, ids: Sequence[Hashable], encoding: str
@@ -58,29 +76,30 @@ def fit_features(
     source: Any = None,
     root: str = "datasets",
     encoding: str = "utf-8",
+    target: Labels | None = None,
 ) -> Features | None:
     """Reads features and fits their projection.
 
     Args:
-        features: A file, a DataFrame or a mapping, joined on the id; an array, a tensor or a sparse
-            matrix in row order; ``True`` for those of ``source``; ``None`` or ``False`` for none.
+        features: A file, a DataFrame, a mapping or ``Embeddings``, joined on the id; an array, a
+            tensor or a sparse matrix in row order; ``True`` for those of ``source``; ``None`` or
+            ``False`` for none.
         graph: The graph whose nodes they describe.
         options: They give the columns and the number of dimensions.
         source: What the graph came from. Some datasets have features, and a ``Data`` has ``x``.
         root: Where datasets are kept.
         encoding: A text file's encoding.
+        target: What the vectors are to predict. Its column and any copies of it are left out.
     """
     if features is None or features is False:
         if options.feature_columns is not None:
             raise InputError("feature_columns describes a table. Name it with features.")
         return None
     features = own_features(source, root) if features is True else features
-    if hasattr(features, "shape") and not hasattr(features, "iloc"):
-        rows, x, names = np.arange(graph.num_nodes), _as_matrix(features, graph, options), None
-    else:
-        rows, x, names, _ = _read_table(
-            features, graph.ids, options.feature_columns, encoding=encoding
-        )
+    record = read_record(features)
+    if target is not None:
+        refuse_blended(record, target, "The features")
+    rows, x, names = _read_without(target, features, graph, options, encoding)
     if absent := graph.num_nodes - len(rows):
         logger.warning("No features for %s, so the average stands in.", count(absent, "node"))
     x = x.astype(np.float64)
@@ -88,7 +107,41 @@ def fit_features(
         projection = _fit_projection(x, options.feature_dim)
     values = np.zeros((graph.num_nodes, projection.matrix.shape[1]), np.float32)
     values[rows] = _project(x, projection)
-    return Features(values, projection, names)
+    return Features(values, projection, names, seen_by(record) if "graph" in record else None)
+
+
+def _read_without(
+    target: Labels | None, features: Any, graph: Graph, options: Sharpening, encoding: str
+) -> tuple[np.ndarray, Any, list[str] | None]:
+    """Returns the rows that have features, the features but for the target, and their names."""
+    skipped: list[str] = []
+    if hasattr(features, "shape") and not hasattr(features, "iloc"):
+        rows, x = np.arange(graph.num_nodes), _as_matrix(features, graph, options)
+        names, positions = None, list(range(x.shape[1]))
+    else:
+        how: dict[str, Any] = {"encoding": encoding, "skip": partial(is_named, target)}
+        rows, x, names, _, positions, skipped = _read_table(
+            features, graph.ids, options.feature_columns, **how
+        )
+    columns = names or positions
+    copies = copies_of(target, x, rows, columns) if target is not None and columns else []
+    if not skipped and not copies:
+        return rows, x, names
+    listed = some([*skipped, *(columns[i] for i in copies)])
+    if options.feature_columns is not None:
+        raise InputError(f"feature_columns holds the labels to predict, in {listed}. Drop that.")
+    if not len(kept := np.delete(np.arange(len(columns)), copies)):
+        raise InputError(
+            f"The features hold nothing but the labels to predict, in {listed}. "
+            "Give others, or none."
+        )
+    logger.info("Left out of the features, as the labels to predict: %s.", listed)
+    return rows, x[:, kept], names and [names[i] for i in kept]
+
+
+def _read_table(source: Any, *args: Any, **how: Any) -> ListedFeatures:
+    source = source if (vectors := as_embeddings(source)) is None else vectors.to_dataframe()
+    return read_listed_features(source, *args, option="feature_columns", **how)
 
 
 def own_features(source: Any, root: str) -> Any:

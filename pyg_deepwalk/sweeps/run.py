@@ -78,7 +78,7 @@ def sweep(
     metric = check_choice("metric", metric or job.metrics[0], job.metrics)
     cells = {
         name_of(cell): for_bare_graph(
-            {**options, "seed": seed, **cell}, source, reading.encoding, root
+            {**options, "seed": seed, **cell}, source, reading.encoding, root, truth=job.held_out
         )
         for cell in plan.cells
     }

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from pyg_deepwalk.embeddings import Embeddings
 from pyg_deepwalk.errors import InputError, check_choice
-from pyg_deepwalk.evaluation import Report, evaluate, evaluate_links, split_edges
+from pyg_deepwalk.evaluation import EdgeSplit, Report, evaluate, evaluate_links, split_edges
 from pyg_deepwalk.evaluation.classifiers import CLASSIFIERS, check_size
 from pyg_deepwalk.evaluation.inputs import as_labels
 from pyg_deepwalk.evaluation.link_scores import SCORES
 from pyg_deepwalk.evaluation.node_split import Protocol
 from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.labels import Labels
 
 TASKS = ("nodes", "links")
 LOWER_IS_BETTER = ("mae", "rmse")
@@ -27,6 +28,7 @@ class Task(NamedTuple):
         metrics: What one can choose by, with the default first.
         settings: The choices that the scores depend on.
         truth: The answers that they depend on.
+        held_out: What no feature may give away.
         notes: How the data was split.
     """
 
@@ -35,6 +37,7 @@ class Task(NamedTuple):
     metrics: tuple[str, ...]
     settings: dict[str, Any]
     truth: Any
+    held_out: Labels | EdgeSplit
     notes: list[str]
 
 
@@ -59,7 +62,7 @@ def node_task(
     metrics = ("r2", *LOWER_IS_BETTER) if numeric else _CLASS_METRICS
     settings = {"scorer": classifier, "repeats": counts["validation"]}
     notes = ["A fifth of the labelled nodes is the test set. Each cell splits the others 80/20."]
-    return Task(graph, score, metrics, settings, labels.y, notes)
+    return Task(graph, score, metrics, settings, labels.y, labels, notes)
 
 
 def link_task(graph: Graph, scorer: str | None, repeats: int | None, seed: int) -> Task:
@@ -76,4 +79,4 @@ def link_task(graph: Graph, scorer: str | None, repeats: int | None, seed: int) 
 
     settings = {"scorer": name, "split": split.settings}
     notes = ["Each cell trains without the validation and test edges."]
-    return Task(split.train, score, _LINK_METRICS, settings, split.whole, notes)
+    return Task(split.train, score, _LINK_METRICS, settings, split.whole, split, notes)

@@ -1,5 +1,8 @@
 import io
+import time
+from threading import get_ident
 
+import pytest
 from scipy.io import mmread
 
 from pyg_deepwalk.evaluation.threads import map_threads
@@ -8,3 +11,22 @@ from pyg_deepwalk.evaluation.threads import map_threads
 def test_jobs_keep_their_order_also_after_scipy_has_added_its_own_pool():
     mmread(io.StringIO("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n2 1\n"))
     assert map_threads(abs, range(0, -9, -1)) == list(range(9))
+
+
+def test_ctrl_c_drops_the_queued_jobs():
+    started = []
+
+    def job(number):
+        started.append(number)
+        if number == 0:
+            raise KeyboardInterrupt
+        time.sleep(0.05)
+
+    with pytest.raises(KeyboardInterrupt):
+        map_threads(job, range(1000))
+    assert len(started) < 500
+
+
+def test_a_cpu_quota_caps_the_threads(monkeypatch):
+    monkeypatch.setattr("pyg_deepwalk.evaluation.threads.cpu_limit", lambda: 1)
+    assert len(set(map_threads(lambda _: time.sleep(0.01) or get_ident(), range(8)))) == 1

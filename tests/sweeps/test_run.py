@@ -70,7 +70,8 @@ def test_links_train_on_the_training_graph(blocks):
 
 def test_any_option_of_embed_can_vary(blocks):
     data = blocks.graph.to_data()
-    data.y, data.x = blocks.labels.y, np.eye(4)[blocks.labels.y]
+    noise = np.random.default_rng(0).normal(0, 0.05, (400, 4))  # An exact copy would be left out.
+    data.y, data.x = blocks.labels.y, np.eye(4)[blocks.labels.y] + noise
     report = sweep(data, {"features": [False, True]}, walk_length=2, **SMALL)
     assert report.best == {"features": True}
     assert report.scores["test/accuracy"] == 1
