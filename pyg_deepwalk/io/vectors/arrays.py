@@ -35,6 +35,7 @@ def write_npz(
 
 def read_npz(path: Path) -> common.Contents:
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+        assert arrays.zip is not None
         require_unpacking(arrays.zip, "it")
         header = arrays.get(common.HEADER_KEY)
         storage, metadata = common.read_header(None if header is None else str(header))
