@@ -1,9 +1,14 @@
 """Writing checkpoints safely, and checking that one belongs to the run at hand."""
 
 import logging
+import re
 import shlex
 import warnings
+from contextlib import ExitStack
+from dataclasses import asdict
 from datetime import timedelta
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 from lightning.pytorch import LightningModule, Trainer
@@ -16,7 +21,10 @@ from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.io.checkpoint import KEY, read_checkpoint, write_checkpoint
 from pyg_deepwalk.io.ids import encode_ids
-from pyg_deepwalk.io.output import check_outputs
+from pyg_deepwalk.io.output import check_outputs, user_path
+from pyg_deepwalk.lightning.options import RunOptions
+from pyg_deepwalk.settings import Settings
+from pyg_deepwalk.sharpening import Sharpening
 
 logger = logging.getLogger(__name__)
 
@@ -56,18 +64,16 @@ class SafeCheckpointIO(TorchCheckpointIO):
 class LatestCheckpoint(ModelCheckpoint):
     """Keeps one file, ``last.ckpt``, written at intervals, at the end, on Ctrl-C and on SIGTERM.
 
+    If another run's file has that name, it takes the first free one of ``last-v1.ckpt``,
+    ``last-v2.ckpt`` and so on. A run that resumes from such a file in its folder keeps writing it.
+
     Args:
         dirpath: Its folder. By default, ``checkpoints`` in the run's log folder.
         every_seconds: The time between two writes.
     """
 
     def __init__(self, dirpath: str | None = None, every_seconds: float = 600) -> None:
-        super().__init__(
-            dirpath,
-            "last",
-            train_time_interval=timedelta(seconds=every_seconds),
-            enable_version_counter=False,
-        )
+        super().__init__(dirpath, "last", train_time_interval=timedelta(seconds=every_seconds))
 
     @property
     def state_key(self) -> str:
@@ -75,9 +81,23 @@ class LatestCheckpoint(ModelCheckpoint):
         return type(self).__name__
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        with warnings.catch_warnings():  # It is about best scores, of which this keeps none.
-            warnings.filterwarnings("ignore", "The dirpath has changed")
-            super().load_state_dict(state_dict)
+        """Ignores the stored paths, which may name another run's file by now."""
+
+    def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
+        with warnings.catch_warnings():  # This callback replaces no file of another run.
+            warnings.filterwarnings("ignore", "Checkpoint directory .* is not empty")
+            super().setup(trainer, pl_module, stage)
+        self.dirpath = _full_path(self.dirpath)
+        path = self.format_checkpoint_name({})
+        if stage == "fit" and trainer.is_global_zero and "://" not in path:
+            check_outputs(path)
+
+    def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        resumed = _full_path(trainer.ckpt_path) if trainer.ckpt_path else ""
+        stem = self.format_checkpoint_name({}).removesuffix(".ckpt")
+        own = re.fullmatch(rf"{re.escape(stem)}(-v\d+)?\.ckpt", resumed)
+        self.best_model_path = trainer.strategy.broadcast(resumed if own else "")
+        self._last_global_step_saved = 0
 
     def on_exception(
         self, trainer: Trainer, pl_module: LightningModule, exception: BaseException
@@ -89,19 +109,41 @@ class LatestCheckpoint(ModelCheckpoint):
             and alone
             and trainer.global_step
         ):
-            path = self.format_checkpoint_name({})
-            trainer.save_checkpoint(path)
-            logger.info("To go on, add to the same command: --ckpt_path %s", shlex.quote(path))
-
-    def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
-        super().setup(trainer, pl_module, stage)
-        path = self.format_checkpoint_name({})
-        if stage == "fit" and trainer.is_global_zero and "://" not in path:
-            check_outputs(path)
+            self._save_topk_checkpoint(trainer, {})
+            path = shlex.quote(self.best_model_path)
+            logger.info("To go on, add to the same command: --ckpt_path %s", path)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if not self._should_skip_saving_checkpoint(trainer):
-            self._save_topk_checkpoint(trainer, self._monitor_candidates(trainer))
+            self._save_topk_checkpoint(trainer, {})
+
+    def _save_topk_checkpoint(self, trainer: Trainer, monitor_candidates: dict[str, Any]) -> None:
+        with ExitStack() as saving:
+            if not self.best_model_path:
+                path = self._reserve_path(saving) if trainer.is_global_zero else ""
+                self.best_model_path = trainer.strategy.broadcast(path)
+            self._save_checkpoint(trainer, self.best_model_path)
+
+    def _reserve_path(self, saving: ExitStack) -> str:
+        """Returns the first free path, which other local runs skip until ``saving`` closes."""
+        for version in count():
+            path = self.format_checkpoint_name({}, ver=version or None)
+            if "://" not in path:
+                marker = Path(path).with_name(f".reserved-{version}")
+                try:
+                    marker.touch(exist_ok=False)
+                except FileExistsError:
+                    continue
+                saving.callback(marker.unlink, missing_ok=True)
+            if not self._fs.exists(path):
+                break
+        if version:
+            logger.warning("Another run has last.ckpt in that folder. This run writes %s.", path)
+        return path
+
+
+def _full_path(path: Any) -> str:
+    return str(path) if "://" in str(path) else str(user_path(path).resolve())
 
 
 def check_same_graph(stored: Graph, given: Graph) -> None:
@@ -117,10 +159,13 @@ def check_same_graph(stored: Graph, given: Graph) -> None:
 
 def check_same_run(checkpoint: dict[str, Any], options: dict[str, Any], given: Embedder) -> None:
     """Refuses to resume a run with other settings than it began with."""
-    stored = checkpoint["hyper_parameters"] | {"features": checkpoint[KEY]["features"] is not None}
+    stored = options_of(checkpoint) | {"features": checkpoint[KEY]["features"] is not None}
     options = options | {"features": given.features is not None}
     if options["seed"] in (None, checkpoint[KEY]["settings"]["seed"]):
         del options["seed"]
+    for name, value in asdict(given.model.settings).items():
+        if name in options and options[name] is None and value == stored[name]:
+            del options[name]  # Left to the graph, it comes to the value that the run has.
     check_same_options(stored, options)
 
 
@@ -132,6 +177,12 @@ def check_same_options(stored: dict[str, Any], given: dict[str, Any]) -> None:
                 f"The checkpoint's run has {name}={stored[name]}, not {value}. "
                 "Keep its settings, or start a new run."
             )
+
+
+def options_of(checkpoint: dict[str, Any]) -> dict[str, Any]:
+    """Returns the module's options. One that is newer than the checkpoint has its default."""
+    defaults = asdict(RunOptions()) | asdict(Settings()) | asdict(Sharpening())
+    return defaults | checkpoint["hyper_parameters"]
 
 
 def run_of(checkpoint: dict[str, Any]) -> dict[str, Any]:

@@ -2,21 +2,24 @@
 
 import logging
 from dataclasses import replace
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
-from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
-from lightning.pytorch.loggers import CSVLogger
+from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI, SaveConfigCallback
+from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from pyg_deepwalk.embedder import check_targets
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.io.checkpoint import read_checkpoint
-from pyg_deepwalk.io.output import check_outputs
+from pyg_deepwalk.io.output import check_outputs, exit_on_sigterm
 from pyg_deepwalk.lightning.checkpoints import (
     LatestCheckpoint,
     SafeCheckpointIO,
     check_same_options,
+    options_of,
     run_of,
 )
 from pyg_deepwalk.lightning.data import GraphDataModule
@@ -43,6 +46,7 @@ class DeepWalkCLI(LightningCLI):
 
     def __init__(self, args: list[str], parser_class: type[LightningArgumentParser]) -> None:
         self._files = SafeCheckpointIO()
+        self._stored_data: dict[str, Any] = {}
         super().__init__(
             LitDeepWalk,
             GraphDataModule,
@@ -70,7 +74,8 @@ class DeepWalkCLI(LightningCLI):
             return
         checkpoint = read_checkpoint(path)
         self._files = SafeCheckpointIO({str(path): checkpoint})
-        data, model = run_of(checkpoint)["data"], checkpoint["hyper_parameters"]
+        data, model = run_of(checkpoint)["data"], options_of(checkpoint)
+        self._stored_data = data
         stored = {"model": model, "data": {} if command == "predict" else data}
         self._parser(command).set_defaults(_flat(stored))
         self.config = parser.parse_args(args)
@@ -92,14 +97,18 @@ class DeepWalkCLI(LightningCLI):
         if given.max_epochs is None:
             kwargs["max_epochs"] = self.model.epochs
         if given.logger in (None, True):
-            kwargs["logger"] = CSVLogger(given.default_root_dir or ".")
+            kwargs["logger"] = CSVLogger(expanduser(given.default_root_dir or "."))  # noqa: PTH111  It may be a URL.
         if given.enable_checkpointing is False:
             self._parser(self.subcommand).callback_keys.remove("checkpoint")
         try:
             trainer = super().instantiate_trainer(**kwargs)
-        except (MisconfigurationException, RuntimeError, ValueError) as error:
+        except (ImportError, MisconfigurationException, RuntimeError, ValueError) as error:
             raise InputError(f"trainer: {' '.join(str(error).split())}") from error
         self._files.install(trainer)
+        if not isinstance(trainer.logger, CSVLogger | TensorBoardLogger):
+            # The run has no folder of its own, so its config.yaml could replace the user's.
+            others = [c for c in trainer.callbacks if not isinstance(c, SaveConfigCallback)]  # type: ignore[attr-defined]
+            trainer.callbacks = others  # type: ignore[attr-defined]
         return trainer
 
     def before_fit(self) -> None:
@@ -112,9 +121,14 @@ class DeepWalkCLI(LightningCLI):
         check_targets(options.output, None, data.train_graph.ids)
 
     def after_fit(self) -> None:
-        path = getattr(self.trainer.checkpoint_callback, "best_model_path", None)
-        if path and self.trainer.is_global_zero:
+        """The checkpoint that it names holds the model that is exported and tested."""
+        saved = [c for c in self.trainer.checkpoint_callbacks if isinstance(c, ModelCheckpoint)]
+        best = [c.best_model_path for c in saved if c.monitor and c.best_model_path]
+        last = [c.best_model_path for c in saved if isinstance(c, LatestCheckpoint)]
+        if (path := next(iter(best + last), "")) and self.trainer.is_global_zero:
             logger.info("Checkpoint: %s", path)
+            if best:  # Rank 0 alone exports and scores, and other machines may lack the file.
+                self.model.restore(path)
         if self._options.output is not None:
             self._export()
         if self._options.then_test:
@@ -147,14 +161,15 @@ class DeepWalkCLI(LightningCLI):
     def _check_output(self) -> None:
         options = self._options
         check_targets(options.output, None)
-        check_outputs(
-            options.output,
-            inputs=paths_among(options.data.graph, options.data.labels, options.data.features),
-        )
+        inputs = [options.ckpt_path, *(options.config or ())]
+        for name in ("graph", "labels", "features"):
+            inputs += [options.data[name], self._stored_data.get(name)]
+        check_outputs(options.output, inputs=paths_among(*inputs))
 
     def _export(self) -> None:
         if self.trainer.is_global_zero:
-            self.model.embeddings().save(self._options.output)
+            with exit_on_sigterm():
+                self.model.embeddings().save(self._options.output)
             logger.info("Vectors: %s", self._options.output)
 
 

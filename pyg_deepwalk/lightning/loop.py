@@ -33,11 +33,12 @@ class FusedOptimizer(torch.optim.Optimizer):
 @contextmanager
 def _interrupts_deferred() -> Iterator[None]:
     """Holds Ctrl-C back, so that it finds the tables and the position in step with each other."""
-    if threading.current_thread() is not threading.main_thread():
+    handler = signal.getsignal(signal.SIGINT)  # Not a function where the signal is ignored.
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
         yield
         return
     caught: list[int] = []
-    handler = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+    signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
     try:
         yield
     finally:

@@ -12,13 +12,13 @@ from torch import Tensor
 from pyg_deepwalk.embedder import Embedder, split_options
 from pyg_deepwalk.embeddings import Embeddings
 from pyg_deepwalk.errors import InputError, check_int
-from pyg_deepwalk.io.checkpoint import KEY, PREFIX, unpack_graph
+from pyg_deepwalk.io.checkpoint import KEY, PREFIX, _migrate_version_1, unpack_graph
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.lightning import checkpoints, loop, ranks
 from pyg_deepwalk.lightning.data import GraphDataModule
 from pyg_deepwalk.lightning.options import RunOptions
 from pyg_deepwalk.lightning.scoring import check_scoring, score
-from pyg_deepwalk.lightning.strategy import check_strategy
+from pyg_deepwalk.lightning.strategy import check_hardware, check_strategy
 from pyg_deepwalk.model import DeepWalk
 from pyg_deepwalk.settings import Settings
 from pyg_deepwalk.sharded import ShardedDeepWalk
@@ -79,8 +79,16 @@ class LitDeepWalk(LightningModule):
         """Returns the vectors with their ids. With several ranks, rank 0 alone has them."""
         return self._held().embeddings()
 
+    def restore(self, path: str) -> None:
+        """Replaces the model with that of a checkpoint, such as the best one, after ``fit``."""
+        checkpoint = self.trainer.strategy.load_checkpoint(path)
+        self._adopt(Embedder.from_header(checkpoint[KEY]))
+        self.load_state_dict(checkpoint["state_dict"])
+        self.position = checkpoints.run_of(checkpoint)["position"]
+
     def setup(self, stage: str) -> None:
         trainer = self.trainer
+        check_hardware(trainer)
         check_strategy(trainer)
         checkpoints.SafeCheckpointIO().install(trainer)
         if stage == "fit":
@@ -129,9 +137,14 @@ class LitDeepWalk(LightningModule):
         if self.trainer.is_global_zero:
             logger.info("Training %s with the %s walker.", self.model, self.model.settings.walker)
 
+    def gather_columns(self) -> None:
+        """Gives rank 0 the whole model. All ranks must call it while they are on their devices."""
+        self._whole()
+
+    def on_train_end(self) -> None:
+        self.gather_columns()  # Next, Lightning moves the tables to the CPU, which NCCL refuses.
+
     def on_fit_end(self) -> None:
-        # From here on rank 0 can use the vectors alone, without waiting for the others.
-        self._whole()  # Gathers and keeps it.
         self.__dict__.pop("_run", None)
 
     def on_train_start(self) -> None:
@@ -179,6 +192,8 @@ class LitDeepWalk(LightningModule):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         run = checkpoints.run_of(checkpoint)
+        if checkpoint[KEY]["version"] == 1:  # Lightning itself reads for load_from_checkpoint.
+            _migrate_version_1(checkpoint[KEY])
         self.position, self._per_epoch = run["position"], run["per_epoch"]
         self._steered = run["steered"]
         if self._trainer is None or self.trainer.state.fn != "fit":

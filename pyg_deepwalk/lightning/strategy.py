@@ -45,6 +45,17 @@ class SplitColumns(DDPStrategy):
             self.setup_optimizers(trainer)
         self.setup_precision_plugin()
 
+    def teardown(self) -> None:
+        """Gathers first, for a ``fit`` with no step left to take, which skips ``on_train_end``."""
+        module: Any = self.lightning_module
+        if (
+            module is not None
+            and module.trainer.state.fn == "fit"
+            and not module.trainer.interrupted
+        ):
+            module.gather_columns()
+        super().teardown()
+
 
 @contextmanager
 def _patient_threads() -> Iterator[None]:
@@ -63,6 +74,20 @@ def _patient_threads() -> Iterator[None]:
     finally:
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+
+
+def check_hardware(trainer: Trainer) -> None:
+    """Refuses devices and number types that the kernels do not use, also for scores and exports."""
+    if (kind := trainer.strategy.root_device.type) not in ("cpu", "cuda"):
+        raise InputError(
+            f"The trainer has accelerator={kind}, but DeepWalk runs only on the CPU and on CUDA "
+            'GPUs. Use Trainer(accelerator="cpu") or --trainer.accelerator cpu.'
+        )
+    if trainer.precision != "32-true":
+        raise InputError(
+            f"The trainer has precision={trainer.precision}, but DeepWalk trains and stores its "
+            "vectors in float32. Leave the precision (--trainer.precision) at 32-true."
+        )
 
 
 def check_strategy(trainer: Trainer) -> None:

@@ -81,6 +81,9 @@ def test_a_checkpoint_finds_its_labels_and_its_split_again(capsys):
         ([*FIT, "--model.classifiers=[oracle]"], "classifiers"),
         ([*FIT, "--trainer.max_epochs=3"], "--model.epochs"),
         ([*FIT, "--trainer.accelerator=abacus"], "abacus"),
+        ([*FIT, "--trainer.accelerator=tpu"], "trainer: .*(XLA|xla)"),
+        ([*FIT, "--trainer.precision=16-true"], "precision=16-true"),
+        ([*FIT, "--trainer.precision=transformer-engine"], "transformer.engine"),
         ([*FIT, "--then_test=true"], "nothing to score"),
         ([*FIT, "--output=edges.csv"], "also an input"),
         ([*FIT, "--output=z.xlsx"], "extension"),
@@ -138,6 +141,17 @@ def test_a_signal_in_the_kernel_saves_a_checkpoint_that_resumes_to_the_same_byte
     assert "unfinished" not in caplog.text
     unbroken = embed("edges.csv", embedding_dim=16, epochs=3, seed=0)
     assert np.array_equal(Embeddings.load("z.npz").vectors, unbroken.vectors)
+
+
+def test_a_run_that_inherits_an_ignored_sigint_keeps_ignoring_it(monkeypatch):
+    train = CpuStep.__call__
+    monkeypatch.setattr(
+        CpuStep, "__call__", lambda *args: (train(*args), signal.raise_signal(signal.SIGINT))
+    )
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    main([*FIT, "--model.epochs=2"])
+    assert signal.getsignal(signal.SIGINT) == signal.SIG_IGN
+    assert Embeddings.load(CHECKPOINT).metadata["epochs"] == 2
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])

@@ -1,10 +1,13 @@
 import csv
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from lightning.fabric import accelerators as fabric_accelerators
 from lightning.pytorch import Trainer
+from lightning.pytorch.accelerators import CUDAAccelerator, MPSAccelerator
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.loggers import CSVLogger
 
@@ -138,6 +141,36 @@ def test_what_would_go_wrong_in_silence_is_refused(blocks, data):
         fitted(data(), accumulate_grad_batches=2)
     with pytest.raises(InputError, match="nothing to score"):
         trainer().test(LitDeepWalk(), datamodule=GraphDataModule(blocks.graph.to_data()))
+
+
+@pytest.mark.parametrize("precision", ["16-true", "bf16-true", "16-mixed", "bf16-mixed", "64-true"])
+def test_other_precisions_are_refused_before_they_change_the_vectors(data, precision):
+    module = fitted(data())
+    before = module().clone()
+    for stage in ("fit", "validate", "test", "predict"):
+        with pytest.raises(InputError, match=f"precision=.*{precision}"):
+            getattr(trainer(precision=precision), stage)(module, datamodule=data())
+        torch.testing.assert_close(module(), before, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "message"),
+    [
+        (MPSAccelerator, {}, "accelerator=mps"),
+        (MPSAccelerator, {"accelerator": "gpu"}, "accelerator=mps"),
+        (CUDAAccelerator, {"precision": "16-mixed"}, "precision=16-mixed"),
+    ],
+)
+def test_apple_gpus_and_loss_scaling_are_refused_by_name(data, monkeypatch, kind, options, message):
+    for each in (MPSAccelerator, CUDAAccelerator):
+        for twin in (each, getattr(fabric_accelerators, each.__name__)):  # "auto" asks Fabric's.
+            monkeypatch.setattr(twin, "is_available", staticmethod(partial(bool, each is kind)))
+    monkeypatch.setattr(kind, "parse_devices", staticmethod(lambda _: [0]))
+    monkeypatch.setattr(kind, "auto_device_count", staticmethod(lambda: 1))
+    monkeypatch.setattr(kind, "setup_device", lambda *_: None)
+    monkeypatch.setattr(kind, "teardown", lambda *_: None)
+    with pytest.raises(InputError, match=message):
+        Trainer(logger=False, **options).fit(LitDeepWalk(), datamodule=data())
 
 
 @pytest.mark.parametrize(("monitor", "splits"), [(None, 5), ("val/logistic/accuracy", 1)])

@@ -1,5 +1,6 @@
 """Several ranks as real processes, joined by gloo on the loopback address."""
 
+import json
 import os
 import socket
 import subprocess
@@ -13,7 +14,7 @@ import pytest
 
 from pyg_deepwalk import DeepWalk, Embedder, Embeddings
 from pyg_deepwalk.cli import main
-from pyg_deepwalk.datasets import load_dataset
+from pyg_deepwalk.datasets import load_dataset, planted_partition
 
 SETTINGS = {
     "embedding_dim": 22,
@@ -175,3 +176,90 @@ def test_a_users_own_trainer_is_refused_with_ddp_and_trains_one_model_unseeded(s
     output = finish(start("train.py"))
     assert "Write Trainer(strategy=SplitColumns(), ...)" in output
     assert "One model." in output
+
+
+# Like NCCL, these collectives refuse the tables once Lightning has moved them off their device.
+STRICT_COLLECTIVES = """
+import inspect
+import numpy as np
+import torch.distributed as dist
+from lightning.pytorch import Trainer
+from lightning.pytorch.callbacks import EarlyStopping
+from pyg_deepwalk.datasets import planted_partition
+from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk, SplitColumns
+
+class Module(LitDeepWalk):
+    on_device = False
+
+    def to(self, *args):
+        Module.on_device = True
+        return super().to(*args)
+
+    def cpu(self):
+        Module.on_device = False
+        return super().cpu()
+
+def strict(collective):
+    def call(*args, **kwargs):
+        # Lightning makes the tensors of its own collectives on the device.
+        ours = inspect.currentframe().f_back.f_globals["__name__"].startswith("pyg_deepwalk")
+        assert Module.on_device or not ours, f"{collective.__name__} was called after teardown"
+        return collective(*args, **kwargs)
+    return call
+
+for name in ("gather", "all_gather", "all_reduce", "reduce"):
+    setattr(dist, name, strict(getattr(dist, name)))
+
+blocks = planted_partition(200, 2000, 4, 0.15)
+data = GraphDataModule(blocks.graph.to_data(), blocks.labels)
+common = dict(accelerator="cpu", logger=False, enable_checkpointing=False)
+endings = {
+    "whole": dict,
+    "finished": dict,
+    "max_steps": lambda: dict(max_steps=1),
+    "no_steps": lambda: dict(max_steps=0),
+    "early": lambda: dict(callbacks=[EarlyStopping("val/logistic/accuracy", 9, patience=1)]),
+}
+for name, options in endings.items():
+    split = Module(3, "logistic", 1, embedding_dim=8, walks_per_node=1, batch_size=100, seed=0)
+    trainer = Trainer(strategy=SplitColumns(), devices=2, **common, **options())
+    trainer.fit(split, datamodule=data, ckpt_path="whole.ckpt" if name == "finished" else None)
+    trainer.save_checkpoint(f"{name}.ckpt")
+    for stage in ("validate", "test", "predict") if name == "max_steps" else ["predict"]:
+        getattr(trainer, stage)(split, datamodule=data)
+    if trainer.is_global_zero:
+        np.save(name, split.embeddings().vectors)
+        print(f"{name} took {trainer.global_step} steps.")
+"""
+
+
+def test_nothing_is_exchanged_after_teardown_however_fit_ends(start, tmp_path):
+    (tmp_path / "train.py").write_text(STRICT_COLLECTIVES)
+    output = finish(start("train.py"))
+    for name, steps in {
+        "whole": 3,
+        "finished": 3,
+        "max_steps": 1,
+        "no_steps": 0,
+        "early": 2,
+    }.items():
+        assert f"{name} took {steps} steps." in output
+    graph = planted_partition(200, 2000, 4, 0.15).graph
+    model = DeepWalk(graph, embedding_dim=8, walks_per_node=1, batch_size=100, seed=0)
+    np.testing.assert_array_equal(np.load("no_steps.npy"), model().detach())
+    model.fit(3)
+    for name in ("whole", "finished"):
+        np.testing.assert_allclose(np.load(f"{name}.npy"), model().detach(), atol=1e-3)
+
+
+def test_ranks_export_and_test_the_best_checkpoint_and_keep_an_earlier_run(start, tmp_path):
+    (tmp_path / "last.ckpt").write_text("An earlier run.")
+    best = {"monitor": "train/loss", "mode": "max", "dirpath": ".", "filename": "best"}
+    callbacks = [{"class_path": "ModelCheckpoint", "init_args": best}]
+    (tmp_path / "best.yaml").write_text(json.dumps({"trainer": {"callbacks": callbacks}}))
+    options = ["--output=z.npz", "--then_test=true", "--model.classifiers=[logistic]"]
+    options += ["--config=best.yaml", "--checkpoint.dirpath=.", "--model.epochs=2"]
+    finish(start(*MODULE, *FIT, "--trainer.devices=2", "--model.repeats=1", *options))
+    assert (Embeddings.load("z.npz").vectors == Embeddings.load("best.ckpt").vectors).all()
+    assert (Embeddings.load("z.npz").vectors != Embeddings.load("last-v1.ckpt").vectors).any()
+    assert (tmp_path / "last.ckpt").read_text() == "An earlier run."

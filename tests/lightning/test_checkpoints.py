@@ -1,0 +1,182 @@
+"""Which files the commands write and keep, and which model they export."""
+
+import json
+import re
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from lightning.pytorch import Trainer
+
+from pyg_deepwalk import Embeddings, embed
+from pyg_deepwalk.cli import main
+from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk, checkpoints
+from pyg_deepwalk.lightning.options import DataOptions, RunOptions
+from pyg_deepwalk.readers import ReadOptions
+from pyg_deepwalk.settings import Settings
+from pyg_deepwalk.sharpening import Sharpening
+from pyg_deepwalk.skipgram.cpu import CpuStep
+
+SMALL = {"embedding_dim": 8, "walk_length": 10, "walks_per_node": 2}
+FIT = ["fit", "--data.graph=edges.csv", *(f"--model.{k}={v}" for k, v in SMALL.items())]
+RELEASED = Path(__file__).parents[1] / "fixtures" / "checkpoint_v1.ckpt"
+RUN = "--checkpoint.dirpath=run"
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch, blocks):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    edges = (f"n{a},n{b}\n" for a, b in zip(blocks.graph.row, blocks.graph.col, strict=True))
+    Path("edges.csv").write_text("source,target\n" + "".join(edges))
+    labels = (f"n{i},kind {y}\n" for i, y in enumerate(blocks.labels.y))
+    Path("labels.csv").write_text("id,sort\n" + "".join(labels))
+
+
+def vectors(path):
+    return Embeddings.load(path).vectors
+
+
+def seeds(folder):
+    paths = Path(folder).iterdir()
+    return {path.name: Embeddings.load(path).metadata["settings"]["seed"] for path in paths}
+
+
+def printed(capsys):
+    return re.findall(r"^Checkpoint: (.*)", capsys.readouterr().err, re.MULTILINE)[-1]
+
+
+def test_an_output_replaces_no_file_that_the_command_or_its_checkpoint_names():
+    Path("sizes.csv").write_text("id,size\n" + "".join(f"n{i},{i % 7}\n" for i in range(400)))
+    Path("options.txt").write_text("seed_everything: 0\n")
+    files = {"graph": "edges.csv", "labels": "~/labels.csv", "features": "sizes.csv"}
+    main([*FIT, RUN, *(f"--data.{name}={path}" for name, path in files.items())])
+    Path("link.npz").symlink_to("run/last.ckpt")
+    shutil.copy("edges.csv", "copy.csv")
+    given = ["--ckpt_path=~/run/last.ckpt", "--config=~/options.txt", "--data.graph=copy.csv"]
+    outputs = ["~/edges.csv", "labels.csv", "sizes.csv", "link.npz", "options.txt", "copy.csv"]
+    for command, output in [("fit", "edges.csv"), *(("predict", name) for name in outputs)]:
+        before = Path(output).expanduser().read_bytes()
+        with pytest.raises(SystemExit, match="also an input"):
+            main([command, *given, f"--output={output}"])
+        assert Path(output).expanduser().read_bytes() == before
+
+
+def test_a_tilde_is_the_home_folder_in_every_path():
+    main([*FIT, "--trainer.default_root_dir=~/logs", "--data.labels=labels.csv"])
+    path = "~/logs/lightning_logs/version_0/checkpoints/last.ckpt"
+    main(["predict", f"--ckpt_path={path}", "--output=~/z.npz"])
+    main(["fit", f"--ckpt_path={path}", "--output=~/y.npz"])
+    assert np.array_equal(vectors("z.npz"), vectors("y.npz"))
+    assert not Path("~").exists()
+
+
+@pytest.mark.parametrize(
+    ("flag", "folder"), [(RUN, "run"), ("--trainer.logger=false", "checkpoints")]
+)
+def test_a_second_run_keeps_the_files_of_the_first(capsys, flag, folder):
+    Path("config.yaml").write_text("The user's own.")
+    for seed in range(3):
+        main([*FIT, flag, f"--model.seed={seed}", "--checkpoint.every_seconds=1e-6"])
+    assert seeds(folder) == {"last.ckpt": 0, "last-v1.ckpt": 1, "last-v2.ckpt": 2}
+    assert Path(printed(capsys)).name == "last-v2.ckpt"
+    assert Path("config.yaml").read_text() == "The user's own."
+
+
+def test_a_resume_writes_the_file_that_it_came_from_and_no_other(monkeypatch):
+    main([*FIT, RUN, "--model.seed=1", "--model.epochs=3", "--trainer.max_steps=1"])
+    Path("run/last.ckpt").rename("copy.ckpt")  # It still names run/last.ckpt as its path.
+    main([*FIT, RUN])
+    first = Path("run/last.ckpt").read_bytes()
+    main(["fit", RUN, "--ckpt_path=copy.ckpt", "--trainer.max_steps=2"])
+    main(["fit", RUN, "--ckpt_path=~/run/../run/last-v1.ckpt"])
+    whole = embed("edges.csv", epochs=3, seed=1, **SMALL)
+    assert np.array_equal(vectors("run/last-v1.ckpt"), whole.vectors)
+    train, steps = CpuStep.__call__, iter(range(9))
+
+    def interrupted(*args):
+        if next(steps):
+            raise KeyboardInterrupt
+        train(*args)
+
+    monkeypatch.setattr(CpuStep, "__call__", interrupted)
+    with pytest.raises(SystemExit, match="130"):
+        main([*FIT, RUN, "--model.seed=2", "--model.epochs=3"])
+    assert seeds("run") == {"last.ckpt": 0, "last-v1.ckpt": 1, "last-v2.ckpt": 2}
+    assert Path("run/last.ckpt").read_bytes() == first
+
+
+def test_trainers_that_share_a_callback_or_save_at_the_same_time_lose_nothing(monkeypatch):
+    def fit(seed, callback):
+        trainer = Trainer(accelerator="cpu", logger=False, callbacks=[callback])
+        trainer.fit(LitDeepWalk(seed=seed, **SMALL), datamodule=GraphDataModule("edges.csv"))
+
+    def overtaken(*args):
+        monkeypatch.setattr(checkpoints, "write_checkpoint", write)
+        fit(1, checkpoints.LatestCheckpoint("run"))
+        write(*args)
+
+    write, shared = checkpoints.write_checkpoint, checkpoints.LatestCheckpoint("run")
+    monkeypatch.setattr(checkpoints, "write_checkpoint", overtaken)
+    fit(0, shared)
+    fit(2, shared)
+    assert seeds("run") == {"last.ckpt": 0, "last-v1.ckpt": 1, "last-v2.ckpt": 2}
+
+
+@pytest.mark.parametrize("monitored", [True, False])
+def test_the_printed_checkpoint_is_the_model_that_is_exported_and_tested(capsys, monitored):
+    # The first model has the highest loss, so this monitor never chooses the last one.
+    kinds = [{"every_n_train_steps": 2}] + [{"monitor": "train/loss", "mode": "max"}] * monitored
+    callbacks = [{"class_path": "ModelCheckpoint", "init_args": kind} for kind in kinds]
+    scoring = ["--data.labels=labels.csv", "--model.classifiers=[logistic]", "--model.repeats=1"]
+    options = [f"--trainer.callbacks={json.dumps(callbacks)}", "--model.epochs=5", *scoring]
+    main([*FIT, *options, "--then_test=true", "--output=z.npz"])
+    path = printed(capsys)
+    assert np.array_equal(vectors("z.npz"), vectors(path))
+    last = vectors("lightning_logs/version_0/checkpoints/last.ckpt")
+    assert np.array_equal(vectors("z.npz"), last) != monitored
+    main(["test", f"--ckpt_path={path}"])
+    reports = [json.loads(p.read_text()) for p in Path().glob("lightning_logs/*/test-*.json")]
+    assert reports[0]["rows"][0]["mean"] == reports[1]["rows"][0]["mean"]
+
+
+def test_a_released_checkpoint_resumes_with_the_arguments_that_began_its_run():
+    Path("ring.csv").write_text("source,target\na,b\nb,c\nc,d\nd,a\n")
+    module = LitDeepWalk(2, embedding_dim=4, walker="native")
+    trainer = Trainer(accelerator="cpu", logger=False, enable_checkpointing=False)
+    trainer.fit(module, datamodule=GraphDataModule("ring.csv"), ckpt_path=RELEASED)
+    main(["fit", f"--ckpt_path={RELEASED}", "--output=z.npz"])
+    assert module.model.epochs_trained == 2
+    assert np.array_equal(module.embeddings().vectors, vectors("z.npz"))
+
+
+def test_lightnings_own_loader_opens_a_released_checkpoint():
+    stored = torch.load(RELEASED, weights_only=True)["state_dict"]["model.embedding.weight"]
+    assert torch.equal(LitDeepWalk.load_from_checkpoint(RELEASED)(), stored)
+
+
+def test_an_option_that_is_newer_than_a_checkpoint_takes_its_default():
+    """To a released checkpoint, a new option is one that it does not store."""
+    checkpoint = torch.load(RELEASED, weights_only=True)
+    header, defaults = checkpoint["pyg_deepwalk"], {}
+    for kind in (RunOptions, Settings, Sharpening, DataOptions, ReadOptions):
+        defaults |= asdict(kind())
+    parts = [header[name] for name in ("requested", "settings", "sharpening")]
+    for part in (checkpoint["hyper_parameters"], header["run"]["data"], *parts):
+        for name in [name for name in part if part[name] == defaults[name]]:
+            del part[name]
+    assert not {"window_size", "smooth", "repeats"} & set(checkpoint["hyper_parameters"])
+    torch.save(checkpoint, "older.ckpt")
+    Path("ring.csv").write_text("source,target\na,b\nb,c\nc,d\nd,a\n")
+    for command in ("predict", "fit"):
+        for path, output in ((RELEASED, "a.npz"), ("older.ckpt", "b.npz")):
+            main([command, f"--ckpt_path={path}", f"--output={output}"])
+        assert np.array_equal(vectors("a.npz"), vectors("b.npz"))
+        with pytest.raises(SystemExit, match="window_size=5, not 3"):
+            main([command, "--ckpt_path=older.ckpt", "--model.window_size=3", "--output=c.npz"])
+    with pytest.raises(SystemExit, match="nothing to score"):  # It got as far as the labels.
+        main(["test", "--ckpt_path=older.ckpt"])
