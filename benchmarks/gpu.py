@@ -20,6 +20,7 @@ from pyg_deepwalk import DeepWalk
 from pyg_deepwalk.datasets import load_dataset, planted_partition
 from pyg_deepwalk.device import TRITON_VARIABLE
 from pyg_deepwalk.settings import Settings
+from pyg_deepwalk.training.defaults import WALKS_PER_NODE
 from pyg_deepwalk.walks.native import NativeWalker
 
 DEVICE, NODES = "cuda", 1_000_000
@@ -81,7 +82,7 @@ def ours(step="Triton", **settings):
 
 
 def speed():
-    tokens, lines = NODES * Settings.walks_per_node * Settings.walk_length, []
+    tokens, lines = NODES * WALKS_PER_NODE * Settings.walk_length, []
     for step, settings in [
         ("Triton", {}),
         ("Triton", {"batch_size": 1024}),
@@ -113,7 +114,7 @@ def real():
 def new_node2vec(graph, edge_index):
     """Node2Vec needs pyg-lib only to walk on the CPU. Without it, our own CPU walker stands in."""
     sizes = Settings.embedding_dim, Settings.walk_length, Settings.window_size + 1
-    arguments = edge_index, *sizes, Settings.walks_per_node
+    arguments = edge_index, *sizes, WALKS_PER_NODE
     if node2vec.WITH_PYG_LIB:
         return node2vec.Node2Vec(*arguments, num_nodes=NODES, sparse=True)
     walker = NativeWalker(graph)

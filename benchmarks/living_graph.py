@@ -48,20 +48,23 @@ RECIPES = {
 class Trial:
     """Hides a tenth of the nodes, a hundredth for each day, and holds out a fifth to score."""
 
-    def __init__(self, name, seed):
+    def __init__(self, name, seed, part="test"):
         data = load_dataset(name)
         graph, self.y = data.graph, data.labels.y
         once = graph.row < graph.col
         self.edges = pd.DataFrame({"source": graph.row[once], "target": graph.col[once]})
         order, size = np.random.default_rng(seed).permutation(len(self.y)), len(self.y) // 10
+        if part == "validation":  # The nodes that the test hides and scores take no part.
+            unused, order = np.split(order, [3 * size])
+            order = np.r_[order, unused]
         self.new = order[:size]
         arrival = np.zeros(len(order), int)
         arrival[self.new] = 1 + np.arange(size) * DAYS // size
         self.day = np.maximum(arrival[self.edges.source], arrival[self.edges.target])
         self.early, self.late = self.edges[self.day == 0], self.edges[self.day > 0]
         # An old node whose edges are all hidden has no vector that an update could spoil.
-        parts = np.split(order[size:], [2 * size])
-        self.test, self.train = (part[np.isin(part, self.early)] for part in parts)
+        parts = np.split(order[size : None if part == "test" else -3 * size], [2 * size])
+        self.test, self.train = (nodes[np.isin(nodes, self.early)] for nodes in parts)
 
     def classifier(self, vectors):
         model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
@@ -76,7 +79,7 @@ class Trial:
 def quality(name, args):
     rows = defaultdict(list)
     for seed in range(args.seeds):
-        trial = Trial(name, seed)
+        trial = Trial(name, seed, args.part)
         whole = embed(trial.edges, seed=seed)
         rows["retraining"].append(trial.f1(trial.classifier(whole), whole, whole))
         model = daily = Embedder.of(trial.early, seed=seed).fit()

@@ -164,6 +164,12 @@ class Graph:
         """Whether every edge stands both ways with one weight."""
         return self.same_edges(self.from_edges(self.col, self.row, self.weight, ids=self.ids))
 
+    def without(self, other: Graph) -> Graph:
+        """Returns the edges that ``other``, a graph of the same rows, does not have."""
+        lacks = ~np.isin(self.keys, other.keys)
+        weight = None if self.weight is None else self.weight[lacks]
+        return self.from_edges(self.row[lacks], self.col[lacks], weight, ids=self.ids)
+
     def same_edges(self, other: Graph) -> bool:
         """Whether both graphs join the same rows with the same weights."""
         return all(
@@ -174,8 +180,7 @@ class Graph:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the edges by the text of their ids. Row order and weights do not count."""
-        digests = b"".join(blake2b(str(i).encode(), digest_size=16).digest() for i in self.ids)
-        as_source, as_target = np.frombuffer(digests, "<u8").reshape(-1, 2).T
+        as_source, as_target = hash_ids(self.ids)
         total = 0
         for start in range(0, self.num_nodes, _NODES_AT_A_TIME):
             rowptr = self.rowptr[start : start + _NODES_AT_A_TIME + 1]
@@ -185,6 +190,12 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"Graph(num_nodes={self.num_nodes}, num_edges={self.num_edges})"
+
+
+def hash_ids(ids: Sequence[Hashable]) -> np.ndarray:
+    """Returns uint64 ``[2, len(ids)]``: two independent hashes of each id's text."""
+    digests = b"".join(blake2b(str(i).encode(), digest_size=16).digest() for i in ids)
+    return np.frombuffer(digests, "<u8").reshape(-1, 2).T
 
 
 def as_numpy(values: Any) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The DeepWalk module."""
 
+import logging
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -8,24 +9,36 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, get_worker_info
-from tqdm import trange
+from torch.utils.data import DataLoader
 
 from pyg_deepwalk.device import is_host
 from pyg_deepwalk.errors import InputError, check_int
-from pyg_deepwalk.graph import Graph, as_numpy
+from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.kernels.jit import aligned_zeros
-from pyg_deepwalk.settings import MAX_SEED, Settings
+from pyg_deepwalk.kernels.threads import num_threads
+from pyg_deepwalk.progress import tracked
+from pyg_deepwalk.readers.table import count
+from pyg_deepwalk.settings import Settings
 from pyg_deepwalk.skipgram.negatives import NegativeSampler
 from pyg_deepwalk.skipgram.reference import mean_loss, table_rows
 from pyg_deepwalk.skipgram.tables import Shard, Tables
-from pyg_deepwalk.training.defaults import SHARED_NEGATIVES, default_lr, initial_states, resolve
-from pyg_deepwalk.training.devices import check_device_memory
+from pyg_deepwalk.training.defaults import (
+    default_batch_size,
+    default_lr,
+    default_passes,
+    initial_states,
+    mean_length,
+    resolve,
+)
+from pyg_deepwalk.training.devices import avoid_fork_hang, check_device_memory
 from pyg_deepwalk.training.run import Run, chunk_size, objective_of, shape_of
+from pyg_deepwalk.training.sampler import Sampler, checked_rows, draw_seed
 from pyg_deepwalk.training.tables import check_memory, check_shapes, initialise
 from pyg_deepwalk.walks import Walker, make_walker
 from pyg_deepwalk.walks.corpus import Corpus, RandomWalks
 from pyg_deepwalk.walks.sequences import Sequences
+
+logger = logging.getLogger(__name__)
 
 
 class DeepWalk(nn.Module):
@@ -62,7 +75,7 @@ class DeepWalk(nn.Module):
         *,
         walk_length: int = Settings.walk_length,
         window_size: int = Settings.window_size,
-        walks_per_node: int = Settings.walks_per_node,
+        walks_per_node: int | None = None,
         num_negative_samples: int = Settings.num_negative_samples,
         p: float = Settings.p,
         q: float = Settings.q,
@@ -91,7 +104,7 @@ class DeepWalk(nn.Module):
         if not isinstance(sparse, bool):
             raise InputError(f"sparse must be True or False, not {sparse!r}.")
         graph = _as_graph(edge_index, edge_weight, num_nodes)
-        if not requested.is_biased:  # Only then do the negatives ask for it.
+        if graph.weight is None and not requested.is_biased:  # The negatives will ask for it.
             graph.is_undirected  # noqa: B018  Its sort precedes the tables, to keep the peak low.
         self._allocate(graph, requested, resolve(requested, graph), sparse)
         self.reset_parameters()
@@ -111,7 +124,7 @@ class DeepWalk(nn.Module):
 
     def reset_parameters(self) -> None:
         """Forgets all training. If no seed was given, it draws a new one from torch's generator."""
-        self._set_progress(_draw_seed() if self.requested.seed is None else self.requested.seed, 0)
+        self._set_progress(draw_seed() if self.requested.seed is None else self.requested.seed, 0)
         initialise(self.tables, self.graph, self.settings, self.columns.start)
         self._untrained = True
 
@@ -121,7 +134,7 @@ class DeepWalk(nn.Module):
 
     def fit(
         self,
-        epochs: int = 1,
+        epochs: int | None = None,
         *,
         sequences: Iterable[Iterable[Hashable]] | None = None,
         progress: bool = False,
@@ -129,7 +142,8 @@ class DeepWalk(nn.Module):
         """Trains on from the current vectors, with a learning rate that falls over all ``epochs``.
 
         Args:
-            epochs: Each draws ``walks_per_node`` fresh walks from every node.
+            epochs: Each draws ``walks_per_node`` fresh walks from every node. By default 1, or for
+                sequences as many as give each node the tokens of ten full walks.
             sequences: Sequences of nodes, of any lengths, to train on in place of random walks.
             progress: Whether to show a progress bar on a terminal.
         """
@@ -138,11 +152,13 @@ class DeepWalk(nn.Module):
             corpus = Sequences.on(self.graph, sequences, self.settings.walk_length, self.seed)
         return self.fit_corpus(corpus, epochs, progress)
 
-    def fit_corpus(self, corpus: Corpus | None, epochs: int, progress: bool = False) -> Self:
+    def fit_corpus(self, corpus: Corpus | None, epochs: int | None, progress: bool = False) -> Self:
         """As :meth:`fit`, on any corpus of this graph's rows."""
+        if epochs is None:
+            epochs = 1 if corpus is None else default_passes(corpus.lengths())
         run = self.new_run(epochs, corpus)
-        hidden = None if progress else True  # None leaves it to tqdm to look for a terminal.
-        for number in trange(len(run), desc="Training", disable=hidden, leave=False, delay=1):
+        numbers = range(len(run))
+        for number in tracked(numbers, "Training", len(run)) if progress else numbers:
             run.train(run.chunk(number))
         self.epochs_trained += run.epochs
         return self
@@ -154,15 +170,16 @@ class DeepWalk(nn.Module):
         check_shapes(self.tables, self.num_nodes, len(self.columns))
         if not (self.embedding.weight.requires_grad and self.context.weight.requires_grad):
             raise InputError("fit trains both tables, and one is frozen. Call requires_grad_().")
-        if self._untrained and self.requested.lr is None:  # Only now is the run's length known.
-            self.settings = replace(self.settings, lr=default_lr(self.graph, self.settings, epochs))
+        avoid_fork_hang()
+        if self._untrained:  # Only now are the corpus and the run's length known.
+            self._settle(corpus, epochs)
         self._untrained = False
         return Run(self.tables, corpus, self.settings, epochs, self.epochs_trained, self.shard)
 
     def corpus(self, starts: np.ndarray | None = None) -> RandomWalks:
         """Returns the random walks from the rows ``starts``: by default, from all that can move."""
         self._suit_walker()
-        starts = None if starts is None else _checked_rows("starts", starts, self.num_nodes)
+        starts = None if starts is None else checked_rows("starts", starts, self.num_nodes)
         return RandomWalks(self.graph, self._walker, self.settings, self.seed, starts)
 
     def walks(self, epoch: int = 0) -> Iterator[np.ndarray]:
@@ -170,29 +187,20 @@ class DeepWalk(nn.Module):
         corpus = self.corpus()
         size = chunk_size(shape_of(self.settings, corpus), self.num_nodes)
         for start in range(0, len(corpus), size):
-            yield corpus.walks(
-                epoch, start, min(start + size, len(corpus)), torch.get_num_threads()
-            )
+            yield corpus.walks(epoch, start, min(start + size, len(corpus)), num_threads())
 
     def loader(self, batch_size: int = 128, shuffle: bool = True, **kwargs: Any) -> DataLoader:
         """Returns a ``DataLoader`` of :meth:`sample`, for ``batch_size`` start nodes at a time."""
         kwargs.setdefault("generator", self._generator)
         starts: Any = np.flatnonzero(self.graph.degree)
-        self._negatives  # noqa: B018  Built once, here, and not in each worker of each epoch.
-        return DataLoader(starts, batch_size, shuffle, collate_fn=self.sample, **kwargs)
+        return DataLoader(starts, batch_size, shuffle, collate_fn=self._sampler(), **kwargs)
 
     def sample(self, batch: Tensor | list[int]) -> tuple[Tensor, Tensor]:
         """Returns ``walks_per_node`` walks from each node of ``batch``, and each walk's negatives.
 
         A walk holds -1 after a dead end. Both are on the CPU, wherever the model is.
         """
-        starts = _checked_rows("batch", batch, self.num_nodes)
-        starts = np.tile(starts, self.settings.walks_per_node)
-        # Each worker has a copy of our generator, but a global generator with a seed of its own.
-        generator = None if get_worker_info() else self._generator
-        walks = self._walker(starts, self.settings.walk_length, _draw_seed(generator), 1)
-        negatives = self._negatives(len(starts), SHARED_NEGATIVES, _draw_seed(generator))
-        return torch.from_numpy(walks).long(), torch.from_numpy(negatives).long()
+        return self._sampler()(batch)
 
     def loss(self, pos_rw: Tensor, neg_rw: Tensor) -> Tensor:
         """Returns the mean loss of a pair, for walks ``[B, L]`` and their negatives ``[B, M]``."""
@@ -236,9 +244,24 @@ class DeepWalk(nn.Module):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.num_nodes}, {self.embedding_dim})"
 
+    def _settle(self, corpus: Corpus, epochs: int) -> None:
+        lengths, graph, given = epochs * corpus.lengths(), self.graph, self.requested
+        self.settings = replace(
+            self.settings,
+            lr=given.lr or default_lr(graph, given, lengths),
+            batch_size=given.batch_size or default_batch_size(graph, given, lengths),
+        )
+        if lengths[:-1].any():
+            logger.info(
+                "Walks end early: the mean walk length is %.1f of %d nodes. Training on %s in %s.",
+                *(mean_length(lengths), given.walk_length),
+                *(count(len(corpus), "walk"), count(epochs, "epoch")),
+            )
+
     def _allocate(
         self, graph: Graph, requested: Settings, settings: Settings, sparse: bool = False
     ) -> None:
+        avoid_fork_hang()
         self.graph, self.requested, self.settings = graph, requested, settings
         self.num_nodes, self.embedding_dim = graph.num_nodes, settings.embedding_dim
         self.columns = self._own_columns()
@@ -283,13 +306,16 @@ class DeepWalk(nn.Module):
         self.settings, self.epochs_trained = replace(self.settings, seed=seed), epochs_trained
         self._generator = torch.Generator().manual_seed(seed)
 
+    def _sampler(self) -> Sampler:
+        return Sampler(self.corpus(), self._negatives, self._generator)
+
     @cached_property
     def _walker(self) -> Walker:
         return make_walker(self.graph, self.settings)
 
     @cached_property
     def _negatives(self) -> NegativeSampler:
-        return NegativeSampler(self.corpus().frequency(torch.get_num_threads()))
+        return NegativeSampler(self.corpus().frequency(num_threads()))
 
 
 def _as_graph(edges: Tensor | Graph, weight: Tensor | None, num_nodes: int | None) -> Graph:
@@ -302,14 +328,3 @@ def _as_graph(edges: Tensor | Graph, weight: Tensor | None, num_nodes: int | Non
     if not edges.num_edges:
         raise InputError("edge_index has no edges, so there is nothing to walk.")
     return edges
-
-
-def _checked_rows(name: str, rows: Any, num_nodes: int) -> np.ndarray:
-    rows = as_numpy(rows).ravel()
-    if not len(rows) or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= num_nodes:
-        raise InputError(f"{name} must hold some nodes from 0 to {num_nodes - 1}.")
-    return rows
-
-
-def _draw_seed(generator: torch.Generator | None = None) -> int:
-    return int(torch.randint(MAX_SEED, (), generator=generator, device="cpu"))

@@ -13,7 +13,7 @@ from pyg_deepwalk.embeddings import Embeddings
 from pyg_deepwalk.errors import InputError, check_int
 from pyg_deepwalk.io.output import StrPath, check_outputs
 from pyg_deepwalk.model import DeepWalk
-from pyg_deepwalk.readers import Reading, ReadOptions
+from pyg_deepwalk.readers import ReadOptions
 from pyg_deepwalk.settings import Settings
 from pyg_deepwalk.sharpening import Sharpening
 from pyg_deepwalk.sharpening.features import fit_features
@@ -25,7 +25,7 @@ from pyg_deepwalk.walks.sequences import Sequences, load_sequences
 def embed(
     source: Any,
     *,
-    epochs: int = 1,
+    epochs: int | None = None,
     sequences: bool = False,
     features: Any = None,
     output: StrPath | None = None,
@@ -39,7 +39,8 @@ def embed(
     Args:
         source: A graph file, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse
             matrix or a DataFrame. It is never changed.
-        epochs: Each draws ``walks_per_node`` fresh walks from every node.
+        epochs: Each draws ``walks_per_node`` fresh walks from every node. By default 1, or for
+            sequences as many as give each id the tokens of ten full walks.
         sequences: Whether ``source`` holds sequences of ids, to train on in place of random walks:
             an iterable of lists, or a file with one to a line.
         features: Node features to blend in: a file, a DataFrame or a mapping, joined on the id; a
@@ -51,7 +52,7 @@ def embed(
         **options: Those of :class:`~pyg_deepwalk.DeepWalk`, :func:`~pyg_deepwalk.read_graph` and
             :class:`~pyg_deepwalk.sharpening.Sharpening`.
     """
-    check_int("epochs", epochs)
+    epochs = None if epochs is None else check_int("epochs", epochs)
     device = check_device(device)
     check_targets(output, save_model)
     check_outputs(output, save_model, inputs=paths_among(source, features))
@@ -64,8 +65,6 @@ def embed(
     embedder.fit(epochs, corpus=corpus, progress=progress)
     if sequences:  # An id that only ever follows itself was trained, but has no edge.
         embedder.model.tables.inputs[embedder.model.graph.isolated] = 0
-    if embedder.steps:
-        embedder.settled = embedder.sharpened()
     if save_model is not None:
         embedder.save(save_model)
     # The model ends here, so its table serves as the result and no copy is made.
@@ -79,15 +78,15 @@ def embed(
 def _of_sequences(
     source: Iterable[Iterable[Hashable]] | StrPath, features: Any, options: dict[str, Any]
 ) -> tuple[Embedder, Sequences]:
-    reading, settings, sharpening = split_options(options, ReadOptions, Settings, Sharpening)
-    if reading != ReadOptions(encoding=reading.encoding):
+    how, settings, sharpening = split_options(options, ReadOptions, Settings, Sharpening)
+    if how != ReadOptions(encoding=how.encoding):
         raise InputError(
             "Of the options for reading, sequences take encoding alone. Drop the rest."
         )
-    graph, nodes = load_sequences(source, reading.encoding)
+    graph, reading, nodes = load_sequences(source, how.encoding)
     if not graph.num_edges:
         raise InputError("No sequence has two different ids, so there is nothing to train on.")
     model = DeepWalk(graph, **asdict(settings))
     corpus = Sequences(nodes, graph.num_nodes, settings.walk_length, model.seed)
-    fitted = fit_features(features, graph, sharpening, encoding=reading.encoding)
-    return Embedder(model, Reading(weights="count", sequences=True), sharpening, fitted), corpus
+    fitted = fit_features(features, graph, sharpening, encoding=how.encoding)
+    return Embedder(model, reading, sharpening, fitted), corpus

@@ -17,7 +17,8 @@ class Settings:
         embedding_dim: The length of each vector.
         walk_length: The number of nodes in a walk.
         window_size: How many steps apart two nodes of a walk may be and still form a pair.
-        walks_per_node: The number of walks from each node in one epoch.
+        walks_per_node: The number of walks from each node in one epoch. By default 10, and
+            more where walks end early.
         num_negative_samples: The number of negatives for each pair, in expectation.
         p: node2vec's return parameter. Below 1, walks tend to step back.
         q: node2vec's in-out parameter. Below 1, walks tend to move away.
@@ -32,7 +33,7 @@ class Settings:
     embedding_dim: int = 128
     walk_length: int = 40
     window_size: int = 5
-    walks_per_node: int = 10
+    walks_per_node: int | None = None
     num_negative_samples: int = 5
     p: float = 1.0
     q: float = 1.0
@@ -46,12 +47,14 @@ class Settings:
             "walk_length": check_int("walk_length", self.walk_length, 2, MAX_WALK_LENGTH),
             "walker": check_choice("walker", self.walker, WALKERS),
         }
-        for name in ("embedding_dim", "window_size", "walks_per_node", "num_negative_samples"):
+        for name in ("embedding_dim", "window_size", "num_negative_samples"):
             checked[name] = check_int(name, getattr(self, name))
         for name in ("p", "q"):
             checked[name] = check_positive(name, getattr(self, name))
             if not 1e-6 <= getattr(self, name) <= 1e6:
                 raise InputError(f"{name} must be from 1e-6 to 1e6, not {getattr(self, name)!r}.")
+        if self.walks_per_node is not None:
+            checked["walks_per_node"] = check_int("walks_per_node", self.walks_per_node)
         if self.lr is not None:
             checked["lr"] = check_positive("lr", self.lr, below=1000)
         if self.batch_size is not None:

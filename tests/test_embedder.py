@@ -1,4 +1,7 @@
 import pickle
+import subprocess
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -41,9 +44,9 @@ def test_format_1_opens_whole():
     assert (model.model.seed, model.model.epochs_trained, model.model.embedding_dim) == (5, 2, 4)
     assert (model.history.updates, model.history.removed, len(model.history.files)) == (1, True, 1)
     assert model.features.columns == ["price"]
-    assert model.metadata() == vectors.metadata
+    assert model.metadata() == vectors.metadata | {"features": {"columns": ["price"], "graphs": []}}
     assert vectors.metadata["method"] == "DeepWalk + features + smoothing (1 hop) + whitening"
-    model.settled = model.settled._replace(checksum=-1)  # Made again from the stored parts.
+    model.sharpen(model.sharpened().whitening)  # Made again from the stored parts.
     assert_allclose(model.vectors(), vectors.vectors, atol=1e-4)
     late = pd.DataFrame({"user": ["cy"], "item": ["pot"], "n": [1]})
     assert len(recommend(update(model, late), "cy", kind="item")) == 2
@@ -75,7 +78,7 @@ def _edited(change):
         (lambda path: path.write_bytes(pickle.dumps({})), "is not a model"),
         (lambda path: torch.save({"weight": torch.ones(2)}, path), "is not a model"),
         (lambda path: torch.save(torch.nn.Linear(1, 1), path), "is not a model"),
-        (_edited(lambda c: c["pyg_deepwalk"].update(version=2)), "newer format 2"),
+        (_edited(lambda c: c["pyg_deepwalk"].update(version=3)), "newer format 3"),
         (_edited(lambda c: c["pyg_deepwalk"].pop("graph")), "lacks a part"),
         (_edited(lambda c: c["state_dict"].clear()), "lacks a part"),
     ],
@@ -94,3 +97,38 @@ def test_sequences_can_be_sharpened_and_updated(tmp_path):
     new = update(path, pd.DataFrame([["a", "b"], ["z", "c"]]))
     assert new.model.graph.to_scipy()[0, 1] == 3
     assert new.embeddings()["z"].any()
+
+
+def test_more_training_refits_the_whitening(blocks, tmp_path):
+    options = {"embedding_dim": 8, "walks_per_node": 1, "whiten": True, "seed": 0}
+    embed(blocks.graph, save_model=tmp_path / "model.pt", **options)
+    unbroken = Embedder.of(blocks.graph, **options).fit().fit(5)
+    assert_array_equal(Embedder.load(tmp_path / "model.pt").fit(5).vectors(), unbroken.vectors())
+
+
+def test_other_sharpening_gives_other_vectors(blocks, tmp_path):
+    options = {"embedding_dim": 8, "whiten": True, "seed": 0, "features": torch.eye(400)[:, :9]}
+    embed(blocks.graph, save_model=tmp_path / "model.pt", **options)
+    model = Embedder.load(tmp_path / "model.pt")
+    model.sharpening = replace(model.sharpening, smooth=3)
+    expected = embed(blocks.graph, smooth=3, **options)
+    assert_array_equal(model.vectors(), expected.vectors)
+    assert model.metadata() == expected.metadata
+    with pytest.raises(InputError, match="feature_dim cannot change"):
+        model.sharpening = replace(model.sharpening, feature_dim=2)
+
+
+def test_a_forked_pool_works_after_the_parent_has_used_two_threads(blocks, tmp_path):
+    embed(blocks.graph, seed=0, save_model=tmp_path / "model.pt")
+    script = """
+import multiprocessing, torch
+from pyg_deepwalk import Embedder, recommend
+torch.set_num_threads(2)
+model = Embedder.load("model.pt")
+def work(node):
+    model.fit()
+    return recommend("model.pt", node)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.map_async(work, [0]).get(120) == [recommend("model.pt", 0)]
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -57,6 +57,16 @@ def test_the_loader_is_seeded_and_never_repeats_itself(blocks, walker, workers):
     assert len({batch[:, 20:].numpy().tobytes() for batch in batches}) == 4
 
 
+def test_spawned_workers_draw_the_walks_of_forked_ones(blocks, walker):
+    def batches(method):
+        model = DeepWalk(blocks.graph, 1024, walker=walker, walk_length=5, seed=0)
+        loader = model.loader(200, num_workers=1, multiprocessing_context=method)
+        assert len(pickle.dumps(loader.collate_fn)) < model().nbytes / 4
+        return [torch.cat(batch, dim=1) for batch in loader]
+
+    assert torch.equal(torch.cat(batches("spawn")), torch.cat(batches("fork")))
+
+
 @pytest.mark.parametrize("options", [{}, {"embedding_dim": 37, "batch_size": 100}])
 def test_one_seed_gives_the_same_bytes_at_any_thread_count(blocks, walker, set_threads, options):
     results = set()

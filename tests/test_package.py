@@ -16,13 +16,13 @@ from pyg_deepwalk.cli import COMMANDS
 ROOT = Path(__file__).parents[1]
 # From the bottom up. A module imports from its own layer and from those before it.
 LAYERS = [
-    "errors lazy memory settings labels graph io",
+    "errors progress lazy memory settings labels graph io",
     "readers datasets sources",
     "kernels device walks skipgram neighbours similarity",
     "embeddings",
     "evaluation plots",
     "training model sharded",
-    "sharpening embedder pipeline transforms living trainers sweeps",
+    "history sharpening embedder pipeline transforms living trainers sweeps",
     "lightning",
     "cli __init__ __main__",
 ]

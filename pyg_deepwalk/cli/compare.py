@@ -1,11 +1,11 @@
 """``compare``."""
 
-from pathlib import Path
 from typing import Any
 
 from pyg_deepwalk.cli import inputs, reports
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.io.output import user_path
 
 
 def run(command: str, args: list[str]) -> None:
@@ -50,7 +50,7 @@ def run(command: str, args: list[str]) -> None:
 def _named_files(words: list[str], taken: list[str]) -> dict[str, str]:
     files: dict[str, str] = {}
     for word in words:
-        bare = "=" not in word or Path(word).exists()
+        bare = "=" not in word or user_path(word).exists()
         name, path = (word, word) if bare else word.split("=", 1)
         if name in ("", *taken, *files):
             raise InputError(f"--vectors {word} needs a name of its own. Write it as NAME=FILE.")

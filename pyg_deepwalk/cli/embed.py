@@ -21,7 +21,11 @@ def run(command: str, args: list[str]) -> None:
             help=OUTPUT_HELP,
         )
         parser.add_argument("--save_model", help="A .pt file for all that further work needs.")
-        parser.add_argument("--epochs", type=int, default=1, help="Passes, each with fresh walks.")
+        parser.add_argument(
+            "--epochs",
+            type=int,
+            help="Passes, each with fresh walks. By default 1, or more for few sequences.",
+        )
         parser.add_argument(
             "--sequences",
             type=bool,

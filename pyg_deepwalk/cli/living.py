@@ -40,7 +40,7 @@ def _add_infer(parser: Parser) -> None:
         "--method",
         choices=METHODS,
         default=METHODS[0],
-        help="The mean of the neighbours, the mean over short walks, or that weighted by TF-IDF.",
+        help="The mean over short walks, with or without TF-IDF weights, or of the neighbours.",
     )
     parser.add_argument("--steps", type=int, default=2, help="The length of those walks.")
 
@@ -56,6 +56,9 @@ def _add_update(parser: Parser) -> None:
         choices=REPEATS,
         default=REPEATS[0],
         help="What a new weight does to the old weight of the same edge.",
+    )
+    parser.add_argument(
+        "--new_batch", **SWITCH, help="Count all rows, even if they repeat an earlier batch."
     )
     parser.add_argument("--epochs", type=int, default=1, help="Passes over the changed parts.")
     parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N.")

@@ -25,10 +25,11 @@ def run(command: str, args: list[str]) -> None:
         raise InputError(f"{output}: recommendations are written as CSV. End the name in .csv.")
     check_outputs(output, inputs=[options["model"], options["names"]])
 
+    from pyg_deepwalk.living.inputs import open_model
     from pyg_deepwalk.living.recommending import Recommender
     from pyg_deepwalk.progress import tracked
 
-    recommender = Recommender(**options)
+    recommender = Recommender(open_model(options.pop("model"), output), **options)
     if not nodes:
         total = len(recommender.ids) if for_kind is None else None
         lists = tracked(recommender.for_all(k, for_kind), "Recommending", total)

@@ -1,12 +1,12 @@
 """``sweep``."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 from pyg_deepwalk.cli import inputs, reports
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.sweeps.files import files_beside
 
 
@@ -44,7 +44,9 @@ def run(command: str, args: list[str]) -> None:
 
     from pyg_deepwalk.sweeps import sweep
 
-    source = data.graph if Path(name).exists() else name  # A dataset's features go by its name.
+    source = (
+        data.graph if user_path(name).exists() else name
+    )  # A dataset's features go by its name.
     show(sweep(source, grid, labels=data.labels, output=output, encoding=encoding, **options))
 
 

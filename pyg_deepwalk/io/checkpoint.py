@@ -75,8 +75,7 @@ def read_checkpoint(path: StrPath) -> dict[str, Any]:
     with whole(path):
         if (version := checkpoint[KEY]["version"]) > VERSION:
             raise InputError(f"{path} has the newer format {version}. Upgrade pyg-deepwalk.")
-        if version == 1:
-            _migrate_version_1(checkpoint[KEY])
+        migrate(checkpoint[KEY])
         if run := checkpoint[KEY].get("run"):
             done, steps = (
                 run["position"],
@@ -87,11 +86,12 @@ def read_checkpoint(path: StrPath) -> dict[str, Any]:
     return checkpoint
 
 
-def _migrate_version_1(header: dict[str, Any]) -> None:
-    """Version 1 kept neither the rows that were applied nor the edges that were held out."""
-    incomplete = header.get("run", {}).get("data", {}).get("link_prediction", False)
-    header["history"] |= {"batches": [], "incomplete": incomplete}
-    header |= {"version": 2, "held_out": None}
+def migrate(header: dict[str, Any]) -> None:
+    """Brings a header of an earlier format up to date, in place."""
+    if header["version"] == 1:  # It kept neither the applied rows nor the held-out edges.
+        incomplete = header.get("run", {}).get("data", {}).get("link_prediction", False)
+        header["history"] |= {"batches": [], "incomplete": incomplete}
+        header |= {"version": 2, "held_out": None}
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lightning.pytorch import LightningDataModule
@@ -10,6 +9,7 @@ from lightning.pytorch import LightningDataModule
 from pyg_deepwalk.datasets import LabelledGraph
 from pyg_deepwalk.errors import InputError, check_int
 from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.lightning.loop import Ticks
 from pyg_deepwalk.lightning.options import DataOptions
 from pyg_deepwalk.readers import Reading, ReadOptions
@@ -69,6 +69,11 @@ class GraphDataModule(LightningDataModule):
         return self.data.graph if self.split is None else self.split.train
 
     @property
+    def held_out(self) -> Graph | None:
+        """The edges that the model does not see."""
+        return None if self.split is None else self.data.graph.without(self.split.train)
+
+    @property
     def can_be_scored(self) -> bool:
         return self.link_prediction or self.data.labels is not None
 
@@ -104,7 +109,7 @@ class GraphDataModule(LightningDataModule):
             "features": self.features is True or _address(self.features),
             "link_prediction": self.link_prediction,
             "split_seed": self.split_seed,
-            "root": str(Path(self.root).resolve()),
+            "root": str(user_path(self.root).resolve()),
             **asdict(self.options),
         }
 
@@ -119,4 +124,4 @@ def _address(source: Any) -> str | None:
     """A file's full path or a dataset's name. An object has no address."""
     if not paths_among(source):
         return None
-    return str(Path(source).resolve()) if Path(source).is_file() else str(source)
+    return str(user_path(source).resolve()) if user_path(source).is_file() else str(source)

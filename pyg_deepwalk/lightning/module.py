@@ -12,7 +12,7 @@ from torch import Tensor
 from pyg_deepwalk.embedder import Embedder, split_options
 from pyg_deepwalk.embeddings import Embeddings
 from pyg_deepwalk.errors import InputError, check_int
-from pyg_deepwalk.io.checkpoint import KEY, PREFIX, _migrate_version_1, unpack_graph
+from pyg_deepwalk.io.checkpoint import KEY, PREFIX, migrate, unpack_graph
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.lightning import checkpoints, loop, ranks
 from pyg_deepwalk.lightning.data import GraphDataModule
@@ -109,7 +109,8 @@ class LitDeepWalk(LightningModule):
         if self.embedder is None:
             features = self._data.fit_features(self.sharpening)
             model = ranks.new_model(self._data.train_graph, self.settings, self.trainer.world_size)
-            self._adopt(Embedder(model, self._data.reading, self.sharpening, features))
+            parts = model, self._data.reading, self.sharpening, features
+            self._adopt(Embedder(*parts, held_out=self._data.held_out))
         elif self.trainer.world_size > 1 and self.model.shard is None:
             self._adopt(replace(self.embedder, model=ShardedDeepWalk.of(self.model)))
         self._check_graph()
@@ -192,8 +193,7 @@ class LitDeepWalk(LightningModule):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         run = checkpoints.run_of(checkpoint)
-        if checkpoint[KEY]["version"] == 1:  # Lightning itself reads for load_from_checkpoint.
-            _migrate_version_1(checkpoint[KEY])
+        migrate(checkpoint[KEY])  # For load_from_checkpoint, Lightning itself has read the file.
         self.position, self._per_epoch = run["position"], run["per_epoch"]
         self._steered = run["steered"]
         if self._trainer is None or self.trainer.state.fn != "fit":

@@ -42,7 +42,7 @@ def apply_change(
     Args:
         old: It is left as it is.
         batch: The edges to add.
-        repeats: What becomes of the weight of an edge that is there: add, replace or keep.
+        repeats: What becomes of the weight of an edge that is there: add or replace.
         cut_edges: The edges to remove, as :meth:`Batch.keys`.
         cut_rows: The nodes to remove.
     """
@@ -75,7 +75,7 @@ def _merge(old: Graph, batch: Batch, repeats: str) -> tuple[np.ndarray, np.ndarr
     at = np.searchsorted(keys, added)
     there = keys.take(at, mode="clip") == added
     after = before.copy()
-    if old.weight is not None and repeats != "keep":
+    if old.weight is not None:
         with np.errstate(over="ignore"):
             after[at[there]] = weight[there] + (before[at[there]] if repeats == "add" else 0)
         if not np.isfinite(after).all():

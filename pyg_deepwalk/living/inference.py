@@ -1,20 +1,21 @@
 """Vectors for new nodes, with no training."""
 
 import logging
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from pyg_deepwalk.embedder import Embedder, check_targets, split_options
 from pyg_deepwalk.embeddings import Embeddings
-from pyg_deepwalk.errors import check_choice, check_int
+from pyg_deepwalk.errors import InputError, check_choice, check_int
 from pyg_deepwalk.io.output import StrPath, check_outputs
 from pyg_deepwalk.living.changes import apply_change
 from pyg_deepwalk.living.inputs import Batch, grow_features, open_model, read_batch
 from pyg_deepwalk.living.options import METHODS
 from pyg_deepwalk.neighbours import average_walks, both_ways, fill_outwards
 from pyg_deepwalk.readers import ReadOptions
+from pyg_deepwalk.readers.matching import IdIndex
 from pyg_deepwalk.readers.table import count, some
 from pyg_deepwalk.sharpening.options import MAX_HOPS
 from pyg_deepwalk.sharpening.steps import sharpen
@@ -27,7 +28,7 @@ def infer(
     model: Embedder | StrPath,
     edges: Any,
     *,
-    method: str = "mean",
+    method: str = METHODS[0],
     steps: int = 2,
     features: Any = None,
     output: StrPath | None = None,
@@ -40,8 +41,8 @@ def infer(
     Args:
         model: An ``Embedder``, a saved model or a checkpoint.
         edges: Anything that :func:`~pyg_deepwalk.read_graph` takes, read as the first graph was.
-        method: ``mean`` of the neighbours by edge weight, the mean over all short ``walks`` from
-            the node, or the same by ``tfidf``, in which often visited nodes count less.
+        method: ``walks`` is the mean over all short walks from the node, and ``tfidf`` the same
+            with less weight for often visited nodes. ``mean`` takes the neighbours alone.
         steps: The length of those walks.
         features: A table of the new nodes' features, for a model that blends them in.
         output: Where to save the vectors.
@@ -52,7 +53,8 @@ def infer(
     (options,) = split_options(reading, ReadOptions)
     check_targets(output, None)
     check_outputs(output, inputs=paths_among(model, edges, features))
-    model = open_model(model)
+    model = open_model(model, output)
+    _check_not_all_vectors(output, model.model.graph.ids)
     batch = read_batch(edges, model.model.graph.ids, model.reading, options)
     rows = model.rows()
     had_edges = ~model.model.graph.isolated
@@ -76,6 +78,27 @@ def infer(
     if output is not None:
         result.save(output)
     return result
+
+
+def _check_not_all_vectors(output: StrPath | None, ids: Sequence[Hashable]) -> None:
+    """Refuses to replace a model's exported vectors. An earlier result of ``infer`` may go."""
+    if output is None:
+        return
+    try:
+        existing = Embeddings.load(output)
+    except InputError:  # There is no file, or it holds no vectors.
+        return
+    if "method" in existing.metadata:
+        trained = "inferred" not in existing.metadata
+    else:  # An export starts with the model's first row, and an old one may have few of the rest.
+        index = IdIndex(ids)
+        rows = [index.find(node) for node in existing.ids]
+        trained = rows[:2] == [0, 1] or 2 * sum(row >= 0 for row in rows) > len(ids)
+    if trained:
+        raise InputError(
+            f"{output} holds {count(len(existing), 'trained vector')}, and infer writes only the "
+            "new ones. Choose another output, or use update to write all vectors."
+        )
 
 
 def _on_whole_graph(

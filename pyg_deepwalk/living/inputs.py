@@ -12,12 +12,15 @@ import numpy as np
 from pyg_deepwalk.embedder import Embedder
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.io.output import StrPath, check_outputs
 from pyg_deepwalk.io.spreadsheet import unescape
+from pyg_deepwalk.living.spelling import refuse_respelled
 from pyg_deepwalk.neighbours import fill_outwards
 from pyg_deepwalk.readers import Reading, ReadOptions, clean_graph, load_graph
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import number_as_met
 from pyg_deepwalk.readers.matching import IdIndex, NodeFinder, as_text
+from pyg_deepwalk.readers.reading import EdgeRows
 from pyg_deepwalk.readers.table import count, some
 from pyg_deepwalk.sources import paths_among
 from pyg_deepwalk.walks.sequences import load_sequences
@@ -34,27 +37,44 @@ class Batch:
         rows: The row of each of those nodes in the model. New nodes follow its last row.
         new_ids: The ids of the new nodes.
         directed: Whether edges lead one way, here as in the model.
+        listed: The rows of a weighted source, in the node numbers of ``graph``.
     """
 
     graph: Graph
     rows: np.ndarray
     new_ids: list[Hashable]
     directed: bool
+    listed: EdgeRows | None = None
+
+    @classmethod
+    def among(cls, graph: Graph, directed: bool) -> "Batch":
+        """Returns edges between the model's own rows as a batch."""
+        return cls(graph, np.arange(graph.num_nodes), [], directed)
 
     def keys(self) -> np.ndarray:
         """Each edge as one number, its source's row above its target's."""
         return self.rows[self.graph.row] << 32 | self.rows[self.graph.col]
 
 
-def open_model(model: Any) -> Embedder:
+def open_model(model: Any, output: StrPath | None = None) -> Embedder:
+    """Loads a model unless it is one, and refuses an ``output`` that would replace its data."""
+    model = Embedder.load(model) if paths_among(model) else model
     if isinstance(model, Embedder):
+        check_outputs(output, inputs=model._sources)
         return model
-    if paths_among(model):
-        return Embedder.load(model)
     raise InputError(
         f"model must be an Embedder or a saved model's path, not {type(model).__name__}. "
         "Keep one with embed(..., save_model=PATH)."
     )
+
+
+def check_whole(model: Embedder) -> None:
+    """Refuses a model that does not know all the edges of its graph."""
+    if model.history.incomplete:
+        raise InputError(
+            "This checkpoint was trained for link prediction, and lacks the held-out edges. "
+            "Train again with fit or embed."
+        )
 
 
 def read_batch(source: Any, ids: Sequence[Hashable], like: Reading, options: ReadOptions) -> Batch:
@@ -71,17 +91,19 @@ def read_batch(source: Any, ids: Sequence[Hashable], like: Reading, options: Rea
     is_file = bool(paths_among(source))
     as_table = options.format or options.columns or options.header
     if like.sequences and not as_table and (is_file or isinstance(source, list | tuple | Iterator)):
-        graph, is_file = load_sequences(source, options.encoding)[0], False
+        (graph, reading, _), is_file = load_sequences(source, options.encoding), False
     else:
-        graph, _ = load_graph(source, options, like=like, known_ids=ids if is_file else ())
+        graph, reading = load_graph(source, options, like=like, known_ids=ids if is_file else ())
     if like.weights == "none" and graph.weight is not None:
         raise InputError("The model's graph has no weights. Drop weight, or embed anew with it.")
     rows, new_ids = _number(graph.ids, ids, matched=is_file)
+    listed = reading.rows
     if np.bincount(rows).max(initial=0) > 1:  # Two spellings of one id: their edges must merge.
         rows, local = np.unique(rows, return_inverse=True)
         names = [ids[row] if row < len(ids) else new_ids[row - len(ids)] for row in rows]
         graph = _renumbered(graph, local, names)
-    return Batch(graph, rows, new_ids, like.directed)
+        listed = listed and EdgeRows(local[listed.source], local[listed.target], listed.weight)
+    return Batch(graph, rows, new_ids, like.directed, listed)
 
 
 def find_nodes(finder: NodeFinder, nodes: list[Any]) -> np.ndarray:
@@ -151,6 +173,8 @@ def _number(
         if others and not matched:
             rows[rows < 0] = list(map(IdIndex(ids).find, others))
         others = [_as_kind(node, kinds) for node in compress(nodes, (rows < 0).tolist())]
+        if others:
+            refuse_respelled(others, ids, matched=len(nodes) - len(others))
     new_ids, numbers = number_as_met(others)
     rows[rows < 0] = len(ids) + numbers
     return rows, new_ids

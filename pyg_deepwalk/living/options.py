@@ -1,5 +1,5 @@
 """The choices that the commands share with Python. Imports nothing heavy."""
 
-METHODS = ("mean", "walks", "tfidf")
+METHODS = ("tfidf", "walks", "mean")
 REPEATS = ("add", "replace")
 SCORES = ("link", "context", "cosine", "dot")

@@ -14,7 +14,7 @@ from pyg_deepwalk.embedder import Embedder
 from pyg_deepwalk.errors import InputError, check_choice, check_int
 from pyg_deepwalk.graph import as_numpy
 from pyg_deepwalk.io.output import StrPath
-from pyg_deepwalk.living.inputs import find_nodes, open_model
+from pyg_deepwalk.living.inputs import check_whole, find_nodes, open_model
 from pyg_deepwalk.living.options import SCORES
 from pyg_deepwalk.readers import read_names
 from pyg_deepwalk.readers.matching import NodeFinder
@@ -88,6 +88,7 @@ class Recommender:
         check_choice("score", score, SCORES)
         check_switch("include_neighbors", include_neighbors)
         model = open_model(model)
+        check_whole(model)
         graph = model.model.graph
         self.ids, self._finder = graph.ids, NodeFinder(graph.ids)
         self.names = _display_names(names, graph.ids, name_column, encoding)
@@ -102,6 +103,8 @@ class Recommender:
         self._barred = eye_array(graph.num_nodes, dtype=bool, format="csr")
         if not include_neighbors:
             self._barred = self._barred + edges
+            if model.held_out is not None:
+                self._barred = self._barred + model.held_out.to_scipy().astype(bool)
 
     def __call__(self, nodes: Any, k: int = 10) -> list[Recommendation]:
         """As :func:`recommend`."""

@@ -1,20 +1,22 @@
 """A warm start on a changed graph."""
 
 import logging
+from contextlib import nullcontext
 from dataclasses import asdict, replace
-from hashlib import blake2b
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from pyg_deepwalk.embedder import Embedder, History, check_targets, split_options
+from pyg_deepwalk.embedder import Embedder, check_targets, split_options
 from pyg_deepwalk.errors import InputError, check_choice, check_int
+from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.io.locking import Snapshot, unchanged
 from pyg_deepwalk.io.output import StrPath, check_outputs
 from pyg_deepwalk.living.changes import Change, apply_change
 from pyg_deepwalk.living.inputs import (
     Batch,
+    check_whole,
     find_nodes,
     grow_features,
     open_model,
@@ -22,10 +24,11 @@ from pyg_deepwalk.living.inputs import (
     read_nodes,
 )
 from pyg_deepwalk.living.options import REPEATS
+from pyg_deepwalk.living.repeats import drop_applied_rows
 from pyg_deepwalk.living.warm_start import carry_over, train_changes
 from pyg_deepwalk.model import DeepWalk
 from pyg_deepwalk.neighbours import both_ways
-from pyg_deepwalk.readers import ReadOptions
+from pyg_deepwalk.readers import Reading, ReadOptions
 from pyg_deepwalk.readers.matching import NodeFinder
 from pyg_deepwalk.readers.options import check_switch
 from pyg_deepwalk.readers.table import count, some
@@ -43,6 +46,7 @@ def update(
     remove_nodes: Any = None,
     freeze: bool = False,
     repeats: str = "add",
+    new_batch: bool = False,
     features: Any = None,
     epochs: int = 1,
     output: StrPath | None = None,
@@ -61,7 +65,8 @@ def update(
         remove_nodes: The nodes to remove with their edges: ids, or a file with one to a line.
         freeze: Whether the old vectors stay exactly as they are.
         repeats: Whether the weight of an edge that the graph has is to ``add`` to the old weight,
-            or to ``replace`` it. A file of the same name and edges is never added twice.
+            or to ``replace`` it. The rows of an earlier batch are never added twice.
+        new_batch: Whether all rows are new, even if they repeat an earlier batch.
         features: A table of new or changed features, for a model that blends them in.
         epochs: Each draws fresh walks from where the graph changed.
         output: Where to save the vectors of all nodes.
@@ -72,6 +77,7 @@ def update(
     """
     check_choice("repeats", repeats, REPEATS)
     check_switch("freeze", freeze)
+    check_switch("new_batch", new_batch)
     freeze = bool(freeze)
     epochs, device = check_int("epochs", epochs), check_device(device)
     (options,) = split_options(reading, ReadOptions)
@@ -82,11 +88,25 @@ def update(
     check_outputs(output, inputs=paths_among(model))
     check_outputs(output, save_model, inputs=paths_among(*sources))
 
-    old = open_model(model)
-    batch = read_batch(edges, old.model.graph.ids, old.reading, options)
-    repeats, files = _once_only(old, batch, edges, repeats)
-    cuts = _removals(old, batch, remove_edges, remove_nodes, options)
-    change = apply_change(old.model.graph, batch, repeats, *cuts)
+    target = None if save_model is None else Snapshot.of(save_model)
+    old = open_model(model, output)
+    check_whole(old)
+    if target is not None and old._loaded is not None and old._loaded.path == target.path:
+        target = old._loaded
+    graph, unseen = old.model.graph, np.zeros(old.model.num_nodes)
+    if old.held_out is not None:  # They come back, and are trained on like new edges.
+        restored = apply_change(graph, Batch.among(old.held_out, old.reading.directed))
+        graph, unseen = restored.graph, restored.share
+    batch, batches = read_batch(edges, graph.ids, old.reading, options), old.applied()
+    if batch.new_ids and len(batch.new_ids) == len(batch.rows):
+        logger.warning(
+            "None of these nodes is in the model, whose ids are like %s.", some(graph.ids)
+        )
+    if repeats == "add":
+        batch, batches = drop_applied_rows(old, graph, batch, edges, new_batch)
+    cuts = _removals(graph, old.reading, batch, remove_edges, remove_nodes, options)
+    change = apply_change(graph, batch, repeats, *cuts)
+    change = replace(change, share=np.maximum(change.share, unseen[change.origin]))
     check_targets(output, save_model, change.graph.ids)
     around = both_ways(change.graph) if old.reading.directed else change.graph
     values = grow_features(old, features, around, change.origin, options.encoding)
@@ -97,52 +117,42 @@ def update(
     changed = not change.graph.same_edges(old.model.graph) or bool(change.share.any())
     train_changes(trained.to(device), change.share, kept & freeze, epochs, progress)
 
-    history = History(
-        old.history.updates + changed, old.history.removed or change.removed > 0, files
+    history = replace(
+        old.history,
+        updates=old.history.updates + changed,
+        removed=old.history.removed or change.removed > 0,
+        batches=batches,
     )
-    blended = replace(old.features, values=values) if old.features and values is not None else None
-    new = Embedder(trained, old.reading, old.sharpening, blended, history)
-    if old.steps:
-        still = freeze or (not changed and features is None)
-        _settle(old, new, change.origin, kept & still)
-    _report(old, change)
+    blended = (
+        old.features.extended(values, features) if old.features and values is not None else None
+    )
+    new = Embedder(trained, replace(old.reading, rows=None), old.sharpening, blended, history)
+    new._loaded = new._replaces = target or old._loaded
+    if old.steps:  # The first whitening stays, and smoothing must not move the rows that are still.
+        before, still = old.sharpened(), kept & (freeze or (not changed and features is None))
+        new.sharpen(before.whitening).vectors[still] = before.vectors[change.origin[still]]
     # The model goes last: if anything fails before, the same command can simply run again.
-    if output is not None:
-        new.embeddings().save(output)
-    if save_model is not None:
-        new.save(save_model)
+    with nullcontext() if target is None else unchanged(target):
+        if output is not None:
+            new.embeddings().save(output)
+        if save_model is not None:
+            new.save(save_model)
+    _report(graph, change, old.reading.directed)
     return new
 
 
-def _once_only(
-    old: Embedder, batch: Batch, edges: Any, repeats: str
-) -> tuple[str, tuple[str, ...]]:
-    """Keeps a job that runs twice from doubling its weights. Returns ``repeats`` and the files."""
-    files, graph = old.history.files, batch.graph
-    if repeats != "add" or old.model.graph.weight is None or not paths_among(edges):
-        return repeats, files
-    digest = blake2b(ascii([Path(edges).name, list(map(str, graph.ids))]).encode(), digest_size=16)
-    for array in (graph.rowptr, graph.col, graph.weight):
-        digest.update(b"" if array is None else array.tobytes())
-    if digest.hexdigest() not in files:
-        return repeats, (*files, digest.hexdigest())
-    logger.warning("%s was added before, so its weights count once. Rename it to add them.", edges)
-    return "keep", files
-
-
 def _removals(
-    old: Embedder, batch: Batch, edges: Any, nodes: Any, options: ReadOptions
+    graph: Graph, like: Reading, batch: Batch, edges: Any, nodes: Any, options: ReadOptions
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the keys of the edges and the rows of the nodes. Those not found are reported."""
     keys = rows = np.empty(0, np.int64)
-    graph = old.model.graph
     if edges is not None:
         ids = [*graph.ids, *batch.new_ids]
         keys = read_batch(
-            edges, ids, replace(old.reading, sequences=False), replace(options, weight=None)
+            edges, ids, replace(like, sequences=False), replace(options, weight=None)
         ).keys()
         there = np.r_[graph.keys, batch.keys()]
-        if absent := int((~np.isin(keys, there)).sum()) // (1 if old.reading.directed else 2):
+        if absent := int((~np.isin(keys, there)).sum()) // (1 if like.directed else 2):
             logger.warning("Not in the graph, and so not removed: %s.", count(absent, "edge"))
     if nodes is not None:
         nodes = read_nodes(nodes, options.encoding)
@@ -153,17 +163,8 @@ def _removals(
     return keys, rows[rows >= 0]
 
 
-def _settle(old: Embedder, new: Embedder, origin: np.ndarray, still: np.ndarray) -> None:
-    """Sharpens with the first run's whitening. Smoothing must not move the rows in ``still``."""
-    before = old.sharpened()
-    new.settled = before._replace(checksum=-1)
-    new.settled = new.sharpened()
-    new.settled.vectors[still] = before.vectors[origin[still]]
-
-
-def _report(old: Embedder, change: Change) -> None:
-    before, after = old.model.graph, change.graph
-    stored, come = 1 if old.reading.directed else 2, int((change.origin < 0).sum())
+def _report(before: Graph, change: Change, directed: bool) -> None:
+    after, stored, come = change.graph, 1 if directed else 2, int((change.origin < 0).sum())
     logger.info(
         "Added %s and %s; removed %s and %s; the neighbours of %s changed.",
         count(come, "node"),

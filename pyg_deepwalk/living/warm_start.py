@@ -56,7 +56,7 @@ def train_changes(
     """Trains on short walks. Each node starts its ``share`` of ``walks_per_node``."""
     length, walks = model.settings.walk_length, model.settings.walks_per_node
     # Rounding the running total gives a hub with one new edge its small chance of a walk.
-    wanted = np.cumsum(share * (model.graph.degree > 0) * walks)
+    wanted = np.cumsum(share * (model.graph.degree > 0) * (walks or 0))
     counts = np.diff(np.ceil(wanted - 1e-6).astype(np.int64), prepend=0)
     if not counts.any():
         return

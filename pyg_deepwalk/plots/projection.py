@@ -7,6 +7,7 @@ import numpy as np
 
 from pyg_deepwalk.errors import InputError, check_choice, check_int
 from pyg_deepwalk.plots import MAX_NODES
+from pyg_deepwalk.progress import progress
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +53,8 @@ class Projector:
         if self.method == "pca":
             return pca(x)
         logger.info("Running t-SNE on %s nodes.", f"{len(x):,}")
-        return tsne(x, self.seed)
+        with progress("t-SNE"):
+            return tsne(x, self.seed)
 
 
 def pca(x: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from pyg_deepwalk.readers.ids import number_as_met
 from pyg_deepwalk.readers.matching import IdIndex
 from pyg_deepwalk.readers.merge import clean_and_count
 from pyg_deepwalk.readers.options import FORMATS, ReadOptions
-from pyg_deepwalk.readers.reading import RawEdges, Reading
+from pyg_deepwalk.readers.reading import EdgeRows, RawEdges, Reading
 from pyg_deepwalk.readers.summary import summarise
 from pyg_deepwalk.readers.table import some
 
@@ -101,7 +101,8 @@ def load_graph(
     reading = Reading("", directed, weights, edges.prefixes, edges.columns, edges.weight_column)
     summary = f"{name}: {summarise(graph, reading, cleaning, edges)}."
     logger.info("%s", summary)
-    return graph, replace(reading, summary=summary)
+    rows = None if edges.weight is None else EdgeRows(edges.source, edges.target, edges.weight)
+    return graph, replace(reading, summary=summary, rows=rows)
 
 
 def is_instance(value: Any, module: str, name: str) -> bool:

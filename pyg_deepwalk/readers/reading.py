@@ -1,8 +1,8 @@
 """What a reader found in a source, and how the source was understood."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import InitVar, dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,14 @@ from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.readers.numbers import parse_numbers
 
 WEIGHT_REMEDY = "Choose another column with --weight, or --weight none."
+
+
+class EdgeRows(NamedTuple):
+    """Weighted edges in the order of their source, before repeats were merged."""
+
+    source: np.ndarray
+    target: np.ndarray
+    weight: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,8 @@ class Reading:
         columns: The source and target columns of a table, by name or else by position.
         weight_column: The column or attribute that held the weights.
         sequences: Whether the source held sequences of ids, whose steps became the edges.
+        rows: The rows of a weighted source, by which an update recognises them later. They
+            are not part of the plain data.
     """
 
     summary: str = ""
@@ -34,6 +44,13 @@ class Reading:
     columns: list[int | str] | None = None
     weight_column: int | str | None = None
     sequences: bool = False
+    if TYPE_CHECKING:
+        rows: EdgeRows | None = None
+    else:
+        rows: InitVar[EdgeRows | None] = None
+
+        def __post_init__(self, rows: EdgeRows | None) -> None:
+            vars(self)["rows"] = rows
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -47,13 +47,16 @@ class Features:
     columns: list[str] | None
     inherited: dict[str, list[str]] | None = None
 
-    def __post_init__(self) -> None:
-        if self.inherited is None:  # A saved model holds vars(self), and need not hold this.
-            del self.__dict__["inherited"]
-
     def record(self) -> dict[str, list[str]]:
         """The ``columns`` and the ``graphs`` that have gone into them, for the metadata."""
         return self.inherited or {"columns": self.columns or [], "graphs": []}
+
+    def extended(self, values: np.ndarray, source: Any) -> "Features":
+        """Returns the features of a changed graph, some of which came from ``source``."""
+        if "graph" not in (record := read_record(source)):
+            return replace(self, values=values)
+        seen = {k: [*dict.fromkeys([*self.record()[k], *v])] for k, v in seen_by(record).items()}
+        return replace(self, values=values, inherited=seen)
 
     def read_more(
         self, source: Any, ids: Sequence[Hashable], encoding: str

@@ -10,7 +10,7 @@ from pyg_deepwalk.device import draws
 from pyg_deepwalk.kernels import alias
 from pyg_deepwalk.kernels.jit import kernel
 from pyg_deepwalk.kernels.random import below, random_bits
-from pyg_deepwalk.kernels.threads import in_shares
+from pyg_deepwalk.kernels.threads import in_shares, num_threads
 
 _WORTH_THREADS = 2**16
 
@@ -26,7 +26,7 @@ class NegativeSampler:
     def __call__(self, walks: int, shared: int, key: int) -> np.ndarray:
         """Returns int32 nodes ``[walks, shared]``."""
         negatives = np.empty((walks, shared), np.int32)
-        threads = torch.get_num_threads() if negatives.size > _WORTH_THREADS else 1
+        threads = num_threads() if negatives.size > _WORTH_THREADS else 1
         in_shares(partial(_draw, self.table, key, negatives.reshape(-1)), negatives.size, threads)
         return negatives
 

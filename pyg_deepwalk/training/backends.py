@@ -5,6 +5,7 @@ from collections.abc import Callable
 import torch
 
 from pyg_deepwalk.device import is_host, use_triton
+from pyg_deepwalk.kernels.threads import num_threads
 from pyg_deepwalk.skipgram.cpu import CpuStep
 from pyg_deepwalk.skipgram.cpu_sharded import ShardedCpuStep
 from pyg_deepwalk.skipgram.reference import TorchStep
@@ -32,4 +33,4 @@ def make_step(
         return TorchStep(tables, objective, shape, shard)
     problem = Tables(*(t.numpy() for t in tables)), objective, shape
     step = CpuStep(*problem) if shard is None else ShardedCpuStep(*problem, shard)
-    return lambda chunk: step(chunk, torch.get_num_threads())
+    return lambda chunk: step(chunk, num_threads())

@@ -1,11 +1,27 @@
 """Checking the device that a user asks for."""
 
+import multiprocessing
+import os
+
 import torch
 
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.settings import Settings
 from pyg_deepwalk.training.defaults import SHARED_NEGATIVES
+
+_FIRST_PROCESS = os.getpid()
+
+
+def avoid_fork_hang() -> None:
+    """Keeps torch to one thread in a forked process, as ``DataLoader`` does in its workers.
+
+    The child has none of its parent's OpenMP threads, and would wait for them for ever.
+    """
+    in_worker = multiprocessing.parent_process() is not None
+    forked_worker = in_worker and multiprocessing.get_start_method(allow_none=True) == "fork"
+    if forked_worker or os.getpid() != _FIRST_PROCESS:
+        torch.set_num_threads(1)
 
 
 def check_device(device: str | torch.device) -> torch.device:
@@ -26,6 +42,7 @@ def check_device_memory(
 ) -> None:
     """Refuses a GPU without room for the tables, the graph, the samplers and the gradients."""
     assert settings.batch_size is not None
+    assert settings.walks_per_node is not None
     walks = min(settings.batch_size, graph.num_nodes * settings.walks_per_node)
     needed = graph.num_nodes * (8 * columns + 52)
     needed += graph.num_edges * (4 if graph.weight is None else 16 + 4 * settings.is_biased)

@@ -4,10 +4,10 @@ A chunk is a function of the seed and its number alone, so a run can stop and go
 """
 
 import numpy as np
-import torch
 
 from pyg_deepwalk.device import is_host
 from pyg_deepwalk.kernels.random import Stream, stream_key
+from pyg_deepwalk.kernels.threads import num_threads
 from pyg_deepwalk.settings import Settings
 from pyg_deepwalk.skipgram.negatives import DeviceNegatives, NegativeSampler
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
@@ -51,7 +51,7 @@ class Run:
         self.shape = shape_of(settings, corpus)
         self.chunk_size = chunk_size(self.shape, len(tables.inputs))
         self.chunks_per_epoch = -(-len(corpus) // self.chunk_size)
-        sampler = NegativeSampler(self.corpus.frequency(torch.get_num_threads()))
+        sampler = NegativeSampler(self.corpus.frequency(num_threads()))
         self.negatives = sampler if is_host(device) else DeviceNegatives(sampler, device)
         self.train = make_step(tables, objective_of(settings), self.shape, shard)
 
@@ -63,7 +63,7 @@ class Run:
         epoch, within = divmod(number, self.chunks_per_epoch)
         start, size = within * self.chunk_size, len(self.corpus)
         stop = min(start + self.chunk_size, size)
-        walks = self.corpus.walks(self.first_epoch + epoch, start, stop, torch.get_num_threads())
+        walks = self.corpus.walks(self.first_epoch + epoch, start, stop, num_threads())
         key = stream_key(self.seed, Stream.NEGATIVES, self.first_epoch + epoch, start)
         done = epoch * size + np.arange(start, stop, self.shape.batch_size)
         rates = self.lr * (1 - done / (self.epochs * size))

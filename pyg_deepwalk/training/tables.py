@@ -10,16 +10,18 @@ from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.kernels.jit import kernel
 from pyg_deepwalk.kernels.random import Stream, fraction, random_bits, stream_key
 from pyg_deepwalk.kernels.simd import SPAN
-from pyg_deepwalk.kernels.threads import in_shares
+from pyg_deepwalk.kernels.threads import in_shares, num_threads
 from pyg_deepwalk.memory import require_memory
 from pyg_deepwalk.settings import Settings
 from pyg_deepwalk.skipgram.tables import Tables
 from pyg_deepwalk.training import defaults
+from pyg_deepwalk.walks.statistics import walk_lengths
 
 
 def check_memory(graph: Graph, settings: Settings, columns: int) -> None:
     """Refuses a model whose tables, samplers and gradient buffer cannot fit."""
     assert settings.batch_size is not None
+    assert settings.walks_per_node is not None
     walks = min(settings.batch_size, graph.num_nodes * settings.walks_per_node)
     slots = walks * (2 * settings.walk_length + defaults.SHARED_NEGATIVES)
     needed = graph.num_nodes * (8 * columns + 64) + 12 * graph.num_edges
@@ -46,12 +48,13 @@ def initialise(tables: Tables, graph: Graph, settings: Settings, first_column: i
     """
     dim, seed, isolated = settings.embedding_dim, settings.seed, graph.isolated
     assert seed is not None
-    for number, norm in enumerate(defaults.initial_norms(settings)):
+    lengths = (settings.walks_per_node or 0) * walk_lengths(graph, settings)
+    for number, norm in enumerate(defaults.initial_norms(lengths)):
         table, key = tables[number], stream_key(seed, Stream.INIT, number)
         direct = table.is_cpu and table.dtype == torch.float32
         values = table.numpy() if direct else np.empty(table.shape, np.float32)
         fill = partial(_uniform, values, first_column, dim, norm * (3 / dim) ** 0.5, key)
-        in_shares(fill, len(values), torch.get_num_threads())
+        in_shares(fill, len(values), num_threads())
         values[isolated] = 0
         if not direct:
             table.copy_(torch.from_numpy(values))

@@ -14,21 +14,19 @@ class ClusterWalker:
     """Calls torch-cluster's operator on a ready CSR, which its Python wrapper would sort anew."""
 
     def __init__(self, graph: Graph) -> None:
+        # Arrays, because tensors would reach a loader's workers through scarce shared memory.
+        self.rowptr, self.col = graph.rowptr.copy(), graph.col.astype(np.int64)
+        self.has_dead_ends = bool((graph.degree == 0).any())
+
+    def __call__(self, starts: np.ndarray, length: int, key: int, threads: int) -> np.ndarray:
         try:
             import_module("torch_cluster")
         except (ImportError, OSError, RuntimeError) as error:
             raise InputError(f"torch-cluster does not load: {error}. {CLUSTER_REMEDY}") from error
-        self.rowptr = torch.tensor(graph.rowptr)
-        self.col = torch.from_numpy(graph.col.astype(np.int64))
-        self.has_dead_ends = bool((graph.degree == 0).any())
-
-    def __call__(self, starts: np.ndarray, length: int, key: int, threads: int) -> np.ndarray:
-        first = torch.from_numpy(starts.astype(np.int64))
+        arrays = map(torch.from_numpy, (self.rowptr, self.col, starts.astype(np.int64)))
         with torch.random.fork_rng(devices=[]):  # It draws from the global generator.
             torch.default_generator.manual_seed(key)
-            nodes, edges = torch.ops.torch_cluster.random_walk(
-                self.rowptr, self.col, first, length - 1, 1.0, 1.0
-            )
+            nodes, edges = torch.ops.torch_cluster.random_walk(*arrays, length - 1, 1.0, 1.0)
         walks = nodes.numpy().astype(np.int32)
         if self.has_dead_ends:  # There it repeats the node, and reports the edge -1.
             walks[:, 1:][edges.numpy() < 0] = PAD

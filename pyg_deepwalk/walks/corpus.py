@@ -14,9 +14,11 @@ from pyg_deepwalk.kernels.random import Stream, stream_key
 from pyg_deepwalk.settings import Settings
 from pyg_deepwalk.walks import Walker
 from pyg_deepwalk.walks.device import device_walker
+from pyg_deepwalk.walks.statistics import visits_follow_degree, walk_lengths
 
 logger = logging.getLogger(__name__)
-# The pass that counts visits takes as many walks as this, but one from each node at the least.
+# The pass that counts visits takes at least this many walks, one from each node, and a tenth of an
+# epoch.
 _COUNTING_WALKS = 2**15
 
 
@@ -29,6 +31,9 @@ class Corpus(Protocol):
 
     def frequency(self, threads: int) -> np.ndarray:
         """How often each node occurs, up to a common factor."""
+
+    def lengths(self) -> np.ndarray:
+        """An epoch's number of walks of each length, for each node that occurs in them."""
 
     def to(self, device: torch.device) -> Self:
         """Returns a corpus with the same walks, as tensors on ``device`` if it can draw them."""
@@ -71,23 +76,29 @@ class RandomWalks:
         seed: int,
         starts: np.ndarray | None = None,
     ) -> None:
+        assert settings.walks_per_node is not None
         self.graph, self.walker, self.settings, self.seed = graph, walker, settings, seed
+        self.rounds = settings.walks_per_node
         self.starts: Any = np.flatnonzero(graph.degree) if starts is None else starts
         self._shuffler = Shuffler(len(self.starts), seed)
 
     def __len__(self) -> int:
-        return len(self.starts) * self.settings.walks_per_node
+        return len(self.starts) * self.rounds
 
     def walks(self, epoch: int, start: int, stop: int, threads: int) -> Any:
         starts = self.starts[self._shuffler.take(epoch, start, stop)]
         key = stream_key(self.seed, Stream.WALKS, epoch, start)
         return self.walker(starts, self.settings.walk_length, key, threads)
 
+    def lengths(self) -> np.ndarray:
+        return self.rounds * walk_lengths(self.graph, self.settings)
+
     def frequency(self, threads: int) -> np.ndarray:
-        if not self.settings.is_biased and self.graph.is_undirected:
+        if visits_follow_degree(self.graph, self.settings):
             return self.graph.strength
         starts = np.flatnonzero(self.graph.degree)
-        starts = _on(self._shuffler.device, np.tile(starts, -(-_COUNTING_WALKS // len(starts))))
+        rounds = max(-(-_COUNTING_WALKS // len(starts)), self.rounds // 10)
+        starts = _on(self._shuffler.device, np.tile(starts, rounds))
 
         def walks(start: int, stop: int) -> Any:
             key = stream_key(self.seed, Stream.VISITS, start)

@@ -11,6 +11,7 @@ import torch
 
 from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.graph import PAD, Graph
+from pyg_deepwalk.readers.reading import EdgeRows, Reading
 from pyg_deepwalk.walks.corpus import Shuffler, count_visits
 
 logger = logging.getLogger(__name__)
@@ -36,8 +37,8 @@ def number_sequences(
     return np.fromiter(numbered(), np.int32), list(rows)
 
 
-def load_sequences(source: Any, encoding: str) -> tuple[Graph, np.ndarray]:
-    """Returns the graph of a file's or an iterable's sequences, and their numbered nodes.
+def load_sequences(source: Any, encoding: str) -> tuple[Graph, Reading, np.ndarray]:
+    """Returns the graph of a file's or an iterable's sequences, its reading, and their nodes.
 
     The graph joins the ids that follow each other, weighted by how often they do.
     """
@@ -52,7 +53,8 @@ def load_sequences(source: Any, encoding: str) -> tuple[Graph, np.ndarray]:
     counts = np.ones(within.sum(), np.float32)
     sizes = (f"{size:,}" for size in ((nodes == PAD).sum(), len(counts), len(ids)))
     logger.info("Read %s sequences, with %s steps among %s ids.", *sizes)
-    return clean_graph(nodes[:-1][within], nodes[1:][within], counts, ids=ids), nodes
+    rows = EdgeRows(nodes[:-1][within], nodes[1:][within], counts)
+    return clean_graph(*rows, ids=ids), Reading(weights="count", sequences=True, rows=rows), nodes
 
 
 class Sequences:
@@ -75,6 +77,9 @@ class Sequences:
         self.ends: Any = np.repeat(ends, pieces)
         self.steps: Any = np.arange(length)
         self._shuffler = Shuffler(len(self), seed)
+        paired = np.repeat(pieces > 0, ends + 1 - begins) & (nodes != PAD)
+        sizes = np.bincount(np.minimum(self.ends - self.begins, length), minlength=length + 1)
+        self._lengths = sizes / np.count_nonzero(np.bincount(nodes[paired]))
 
     @classmethod
     def on(
@@ -95,6 +100,9 @@ class Sequences:
         pieces = self._shuffler.take(epoch, start, stop)
         places = self.begins[pieces, None] + self.steps
         return self.nodes[places.clip(max=self.ends[pieces, None])]
+
+    def lengths(self) -> np.ndarray:
+        return self._lengths
 
     def frequency(self, threads: int) -> np.ndarray:
         return count_visits(lambda a, b: self.walks(0, a, b, threads), len(self), self.num_nodes)

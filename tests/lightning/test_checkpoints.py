@@ -7,11 +7,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from lightning.pytorch import Trainer
 
-from pyg_deepwalk import Embeddings, embed
+from pyg_deepwalk import Embedder, Embeddings, InputError, embed, recommend_all, update
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk, checkpoints
 from pyg_deepwalk.lightning.options import DataOptions, RunOptions
@@ -180,3 +181,32 @@ def test_an_option_that_is_newer_than_a_checkpoint_takes_its_default():
             main([command, "--ckpt_path=older.ckpt", "--model.window_size=3", "--output=c.npz"])
     with pytest.raises(SystemExit, match="nothing to score"):  # It got as far as the labels.
         main(["test", "--ckpt_path=older.ckpt"])
+
+
+def test_held_out_edges_are_part_of_the_graph_for_recommend_and_update(blocks):
+    main([*FIT, RUN, "--data.link_prediction=true"])
+    Embedder.load("run/last.ckpt").save("model.pt")
+    graph = blocks.graph
+    edges = {(f"n{a}", f"n{b}") for a, b in zip(graph.row, graph.col, strict=True)}
+    listed = {(a, b.id) for a, matches in recommend_all("model.pt", 50) for b in matches}
+    assert listed.isdisjoint(edges)
+    new = update("model.pt", pd.DataFrame([["n0", "x"]]))
+    graph, ids = new.model.graph, new.model.graph.ids
+    found = {(ids[a], ids[b]) for a, b in zip(graph.row, graph.col, strict=True)}
+    assert found == edges | {("n0", "x"), ("x", "n0")}
+
+    checkpoint = torch.load("run/last.ckpt")  # As format 1 wrote it, without those edges.
+    checkpoint["pyg_deepwalk"] |= {"version": 1, "held_out": None}
+    torch.save(checkpoint, "old.ckpt")
+    Embedder.load("old.ckpt").save("old.pt")
+    for call in (lambda: recommend_all("old.ckpt"), lambda: update("old.pt", remove_nodes=["n0"])):
+        with pytest.raises(InputError, match="lacks the held-out edges"):
+            call()
+
+
+@pytest.mark.parametrize("command", [["recommend"], ["update", "new.csv"], ["infer", "new.csv"]])
+def test_work_on_a_checkpoint_keeps_the_graph_that_it_names(command):
+    main([*FIT, RUN])
+    Path("new.csv").write_text("source,target\nn0,x\n")
+    with pytest.raises(SystemExit, match="is also an input"):
+        main([command[0], "run/last.ckpt", *command[1:], "--output=edges.csv"])

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from pyg_deepwalk import DeepWalk, Embedder, InputError, infer
+from pyg_deepwalk import DeepWalk, Embedder, Embeddings, InputError, infer, update
 from pyg_deepwalk.graph import Graph
 
 SQUARE = "a b 1, b c 2, c d 1, d a 4"
@@ -14,7 +14,7 @@ SQUARE = "a b 1, b c 2, c d 1, d a 4"
 def test_the_mean_goes_by_weight_whichever_way_an_edge_leads(small, edges, directed):
     model = small(SQUARE, directed=directed)
     old = model.embeddings()
-    new = infer(model, edges("x a 3, b x 1, c sink 2, source d 5, a c 9"))
+    new = infer(model, edges("x a 3, b x 1, c sink 2, source d 5, a c 9"), method="mean")
     assert sorted(new) == ["sink", "source", "x"]
     assert_allclose(new["x"], (3 * old["a"] + old["b"]) / 4, atol=1e-6)
     assert_array_equal(new.aligned(["sink", "source"]), old.aligned(["c", "d"]))
@@ -33,7 +33,7 @@ def test_far_nodes_are_reached_and_islands_get_zeros(small, edges, caplog, metho
 
 def test_a_node_between_new_nodes_takes_their_mean(small, edges):
     model = small(SQUARE)
-    old, new = model.embeddings(), infer(model, edges("a x 1, b y 1, x z 1, y z 3"))
+    old, new = model.embeddings(), infer(model, edges("a x 1, b y 1, x z 1, y z 3"), method="mean")
     assert_allclose(new["z"], (old["a"] + 3 * old["b"]) / 4, atol=1e-6)
 
 
@@ -51,11 +51,12 @@ def test_walks_equal_an_enumeration(small, edges, method):
     weights = [visits[n] * (rarity[n] if method == "tfidf" else 1) for n in old]
     expected = np.average(old.vectors, axis=0, weights=weights)
     assert_allclose(infer(model, late, method=method)["x"], expected, atol=1e-6)
+    assert np.allclose(infer(model, late)["x"], expected, atol=1e-6) == (method == "tfidf")
 
 
 def test_a_node_that_had_no_edge_is_new(small, edges):
     model = small("a b, b c, idle idle, other other")
-    new = infer(model, edges("idle a, other other"))
+    new = infer(model, edges("idle a, other other"), method="mean")
     assert new.ids == ["idle"]
     assert_array_equal(new["idle"], model.embeddings()["a"])
 
@@ -67,7 +68,7 @@ def test_known_nodes_alone_give_an_empty_file(small, edges, tmp_path):
 
 def test_ids_match_across_types(model, small, tmp_path):
     (tmp_path / "day.csv").write_text("source,target\n1,500\n2.0,500\n2,500.0\n007,3\n")
-    new, old = infer(model, tmp_path / "day.csv"), model.embeddings()
+    new, old = infer(model, tmp_path / "day.csv", method="mean"), model.embeddings()
     assert set(new) == {500, "007"}
     assert_allclose(new[500], (old[1] + old[2]) / 2, atol=1e-6)
     assert infer(small("1 2, 2 3"), pd.DataFrame({"source": [1], "target": [4]})).ids == ["4"]
@@ -95,3 +96,16 @@ def test_a_bare_model_is_read_as_its_graph_shows(edges):
 def test_mistakes(small, edges, options, message):
     with pytest.raises(InputError, match=message):
         infer(small("a b, b c"), edges("a x"), **options)
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".csv"])
+def test_infer_replaces_its_own_output_and_no_other(small, edges, tmp_path, suffix):
+    model, whole, new = small("a b, b c, c d"), tmp_path / f"all{suffix}", tmp_path / f"new{suffix}"
+    model.embeddings().save(whole)
+    before = whole.read_bytes()
+    with pytest.raises(InputError, match="4 trained vectors"):
+        infer(model, edges("a x"), output=whole)
+    assert whole.read_bytes() == before
+    infer(model, edges("a x"), output=new)
+    infer(update(model, edges("a x")), edges("b y"), output=new)
+    assert Embeddings.load(new).ids == ["y"]

@@ -45,7 +45,7 @@ def test_the_graph_equals_networkx(first, added, cut, dropped, directed, replace
     expected.remove_nodes_from(dropped)
     assume(expected.edges)
     model = Embedder.of(as_graph(first), embedding_dim=4, seed=0).fit()
-    how = {"remove_edges": as_graph(cut), "remove_nodes": dropped}
+    how = {"remove_edges": as_graph(cut), "remove_nodes": dropped, "new_batch": True}
     new = update(model, as_graph(added), **how, repeats="replace" if replace else "add")
     listed = expected.to_directed().edges(data="weight")
     assert weights_of(new) == {(a, b): w for a, b, w in listed}
@@ -108,7 +108,7 @@ def test_the_same_job_twice_changes_nothing(small, tmp_path, options):
     assert weights_of(twice) == weights_of(once)
     assert twice.metadata() == once.metadata()
     assert_array_equal(twice.vectors(), once.vectors())
-    tuesday = update(twice, day.rename(tmp_path / "tuesday.csv"))
+    tuesday = update(twice, day, new_batch=True)
     assert weights_of(tuesday)["a", "b"] == (3 if "weight" in options else 1)
 
 
@@ -189,3 +189,58 @@ def test_what_cannot_be_removed_is_reported(small, edges, caplog):
 def test_mistakes(small, options, message):
     with pytest.raises(InputError, match=message):
         update(small("a b, b c"), **options)
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_of_two_updates_of_one_file_the_second_is_refused(
+    small, edges, tmp_path, monkeypatch, loaded
+):
+    path, output = tmp_path / "model.pt", tmp_path / "all.npz"
+    small("a b, b c").save(path)
+    model = Embedder.load(path) if loaded else path
+
+    def other_job(*args):
+        monkeypatch.undo()
+        update(path, edges("a x"), output=output, save_model=path)
+
+    monkeypatch.setattr("pyg_deepwalk.living.updating.train_changes", other_job)
+    with pytest.raises(InputError, match="Another job saved"):
+        update(model, edges("a y"), output=output, save_model=path)
+    assert Embeddings.load(path).ids == Embeddings.load(output).ids == [*"abcx"]
+    again = update(path, edges("a y"), save_model=path)
+    update(again, edges("a z"), save_model=path)
+    assert Embeddings.load(path).ids == [*"abcxyz"]
+
+
+def test_saving_an_update_later_loses_no_other_update(small, edges, tmp_path):
+    path = tmp_path / "model.pt"
+    small("a b, b c").save(path)
+    first, second = update(path, edges("a x")), update(path, edges("a y"))
+    first.save(path)
+    first.save(path)
+    with pytest.raises(InputError, match="Another job saved"):
+        second.save(path)
+
+
+@pytest.mark.parametrize("change", [update, infer])
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("007 008, 008 100", "7 8"),
+        ("007 008, 008 100", "7 100, 100 101, 101 102, 102 103"),
+        ("7 8, 8 9", "007 008"),
+        ("sku-007 sku-008", "SKU7 SKU8"),
+        ("Tea Pot, Pot Cup", "tea pot, pot Cup"),
+    ],
+)
+def test_ids_in_another_spelling_are_refused(small, edges, change, first, later):
+    with pytest.raises(InputError, match="differently from the model"):
+        change(small(first), edges(later))
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [("007 7, 7 8", "08 7"), ("Apple pear", "apple pear"), ("1.5 2", "15 2, 1.05 2, -2 2")],
+)
+def test_similar_ids_can_still_be_new_nodes(small, edges, first, later):
+    assert later.split()[0] in update(small(first), edges(later)).embeddings()

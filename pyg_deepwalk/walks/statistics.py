@@ -1,0 +1,51 @@
+"""How long a graph's walks are and where they go, from a small sample of them.
+
+The sample depends on the graph alone, so the defaults are the same for every seed and walker.
+"""
+
+import numpy as np
+
+from pyg_deepwalk.graph import PAD, Graph
+from pyg_deepwalk.settings import Settings
+from pyg_deepwalk.walks.native import NativeWalker
+
+_SAMPLE_WALKS = 2**12
+# How far the visits of nodes of one degree may be from what that degree predicts, as a factor, and
+# the number of visits that is put down to chance.
+_MAX_FACTOR, _NOISE = 4, 200
+
+
+def full_lengths(walk_length: int) -> np.ndarray:
+    """The :func:`walk_lengths` of a graph in which no walk ends early."""
+    return np.eye(1, walk_length + 1, walk_length)[0]
+
+
+def walk_lengths(graph: Graph, settings: Settings) -> np.ndarray:
+    """Counts the walks of each length when one leaves every node, per node that has an edge."""
+    dead_ends = graph.degree == 0
+    if not dead_ends.any() or not dead_ends[graph.col].any():
+        return full_lengths(settings.walk_length)
+    sizes = (_sample(graph, settings) != PAD).sum(axis=1)
+    starts_per_node = np.count_nonzero(~dead_ends) / np.count_nonzero(~graph.isolated)
+    return np.bincount(sizes, minlength=settings.walk_length + 1) * (starts_per_node / len(sizes))
+
+
+def visits_follow_degree(graph: Graph, settings: Settings) -> bool:
+    """Whether the degrees can stand in for a count of the visits, which is slower and noisier.
+
+    Uniform walks on an undirected graph end up visiting each node in proportion to its degree. But
+    a short walk stays near its start, so a dense part that few walks reach gets far fewer visits.
+    """
+    if settings.is_biased or graph.weight is not None or not graph.is_undirected:
+        return False
+    degree = graph.degree
+    group = np.frexp(degree)[1]  # The nodes whose degrees have the same number of bits.
+    visited = _sample(graph, settings)[:, settings.walk_length // 2 :].ravel()
+    expected = np.bincount(group, degree) * (len(visited) / graph.num_edges) + _NOISE
+    found = np.bincount(group[visited], minlength=len(expected)) + _NOISE
+    return bool(np.maximum(found / expected, expected / found).max() < _MAX_FACTOR)
+
+
+def _sample(graph: Graph, settings: Settings) -> np.ndarray:
+    starts = np.random.default_rng(0).choice(np.flatnonzero(graph.degree), _SAMPLE_WALKS)
+    return NativeWalker(graph, settings.p, settings.q)(starts, settings.walk_length, 0, 1)
