@@ -17,10 +17,10 @@ from sklearn.preprocessing import normalize
 from torch_geometric.nn.models import node2vec
 
 from pyg_deepwalk import DeepWalk
+from pyg_deepwalk.backends.gpu.support import TRITON_VARIABLE
 from pyg_deepwalk.datasets import load_dataset, planted_partition
-from pyg_deepwalk.device import TRITON_VARIABLE
-from pyg_deepwalk.settings import Settings
-from pyg_deepwalk.training.defaults import WALKS_PER_NODE
+from pyg_deepwalk.nn.defaults import WALKS_PER_NODE
+from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.walks.native import NativeWalker
 
 DEVICE, NODES = "cuda", 1_000_000

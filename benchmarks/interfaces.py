@@ -16,8 +16,8 @@ from lightning.pytorch.loggers import CSVLogger
 from processes import COMMAND, INSTALLED, commands, entry_points, write_files
 
 from pyg_deepwalk import DeepWalk
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.datasets import load_dataset
-from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk
 
 

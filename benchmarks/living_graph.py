@@ -26,11 +26,11 @@ from sklearn.preprocessing import StandardScaler
 from pyg_deepwalk import DeepWalk, Embedder, embed, infer, update
 from pyg_deepwalk.datasets import load_dataset
 from pyg_deepwalk.datasets.sources import URLS
+from pyg_deepwalk.embedder.options import METHODS, SCORES
+from pyg_deepwalk.embedder.recommending import Recommender
+from pyg_deepwalk.embeddings.features import fit_features
+from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.evaluation import evaluate, split_edges
-from pyg_deepwalk.living.options import METHODS, SCORES
-from pyg_deepwalk.living.recommending import Recommender
-from pyg_deepwalk.sharpening import Sharpening
-from pyg_deepwalk.sharpening.features import fit_features
 
 DAYS, K, QUERIES = 10, 10, 2000
 RECIPES = {

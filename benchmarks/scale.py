@@ -13,10 +13,10 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.preprocessing import normalize
 
 from pyg_deepwalk import DeepWalk
+from pyg_deepwalk.backends.cpu import threads as pool
+from pyg_deepwalk.backends.cpu.jit import kernel
+from pyg_deepwalk.backends.cpu.threads import await_phase, claim, finish
 from pyg_deepwalk.datasets import load_dataset, planted_partition
-from pyg_deepwalk.kernels import threads as pool
-from pyg_deepwalk.kernels.jit import kernel
-from pyg_deepwalk.kernels.threads import await_phase, claim, finish
 
 OURS = WALKS | {"walker": "native"}
 MANY = 32
@@ -84,8 +84,8 @@ def serial_share(graph, walker):
 
     torch.set_num_threads(1)
     with (
-        mock.patch("pyg_deepwalk.kernels.threads.in_threads", timed),
-        mock.patch("pyg_deepwalk.skipgram.cpu.in_threads", timed),
+        mock.patch("pyg_deepwalk.backends.cpu.threads.in_threads", timed),
+        mock.patch("pyg_deepwalk.skipgram.cpu.step.in_threads", timed),
     ):
         start = time.perf_counter()
         model = DeepWalk(graph, seed=0, **WALKS | {"walker": walker}).fit()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.errors import InputError, check_choice, check_int
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

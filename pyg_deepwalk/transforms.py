@@ -7,9 +7,9 @@ import torch
 from torch_geometric.data import Data
 from torch_geometric.transforms import BaseTransform
 
-from pyg_deepwalk.errors import InputError, check_int
-from pyg_deepwalk.model import DeepWalk
-from pyg_deepwalk.settings import Settings
+from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.nn.settings import Settings
 
 
 class AddDeepWalk(BaseTransform):
@@ -21,7 +21,7 @@ class AddDeepWalk(BaseTransform):
     Args:
         attr_name: The attribute that gets the vectors. With ``None`` they are appended to ``x``.
         epochs: As for :meth:`DeepWalk.fit`.
-        **settings: Those of :class:`~pyg_deepwalk.settings.Settings`.
+        **settings: Those of :class:`~pyg_deepwalk.nn.settings.Settings`.
     """
 
     def __init__(

@@ -37,7 +37,7 @@ def blocks():
 @pytest.fixture
 def small_chunks(monkeypatch):
     """Gives even a small graph several chunks in an epoch."""
-    monkeypatch.setattr("pyg_deepwalk.training.run.MIN_TOKENS", 1)
+    monkeypatch.setattr("pyg_deepwalk.nn.run.MIN_TOKENS", 1)
 
 
 @pytest.fixture

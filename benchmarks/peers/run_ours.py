@@ -5,7 +5,7 @@ import torch
 from job import edges, finish, job, timed
 
 from pyg_deepwalk import Embedder, embed
-from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.core.graph import Graph
 
 options = {name: value for name, value in vars(job).items() if name not in ("num_nodes", "threads")}
 untrained = options.pop("untrained", False)

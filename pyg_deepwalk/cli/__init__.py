@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib import import_module
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.output import exit_on_sigterm
 
 # Each command's module, imported only when it runs, has ``run(command, args)``.
@@ -23,8 +23,8 @@ COMMANDS = {
     "cluster": ("cluster", "Find communities in vectors, beside Louvain."),
     "plot": ("plot", "Draw maps, confusion matrices and curves, or an HTML report."),
     "sweep": ("sweep", "Choose training options from a grid, on validation data."),
-    "infer": ("living", "Give new nodes vectors, with no training."),
-    "update": ("living", "Train a saved model on where its graph has changed."),
+    "infer": ("update", "Give new nodes vectors, with no training."),
+    "update": ("update", "Train a saved model on where its graph has changed."),
     "recommend": ("recommend", "List the best matches for a node, a basket or all nodes."),
     "fit": ("trainer", "Train through Lightning, with logs and checkpoints."),
     "validate": ("trainer", "Score a checkpoint on validation data."),

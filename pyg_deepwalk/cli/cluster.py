@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pyg_deepwalk.cli import inputs, reports
 from pyg_deepwalk.cli.parser import Parser
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 
 
 def run(command: str, args: list[str]) -> None:
@@ -25,7 +25,7 @@ def run(command: str, args: list[str]) -> None:
         raise InputError(f"Cannot write the communities to {assignments}. Name a .csv file.")
     show = reports.Printer(options, outputs=[assignments])
 
-    from pyg_deepwalk.embeddings import Embeddings
+    from pyg_deepwalk.embeddings.vectors import Embeddings
 
     vectors = Embeddings.load(options.pop("vectors"))
     data = inputs.load_inputs(options)

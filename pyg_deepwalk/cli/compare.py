@@ -4,7 +4,7 @@ from typing import Any
 
 from pyg_deepwalk.cli import inputs, reports
 from pyg_deepwalk.cli.parser import Parser
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.output import user_path
 
 
@@ -35,12 +35,12 @@ def run(command: str, args: list[str]) -> None:
     training, origin = reports.pop_training(options), (options["graph"], options["encoding"])
     data = inputs.load_inputs(options, need_labels=True)
 
-    from pyg_deepwalk.embeddings import Embeddings
+    from pyg_deepwalk.embeddings.vectors import Embeddings
     from pyg_deepwalk.evaluation import compare
 
     rows: dict[str, Any] = {name: Embeddings.load(path) for name, path in files.items()}
     if options.pop("train"):
-        from pyg_deepwalk.trainers import for_bare_graph, trainer
+        from pyg_deepwalk.embedder.trainers import for_bare_graph, trainer
 
         training = for_bare_graph(training, *origin, truth=data.labels)
         rows = {"DeepWalk": trainer(data.graph, training), **rows}

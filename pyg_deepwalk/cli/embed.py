@@ -4,8 +4,8 @@ import logging
 
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.cli.reports import add_sharpening
+from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.settings import Settings
 
 logger = logging.getLogger(__name__)
 OUTPUT_HELP = "The vectors: .parquet, .csv, .npz, .npy, or word2vec's .txt or .bin."
@@ -42,9 +42,9 @@ def run(command: str, args: list[str]) -> None:
     options = parser.parse_args(args).as_dict()
     source, output = options.pop("graph"), options.pop("output")
 
-    from pyg_deepwalk.embedder import Embedder
+    from pyg_deepwalk.embedder.functions import embed
+    from pyg_deepwalk.embedder.state import Embedder
     from pyg_deepwalk.io.output import check_outputs
-    from pyg_deepwalk.pipeline import embed
 
     if command == "embed":
         vectors = embed(source, output=output, progress=True, **options)

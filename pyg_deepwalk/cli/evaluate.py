@@ -24,7 +24,7 @@ def run(command: str, args: list[str]) -> None:
     options = parser.parse_args(args).as_dict()
     show = reports.Printer(options)
 
-    from pyg_deepwalk.embeddings import Embeddings
+    from pyg_deepwalk.embeddings.vectors import Embeddings
 
     vectors = Embeddings.load(options.pop("vectors"))
     data = inputs.load_inputs(options, vectors, need_labels=True)

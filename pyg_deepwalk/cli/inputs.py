@@ -7,15 +7,15 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 from pyg_deepwalk.cli.parser import Parser
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.sources import LabelOptions, load_source
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
+from pyg_deepwalk.readers.source import load_source
 
 if TYPE_CHECKING:
+    from pyg_deepwalk.core.graph import Graph
+    from pyg_deepwalk.core.labels import Labels
     from pyg_deepwalk.datasets import LabelledGraph
-    from pyg_deepwalk.embeddings import Embeddings
-    from pyg_deepwalk.graph import Graph
-    from pyg_deepwalk.labels import Labels
+    from pyg_deepwalk.embeddings.vectors import Embeddings
 
 VECTORS_HELP = "Vectors of any method with their ids, a saved model, or a checkpoint."
 #: For ``add_argument``: a flag that stands alone, or takes true or false like all others.
@@ -94,7 +94,7 @@ def load_inputs(
 def _without_edges(vectors: Embeddings) -> Graph:
     import numpy as np
 
-    from pyg_deepwalk.graph import Graph
+    from pyg_deepwalk.core.graph import Graph
     from pyg_deepwalk.io.ids import id_text
 
     # Splits go by row, and two methods' files must get the same splits in whatever order they are.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyg_deepwalk.cli import inputs, reports
 from pyg_deepwalk.cli.parser import Parser
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.output import check_outputs
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def _split(parser: Parser, args: list[str]) -> None:
     reports.add_seed(parser)
     options = parser.parse_args(args).as_dict()
 
-    from pyg_deepwalk.evaluation.split_files import FILES
+    from pyg_deepwalk.evaluation.links.split_files import FILES
 
     paths = [Path(options["output"], name) for name in FILES]
     check_outputs(*paths, inputs=inputs.input_paths(options))
@@ -65,12 +65,12 @@ def _links(parser: Parser, args: list[str]) -> None:
     show, training = reports.Printer(options), reports.pop_training(options)
     origin = options["graph"], options["encoding"]
 
-    from pyg_deepwalk.embeddings import Embeddings
+    from pyg_deepwalk.embeddings.vectors import Embeddings
     from pyg_deepwalk.evaluation import EdgeSplit
 
     split = _new_split(options) if options["split"] is None else EdgeSplit.load(options["split"])
     if options["vectors"] is None:
-        from pyg_deepwalk.trainers import for_bare_graph, trainer
+        from pyg_deepwalk.embedder.trainers import for_bare_graph, trainer
 
         vectors: Any = trainer(split.train, for_bare_graph(training, *origin, truth=split))
     else:

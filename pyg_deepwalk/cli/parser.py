@@ -5,7 +5,7 @@ from typing import NoReturn, Self
 from jsonargparse import ArgumentParser
 
 from pyg_deepwalk.cli import COMMANDS
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 
 
 class Parser(ArgumentParser):

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from pyg_deepwalk import plots
 from pyg_deepwalk.cli import inputs
 from pyg_deepwalk.cli.parser import Parser
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.plots import MAX_NODES
 
 if TYPE_CHECKING:
-    from pyg_deepwalk.embeddings import Embeddings
+    from pyg_deepwalk.embeddings.vectors import Embeddings
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ def _add_map_flags(parser: Parser, kind: str) -> None:
 
 
 def _map(kind: str, options: dict[str, Any]) -> None:
-    from pyg_deepwalk.embeddings import Embeddings
+    from pyg_deepwalk.embeddings.vectors import Embeddings
     from pyg_deepwalk.plots.figures import check_picture
     from pyg_deepwalk.plots.webpage import check_page
     from pyg_deepwalk.readers import read_names

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pyg_deepwalk.cli.inputs import SWITCH
 from pyg_deepwalk.cli.parser import Parser
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.embedder.options import SCORES
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.io.spreadsheet import write_csv
-from pyg_deepwalk.living.options import SCORES
 
 logger = logging.getLogger(__name__)
 _COLUMNS = ["rank", "id", "name", "score"]
@@ -25,9 +25,9 @@ def run(command: str, args: list[str]) -> None:
         raise InputError(f"{output}: recommendations are written as CSV. End the name in .csv.")
     check_outputs(output, inputs=[options["model"], options["names"]])
 
-    from pyg_deepwalk.living.inputs import open_model
-    from pyg_deepwalk.living.recommending import Recommender
-    from pyg_deepwalk.progress import tracked
+    from pyg_deepwalk.core.progress import tracked
+    from pyg_deepwalk.embedder.recommending import Recommender
+    from pyg_deepwalk.embedder.updates.batches import open_model
 
     recommender = Recommender(open_model(options.pop("model"), output), **options)
     if not nodes:

@@ -5,9 +5,9 @@ from typing import Any
 
 from pyg_deepwalk.cli import inputs, reports
 from pyg_deepwalk.cli.parser import Parser
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.embedder.sweeps.files import files_beside
 from pyg_deepwalk.io.output import user_path
-from pyg_deepwalk.sweeps.files import files_beside
 
 
 def run(command: str, args: list[str]) -> None:
@@ -42,7 +42,7 @@ def run(command: str, args: list[str]) -> None:
     name, encoding = options["graph"], options["encoding"]
     data = inputs.load_inputs(options, need_labels=options["task"] == "nodes")
 
-    from pyg_deepwalk.sweeps import sweep
+    from pyg_deepwalk.embedder.sweeps.run import sweep
 
     source = (
         data.graph if user_path(name).exists() else name

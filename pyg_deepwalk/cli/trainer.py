@@ -6,10 +6,10 @@ import sys
 import warnings
 
 from pyg_deepwalk.cli.parser import Parser
+from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.lightning.options import DataOptions, RunOptions, add_endings
+from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.settings import Settings
-from pyg_deepwalk.sharpening import Sharpening
 
 _FULL_HELP = "--full_help"
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.datasets.labelled import LabelledGraph
-from pyg_deepwalk.errors import InputError, check_int
 from pyg_deepwalk.io.output import StrPath
 from pyg_deepwalk.io.spreadsheet import write_csv
-from pyg_deepwalk.labels import Labels
-from pyg_deepwalk.readers.merge import clean_graph
 
 CATALOGUE = {
     "books": ("atlas", "biography", "cookbook", "novel", "poetry book"),

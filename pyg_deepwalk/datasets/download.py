@@ -5,8 +5,8 @@ import logging
 import os
 from pathlib import Path
 
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.datasets.sources import SHA256, URLS
-from pyg_deepwalk.errors import InputError
 from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
 
 LOCAL_FOLDER = "PYG_DEEPWALK_DATA"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pyg_deepwalk.graph import Graph
-from pyg_deepwalk.labels import Labels
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.labels import Labels
 
 
 @dataclass(frozen=True, eq=False)

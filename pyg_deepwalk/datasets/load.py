@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pyg_deepwalk.core.errors import InputError, check_choice
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.datasets.download import fetch
 from pyg_deepwalk.datasets.labelled import LabelledGraph
 from pyg_deepwalk.datasets.sources import URLS
-from pyg_deepwalk.errors import InputError, check_choice
 from pyg_deepwalk.io.output import StrPath
-from pyg_deepwalk.labels import Labels
-from pyg_deepwalk.readers.merge import clean_graph
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

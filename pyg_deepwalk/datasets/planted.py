@@ -4,11 +4,11 @@ from numbers import Real
 
 import numpy as np
 
+from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.core.graph import MAX_NODES
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.datasets.labelled import LabelledGraph
-from pyg_deepwalk.errors import InputError, check_int
-from pyg_deepwalk.graph import MAX_NODES
-from pyg_deepwalk.labels import Labels
-from pyg_deepwalk.readers.merge import clean_graph
 
 
 def planted_partition(

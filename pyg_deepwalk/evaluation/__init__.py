@@ -2,26 +2,26 @@
 
 from typing import TYPE_CHECKING
 
-from pyg_deepwalk.lazy import lazy_exports
+from pyg_deepwalk.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from pyg_deepwalk.evaluation.communities import cluster as cluster
-    from pyg_deepwalk.evaluation.comparison import compare as compare
-    from pyg_deepwalk.evaluation.edge_split import EdgeSplit as EdgeSplit
-    from pyg_deepwalk.evaluation.edge_split import split_edges as split_edges
-    from pyg_deepwalk.evaluation.links import evaluate_links as evaluate_links
-    from pyg_deepwalk.evaluation.nodes import evaluate as evaluate
+    from pyg_deepwalk.evaluation.links.evaluate import evaluate_links as evaluate_links
+    from pyg_deepwalk.evaluation.links.splits import EdgeSplit as EdgeSplit
+    from pyg_deepwalk.evaluation.links.splits import split_edges as split_edges
+    from pyg_deepwalk.evaluation.nodes.comparison import compare as compare
+    from pyg_deepwalk.evaluation.nodes.evaluate import evaluate as evaluate
     from pyg_deepwalk.evaluation.report import Report as Report
 
 # Names load on first use, so that splitting edges does not wait for scikit-learn.
 _HOMES = {
-    "EdgeSplit": "edge_split",
+    "EdgeSplit": "links.splits",
     "Report": "report",
     "cluster": "communities",
-    "compare": "comparison",
-    "evaluate": "nodes",
-    "evaluate_links": "links",
-    "split_edges": "edge_split",
+    "compare": "nodes.comparison",
+    "evaluate": "nodes.evaluate",
+    "evaluate_links": "links.evaluate",
+    "split_edges": "links.splits",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_exports(__name__, _HOMES)

@@ -11,7 +11,8 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.preprocessing import normalize
 
-from pyg_deepwalk.errors import check_int
+from pyg_deepwalk.core.errors import check_int
+from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation.baselines.louvain import louvain, modularity_of
 from pyg_deepwalk.evaluation.inputs import (
     as_graph,
@@ -24,7 +25,6 @@ from pyg_deepwalk.evaluation.inputs import (
 from pyg_deepwalk.evaluation.pairs import undirected_view
 from pyg_deepwalk.evaluation.report import Report, Row, wins
 from pyg_deepwalk.evaluation.threads import map_threads
-from pyg_deepwalk.labels import Labels
 
 MAX_CLUSTERS = 1000
 # k-means is fitted on a sample of at most this many nodes, and then assigns all of them.

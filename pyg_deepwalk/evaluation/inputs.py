@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError, check_choice
-from pyg_deepwalk.evaluation.leaks import copies_of, refuse_blended
-from pyg_deepwalk.graph import Graph, as_numpy
-from pyg_deepwalk.labels import Labels
+from pyg_deepwalk.core.errors import InputError, check_choice
+from pyg_deepwalk.core.graph import Graph, as_numpy
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.embeddings.leaks import copies_of, refuse_blended
 
 PARTS = ("validation", "test")
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
 
 
 def pack(a: np.ndarray, b: np.ndarray) -> np.ndarray:

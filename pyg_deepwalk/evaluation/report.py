@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.evaluation import layout
 from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
 from pyg_deepwalk.io.spreadsheet import write_csv

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from pyg_deepwalk.memory import cpu_limit
-from pyg_deepwalk.progress import tracked
+from pyg_deepwalk.core.memory import cpu_limit
+from pyg_deepwalk.core.progress import tracked
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

@@ -19,8 +19,8 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import torch
 
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.io.ids import decode_ids, encode_ids
 from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
 from pyg_deepwalk.io.sizes import require_unpacking

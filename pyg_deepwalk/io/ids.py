@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 
 
 def encode_ids(ids: Iterable[Hashable]) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 
 StrPath = str | os.PathLike[str]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 from zipfile import ZipFile
 
-from pyg_deepwalk.memory import require_memory
+from pyg_deepwalk.core.memory import require_memory
 
 TOO_LARGE = "Check that it is the right file, or use a machine with more memory."
 

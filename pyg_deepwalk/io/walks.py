@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.graph import PAD
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import PAD
+from pyg_deepwalk.core.progress import tracked
 from pyg_deepwalk.io.ids import ids_as_text
 from pyg_deepwalk.io.output import StrPath, atomic_path
 from pyg_deepwalk.io.spreadsheet import cell
-from pyg_deepwalk.progress import tracked
 
 
 def write_walks(

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from pyg_deepwalk.lazy import lazy_exports
+from pyg_deepwalk.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from pyg_deepwalk.lightning.data import GraphDataModule as GraphDataModule

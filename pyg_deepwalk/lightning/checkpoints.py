@@ -16,15 +16,15 @@ from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.plugins import TorchCheckpointIO
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 
-from pyg_deepwalk.embedder import Embedder
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.embedder.state import Embedder
+from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.io.checkpoint import KEY, read_checkpoint, write_checkpoint
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.io.output import check_outputs, user_path
 from pyg_deepwalk.lightning.options import RunOptions
-from pyg_deepwalk.settings import Settings
-from pyg_deepwalk.sharpening import Sharpening
+from pyg_deepwalk.nn.settings import Settings
 
 logger = logging.getLogger(__name__)
 

@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 from lightning.pytorch import LightningDataModule
 
+from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.datasets import LabelledGraph
-from pyg_deepwalk.errors import InputError, check_int
-from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.embeddings.features import Features, fit_features
+from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.lightning.loop import Ticks
 from pyg_deepwalk.lightning.options import DataOptions
 from pyg_deepwalk.readers import Reading, ReadOptions
-from pyg_deepwalk.sharpening import Sharpening
-from pyg_deepwalk.sharpening.features import Features, fit_features
-from pyg_deepwalk.sources import LabelOptions, load_source, paths_among
+from pyg_deepwalk.readers.options import LabelOptions
+from pyg_deepwalk.readers.source import load_source, paths_among
 
 if TYPE_CHECKING:
     from pyg_deepwalk.evaluation import EdgeSplit
@@ -82,7 +83,7 @@ class GraphDataModule(LightningDataModule):
         where: dict[str, Any] = {"root": self.root, "encoding": self.options.encoding}
         where["target"] = self.data.labels
         if self.split is not None:
-            from pyg_deepwalk.evaluation.links import check_features
+            from pyg_deepwalk.evaluation.links.evaluate import check_features
 
             check_features(self.features, self.split)
         return fit_features(

@@ -10,7 +10,7 @@ import torch
 from lightning.pytorch import Trainer
 from torch import Tensor
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 
 # What Lightning makes of a ``max_epochs`` that was left unset.
 _UNSET_EPOCHS = (None, -1, 1000)

@@ -9,9 +9,10 @@ import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
 
-from pyg_deepwalk.embedder import Embedder, split_options
-from pyg_deepwalk.embeddings import Embeddings
-from pyg_deepwalk.errors import InputError, check_int
+from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.embedder.state import Embedder, split_options
+from pyg_deepwalk.embeddings.options import Sharpening
+from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.checkpoint import KEY, PREFIX, migrate, unpack_graph
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.lightning import checkpoints, loop, ranks
@@ -19,10 +20,9 @@ from pyg_deepwalk.lightning.data import GraphDataModule
 from pyg_deepwalk.lightning.options import RunOptions
 from pyg_deepwalk.lightning.scoring import check_scoring, score
 from pyg_deepwalk.lightning.strategy import check_hardware, check_strategy
-from pyg_deepwalk.model import DeepWalk
-from pyg_deepwalk.settings import Settings
-from pyg_deepwalk.sharded import ShardedDeepWalk
-from pyg_deepwalk.sharpening import Sharpening
+from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.nn.settings import Settings
+from pyg_deepwalk.nn.sharded import ShardedDeepWalk
 
 logger = logging.getLogger(__name__)
 # The logged loss is that of about so many tokens of each chunk, before they are trained on.

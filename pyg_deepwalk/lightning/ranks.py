@@ -7,10 +7,10 @@ from typing import Any
 import torch.distributed as dist
 from lightning.pytorch import Trainer
 
-from pyg_deepwalk.graph import Graph
-from pyg_deepwalk.model import DeepWalk
-from pyg_deepwalk.settings import Settings
-from pyg_deepwalk.sharded import ShardedDeepWalk, check_agreement
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.nn.settings import Settings
+from pyg_deepwalk.nn.sharded import ShardedDeepWalk, check_agreement
 
 # Ranks that differed in these would wait for each other in different places.
 _LOOP_OPTIONS = (

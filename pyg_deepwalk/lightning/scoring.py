@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pyg_deepwalk.embeddings import Embeddings
-from pyg_deepwalk.errors import InputError, check_int
+from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import check_choices
 from pyg_deepwalk.lightning.data import GraphDataModule
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def check_scoring(classifiers: Sequence[str], repeats: int) -> tuple[list[str], int]:
     """Refuses before training what :func:`score` would refuse after it."""
-    from pyg_deepwalk.evaluation.classifiers import CLASSIFIERS
+    from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS
 
     if not (names := check_choices("classifiers", classifiers, CLASSIFIERS)):
         raise InputError(f"classifiers is empty. Name any of {', '.join(CLASSIFIERS)}.")

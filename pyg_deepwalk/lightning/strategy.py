@@ -10,7 +10,7 @@ from typing import Any
 from lightning.pytorch import Trainer
 from lightning.pytorch.strategies import DDPStrategy
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 
 
 class SplitColumns(DDPStrategy):

@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_hex
 
-from pyg_deepwalk.labels import Labels
+from pyg_deepwalk.core.labels import Labels
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, come first.
 PALETTE = (

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.evaluation.inputs import check_choices
 from pyg_deepwalk.evaluation.layout import heading, scale_of
 from pyg_deepwalk.evaluation.report import Report

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation.inputs import as_graph, as_labels, as_vectors
 from pyg_deepwalk.evaluation.report import Report
-from pyg_deepwalk.graph import Graph
 from pyg_deepwalk.io.ids import id_text
 from pyg_deepwalk.io.output import StrPath
-from pyg_deepwalk.labels import Labels
 
 
 class Nodes(NamedTuple):

@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.output import StrPath
 from pyg_deepwalk.plots.colours import Colouring, colour_nodes
 from pyg_deepwalk.plots.figures import add_caption, add_legend, check_picture, finish, new_figure

@@ -6,7 +6,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from pyg_deepwalk.errors import InputError, check_choice
+from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.io.output import StrPath
 from pyg_deepwalk.plots.figures import check_picture, finish, new_figure

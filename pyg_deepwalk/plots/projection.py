@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.progress import progress
 from pyg_deepwalk.plots import MAX_NODES
-from pyg_deepwalk.progress import progress
 
 logger = logging.getLogger(__name__)
 

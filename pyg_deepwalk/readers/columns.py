@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.messages import key
 from pyg_deepwalk.readers.headers import find_ends
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import Reading
-from pyg_deepwalk.readers.table import Table, key
+from pyg_deepwalk.readers.table import Table
 
 DIRECTIONS = ("directed", "undirected", "mutual", "")
 _WEIGHT_NAMES = ("weight", "weights", "edge_weight")

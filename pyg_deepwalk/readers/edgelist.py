@@ -8,20 +8,21 @@ from typing import cast
 import numpy as np
 import pyarrow.compute as pc
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.matching import IdIndex
+from pyg_deepwalk.core.messages import quote, some
 from pyg_deepwalk.io.arrow import is_text, to_numpy
 from pyg_deepwalk.readers.columns import EdgeColumns, choose_columns
-from pyg_deepwalk.readers.delimited import TextTable
-from pyg_deepwalk.readers.dialects import networkx_attribute, read_metadata
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.headers import are_users_and_items, judge_row
 from pyg_deepwalk.readers.ids import Coded, number_ids
-from pyg_deepwalk.readers.layout import find_layout
 from pyg_deepwalk.readers.lookalikes import refuse_float_column, report_lookalikes
-from pyg_deepwalk.readers.matching import IdIndex
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import RawEdges, Reading, join_kinds, parse_weights
-from pyg_deepwalk.readers.table import Rows, Table, quote, some
+from pyg_deepwalk.readers.table import Rows, Table
+from pyg_deepwalk.readers.text.delimited import TextTable
+from pyg_deepwalk.readers.text.dialects import networkx_attribute, read_metadata
+from pyg_deepwalk.readers.text.layout import find_layout
 
 _RAGGED = "Mend the line or, if each line lists a node's neighbours, give --format adjlist."
 

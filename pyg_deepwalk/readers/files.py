@@ -15,10 +15,10 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.memory import available_bytes
 from pyg_deepwalk.io.output import StrPath, one_line, user_path
 from pyg_deepwalk.io.sizes import TOO_LARGE
-from pyg_deepwalk.memory import available_bytes
 
 HEAD_LINES = 500
 #: No table has a line this long, and ``head`` cuts one here.

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from pyg_deepwalk.core.messages import key
 from pyg_deepwalk.readers.numbers import is_number
-from pyg_deepwalk.readers.table import key
 
 _REST = "(node|vertex|user|page|item|product)?(id|idx|index|name)?"
 _NOUN = "(node|vertex|id|protein|gene|user|item|product|word|page|author)(id)?"

@@ -11,18 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.matching import IdIndex
+from pyg_deepwalk.core.merge import clean_and_count
+from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.io.arrow import release_memory
-from pyg_deepwalk.readers import adjlist, edgelist, objects
+from pyg_deepwalk.readers import edgelist, objects
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import number_as_met
-from pyg_deepwalk.readers.matching import IdIndex
-from pyg_deepwalk.readers.merge import clean_and_count
 from pyg_deepwalk.readers.options import FORMATS, ReadOptions
 from pyg_deepwalk.readers.reading import EdgeRows, RawEdges, Reading
 from pyg_deepwalk.readers.summary import summarise
-from pyg_deepwalk.readers.table import some
+from pyg_deepwalk.readers.text import adjlist
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data

@@ -5,8 +5,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.readers.table import count, some
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.messages import count, some
 
 logger = logging.getLogger(__name__)
 _AS_FLOAT = re.compile(r"\d+\.0+|\d(\.\d+)?[eE]\+\d+")

@@ -10,13 +10,13 @@ import pyarrow as pa
 import scipy.io
 from scipy import sparse
 
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.memory import require_memory
-from pyg_deepwalk.readers.dialects import read_metadata
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.memory import require_memory
+from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import RawEdges, Reading, join_kinds, parse_weights
-from pyg_deepwalk.readers.table import some
+from pyg_deepwalk.readers.text.dialects import read_metadata
 
 _GRAPH_NAMES = ("network", "a", "adj", "adjacency", "graph")
 _CHECK_SIZE = "Check the size that it states."

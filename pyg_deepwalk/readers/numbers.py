@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.io.arrow import is_text, matches, to_numpy
-from pyg_deepwalk.readers.table import quote
 
 _NUMBER = r"^[+-]?([0-9]+{0}?[0-9]*|{0}[0-9]+)([eE][+-]?[0-9]+)?$"
 _THOUSANDS = r"^[+-]?[1-9][0-9]{{0,2}}{0}[0-9]{{3}}$"

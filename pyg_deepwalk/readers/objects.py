@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.graph import Graph, as_numpy
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph, as_numpy
+from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import RawEdges, Reading, parse_weights
-from pyg_deepwalk.readers.table import quote
 
 
 def read_graphml(file: File, options: ReadOptions, like: Reading | None) -> RawEdges:

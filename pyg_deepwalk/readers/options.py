@@ -3,7 +3,7 @@
 import codecs
 from dataclasses import dataclass
 
-from pyg_deepwalk.errors import InputError, check_choice
+from pyg_deepwalk.core.errors import InputError, check_choice
 
 FORMATS = ("edgelist", "adjlist", "parquet", "mtx", "mat", "graphml")
 

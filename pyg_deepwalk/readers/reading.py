@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.readers.numbers import parse_numbers
 
 WEIGHT_REMEDY = "Choose another column with --weight, or --weight none."

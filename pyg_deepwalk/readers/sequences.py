@@ -1,16 +1,24 @@
 """Files of sequences, such as baskets, sessions or exported walks."""
 
 import csv
+import logging
+import os
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.graph import PAD
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import PAD, Graph
+from pyg_deepwalk.core.matching import number_sequences
+from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.io.output import StrPath
 from pyg_deepwalk.io.spreadsheet import unescape
 from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.reading import EdgeRows, Reading
+
+logger = logging.getLogger(__name__)
 
 
 def read_sequences(path: StrPath, encoding: str = "utf-8") -> Iterator[list[str]]:
@@ -53,3 +61,21 @@ def _check_delimiter(file: File, delimiter: str | None) -> None:
                 f"{file} seems to part its ids by {other!r}. Use commas in a .csv file, "
                 "tabs in a .tsv file, or blanks in any other."
             )
+
+
+def load_sequences(source: Any, encoding: str) -> tuple[Graph, Reading, np.ndarray]:
+    """Returns the graph of a file's or an iterable's sequences, its reading, and their nodes.
+
+    The graph joins the ids that follow each other, weighted by how often they do.
+    """
+
+    is_file = isinstance(source, str | os.PathLike)
+    nodes, ids = number_sequences(read_sequences(source, encoding) if is_file else source)
+    if is_file:
+        refuse_table(source, nodes)
+    within = (nodes[:-1] != PAD) & (nodes[1:] != PAD)
+    counts = np.ones(within.sum(), np.float32)
+    sizes = (f"{size:,}" for size in ((nodes == PAD).sum(), len(counts), len(ids)))
+    logger.info("Read %s sequences, with %s steps among %s ids.", *sizes)
+    rows = EdgeRows(nodes[:-1][within], nodes[1:][within], counts)
+    return clean_graph(*rows, ids=ids), Reading(weights="count", sequences=True, rows=rows), nodes

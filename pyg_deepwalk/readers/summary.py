@@ -1,9 +1,9 @@
 """The one line that says how a graph was understood."""
 
-from pyg_deepwalk.graph import Graph
-from pyg_deepwalk.readers.merge import Cleaning
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.merge import Cleaning
+from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.readers.reading import RawEdges, Reading
-from pyg_deepwalk.readers.table import count, some
 
 
 def summarise(graph: Graph, reading: Reading, cleaning: Cleaning, raw: RawEdges) -> str:

@@ -1,12 +1,12 @@
 """What text files, Parquet files and DataFrames have in common."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.messages import key, some
 from pyg_deepwalk.readers.ids import Coded
 
 
@@ -81,22 +81,3 @@ class Table(ABC):
 
     def listing(self, columns: Iterable[int]) -> str:
         return some([self.label(column) for column in columns], 8)
-
-
-def key(name: str) -> str:
-    """Returns a column's name without its case, blanks and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
-def some(values: Sequence[Any], limit: int = 3) -> str:
-    """Lists the first few values for a message."""
-    return ", ".join(map(quote, values[:limit])) + (" and more" if len(values) > limit else "")
-
-
-def quote(value: Any) -> str:
-    text = repr(value)
-    return text if len(text) <= 60 else f"{text[:57]}..."
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pyg_deepwalk.device import draws
-from pyg_deepwalk.kernels import alias
-from pyg_deepwalk.kernels.jit import kernel
-from pyg_deepwalk.kernels.random import below, random_bits
-from pyg_deepwalk.kernels.threads import in_shares, num_threads
+from pyg_deepwalk.backends.cpu import alias
+from pyg_deepwalk.backends.cpu.jit import kernel
+from pyg_deepwalk.backends.cpu.random import below, random_bits
+from pyg_deepwalk.backends.cpu.threads import in_shares, num_threads
+from pyg_deepwalk.backends.gpu import draws
 
 _WORTH_THREADS = 2**16
 

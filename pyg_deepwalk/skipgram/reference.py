@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from pyg_deepwalk.device import upload
-from pyg_deepwalk.graph import PAD
+from pyg_deepwalk.backends.gpu.support import upload
+from pyg_deepwalk.core.graph import PAD
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
 
 

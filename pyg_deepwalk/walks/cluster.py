@@ -5,9 +5,10 @@ from importlib import import_module
 import numpy as np
 import torch
 
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.graph import PAD, Graph
-from pyg_deepwalk.walks import CLUSTER_REMEDY
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import PAD, Graph
+
+CLUSTER_REMEDY = 'Run "pip install --no-build-isolation torch-cluster", or use walker "native".'
 
 
 class ClusterWalker:

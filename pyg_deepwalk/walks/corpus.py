@@ -8,13 +8,13 @@ from typing import Any, Protocol, Self
 import numpy as np
 import torch
 
-from pyg_deepwalk.device import upload
-from pyg_deepwalk.graph import PAD, Graph
-from pyg_deepwalk.kernels.random import Stream, stream_key
-from pyg_deepwalk.settings import Settings
-from pyg_deepwalk.walks import Walker
+from pyg_deepwalk.backends.cpu.random import Stream, stream_key
+from pyg_deepwalk.backends.gpu.support import upload
+from pyg_deepwalk.core.graph import PAD, Graph
 from pyg_deepwalk.walks.device import device_walker
+from pyg_deepwalk.walks.options import WalkOptions
 from pyg_deepwalk.walks.statistics import visits_follow_degree, walk_lengths
+from pyg_deepwalk.walks.walker import Walker
 
 logger = logging.getLogger(__name__)
 # The pass that counts visits takes at least this many walks, one from each node, and a tenth of an
@@ -72,7 +72,7 @@ class RandomWalks:
         self,
         graph: Graph,
         walker: Walker,
-        settings: Settings,
+        settings: WalkOptions,
         seed: int,
         starts: np.ndarray | None = None,
     ) -> None:

@@ -6,11 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pyg_deepwalk.device import draws, use_triton
-from pyg_deepwalk.graph import PAD
-from pyg_deepwalk.kernels.alias import ENTRY
-from pyg_deepwalk.walks import Walker
+from pyg_deepwalk.backends.cpu.alias import ENTRY
+from pyg_deepwalk.backends.gpu import draws
+from pyg_deepwalk.backends.gpu.support import use_triton
+from pyg_deepwalk.core.graph import PAD
 from pyg_deepwalk.walks.native import NativeWalker
+from pyg_deepwalk.walks.walker import Walker
 
 
 class DeviceEdges(NamedTuple):

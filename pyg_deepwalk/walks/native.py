@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyg_deepwalk.graph import PAD, Graph
-from pyg_deepwalk.kernels import alias
-from pyg_deepwalk.kernels.jit import inline, kernel
-from pyg_deepwalk.kernels.random import below, fraction, random_bits
-from pyg_deepwalk.kernels.threads import in_shares
+from pyg_deepwalk.backends.cpu import alias
+from pyg_deepwalk.backends.cpu.jit import inline, kernel
+from pyg_deepwalk.backends.cpu.random import below, fraction, random_bits
+from pyg_deepwalk.backends.cpu.threads import in_shares
+from pyg_deepwalk.core.graph import PAD, Graph
 
 # So many walks advance in turn, so that their cache misses overlap.
 _ABREAST = 64

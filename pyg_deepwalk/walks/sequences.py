@@ -1,60 +1,16 @@
 """A user's own sequences as a corpus."""
 
-import logging
-import os
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from copy import copy
 from typing import Any, Self
 
 import numpy as np
 import torch
 
-from pyg_deepwalk.errors import InputError
-from pyg_deepwalk.graph import PAD, Graph
-from pyg_deepwalk.readers.reading import EdgeRows, Reading
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import PAD, Graph
+from pyg_deepwalk.core.matching import number_sequences
 from pyg_deepwalk.walks.corpus import Shuffler, count_visits
-
-logger = logging.getLogger(__name__)
-
-
-def number_sequences(
-    sequences: Iterable[Iterable[Hashable]], ids: Sequence[Hashable] = ()
-) -> tuple[np.ndarray, list[Hashable]]:
-    """Returns all the nodes as rows, with ``PAD`` after each sequence, and the id of each row.
-
-    The rows go on from those of ``ids`` in the order in which new ids are met.
-    """
-    rows = {node: row for row, node in enumerate(ids)}
-
-    def numbered() -> Iterable[int]:
-        for sequence in sequences:
-            if isinstance(sequence, str) or not isinstance(sequence, Iterable):
-                raise InputError(f"Each sequence must be a list of ids, not {sequence!r}.")
-            for node in sequence.tolist() if hasattr(sequence, "tolist") else sequence:
-                yield rows.setdefault(node, len(rows))
-            yield PAD
-
-    return np.fromiter(numbered(), np.int32), list(rows)
-
-
-def load_sequences(source: Any, encoding: str) -> tuple[Graph, Reading, np.ndarray]:
-    """Returns the graph of a file's or an iterable's sequences, its reading, and their nodes.
-
-    The graph joins the ids that follow each other, weighted by how often they do.
-    """
-    from pyg_deepwalk.readers import clean_graph
-    from pyg_deepwalk.readers.sequences import read_sequences, refuse_table
-
-    is_file = isinstance(source, str | os.PathLike)
-    nodes, ids = number_sequences(read_sequences(source, encoding) if is_file else source)
-    if is_file:
-        refuse_table(source, nodes)
-    within = (nodes[:-1] != PAD) & (nodes[1:] != PAD)
-    counts = np.ones(within.sum(), np.float32)
-    sizes = (f"{size:,}" for size in ((nodes == PAD).sum(), len(counts), len(ids)))
-    logger.info("Read %s sequences, with %s steps among %s ids.", *sizes)
-    rows = EdgeRows(nodes[:-1][within], nodes[1:][within], counts)
-    return clean_graph(*rows, ids=ids), Reading(weights="count", sequences=True, rows=rows), nodes
 
 
 class Sequences:

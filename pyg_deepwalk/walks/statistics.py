@@ -5,9 +5,9 @@ The sample depends on the graph alone, so the defaults are the same for every se
 
 import numpy as np
 
-from pyg_deepwalk.graph import PAD, Graph
-from pyg_deepwalk.settings import Settings
+from pyg_deepwalk.core.graph import PAD, Graph
 from pyg_deepwalk.walks.native import NativeWalker
+from pyg_deepwalk.walks.options import WalkOptions
 
 _SAMPLE_WALKS = 2**12
 # How far the visits of nodes of one degree may be from what that degree predicts, as a factor, and
@@ -20,7 +20,7 @@ def full_lengths(walk_length: int) -> np.ndarray:
     return np.eye(1, walk_length + 1, walk_length)[0]
 
 
-def walk_lengths(graph: Graph, settings: Settings) -> np.ndarray:
+def walk_lengths(graph: Graph, settings: WalkOptions) -> np.ndarray:
     """Counts the walks of each length when one leaves every node, per node that has an edge."""
     dead_ends = graph.degree == 0
     if not dead_ends.any() or not dead_ends[graph.col].any():
@@ -30,7 +30,7 @@ def walk_lengths(graph: Graph, settings: Settings) -> np.ndarray:
     return np.bincount(sizes, minlength=settings.walk_length + 1) * (starts_per_node / len(sizes))
 
 
-def visits_follow_degree(graph: Graph, settings: Settings) -> bool:
+def visits_follow_degree(graph: Graph, settings: WalkOptions) -> bool:
     """Whether the degrees can stand in for a count of the visits, which is slower and noisier.
 
     Uniform walks on an undirected graph end up visiting each node in proportion to its degree. But
@@ -46,6 +46,6 @@ def visits_follow_degree(graph: Graph, settings: Settings) -> bool:
     return bool(np.maximum(found / expected, expected / found).max() < _MAX_FACTOR)
 
 
-def _sample(graph: Graph, settings: Settings) -> np.ndarray:
+def _sample(graph: Graph, settings: WalkOptions) -> np.ndarray:
     starts = np.random.default_rng(0).choice(np.flatnonzero(graph.degree), _SAMPLE_WALKS)
     return NativeWalker(graph, settings.p, settings.q)(starts, settings.walk_length, 0, 1)

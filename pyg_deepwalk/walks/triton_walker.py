@@ -13,7 +13,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from pyg_deepwalk import graph
+from pyg_deepwalk.core import graph
 from pyg_deepwalk.walks.device import device_edges
 from pyg_deepwalk.walks.native import NativeWalker
 

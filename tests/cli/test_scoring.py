@@ -12,7 +12,7 @@ import pytest
 from pyg_deepwalk import Embeddings, embed
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.evaluation import evaluate
-from pyg_deepwalk.evaluation.classifiers import CLASSIFIERS
+from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS
 
 SMALL = "--embedding_dim 16 --walk_length 30"
 LABELLED = "edges.csv --labels labels.csv"
@@ -163,7 +163,7 @@ def test_a_mistake_is_one_line_before_any_training(command, message, monkeypatch
     def refuse(*_):
         pytest.fail("It trained first.")
 
-    monkeypatch.setattr("pyg_deepwalk.trainers.trainer", lambda *_: refuse)
+    monkeypatch.setattr("pyg_deepwalk.embedder.trainers.trainer", lambda *_: refuse)
     with pytest.raises(SystemExit, match=f"^error: .*{message}.*$"):
         main(command.split())
 

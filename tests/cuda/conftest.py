@@ -6,7 +6,7 @@ from threading import Lock
 import pytest
 import torch
 
-from pyg_deepwalk.device import TRITON_VARIABLE
+from pyg_deepwalk.backends.gpu.support import TRITON_VARIABLE
 
 
 @pytest.fixture(params=["cuda", "cpu"])
@@ -15,7 +15,7 @@ def device(request, monkeypatch):
     if (request.param == "cuda") != torch.cuda.is_available():
         pytest.skip("needs a GPU" if request.param == "cuda" else "the GPU runs this test instead")
     if request.param == "cpu":
-        monkeypatch.setattr("pyg_deepwalk.device.HOST_TYPES", ())
+        monkeypatch.setattr("pyg_deepwalk.backends.gpu.support.HOST_TYPES", ())
     return torch.device(request.param)
 
 
@@ -45,7 +45,7 @@ def step(request, device, monkeypatch):
     if request.param == "TritonStep":
         request.getfixturevalue("triton")
         if device.type == "cpu":  # The interpreter's time goes with the number of programs.
-            monkeypatch.setattr("pyg_deepwalk.skipgram.triton_step.UPDATE_VALUES", 2**13)
+            monkeypatch.setattr("pyg_deepwalk.skipgram.triton.step.UPDATE_VALUES", 2**13)
     else:
         monkeypatch.setenv(TRITON_VARIABLE, "0")
     return request.param

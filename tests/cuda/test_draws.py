@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from pyg_deepwalk import DeepWalk
-from pyg_deepwalk.graph import Graph
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.skipgram.negatives import DeviceNegatives, NegativeSampler
 from pyg_deepwalk.walks.device import device_walker
 from pyg_deepwalk.walks.native import NativeWalker

@@ -8,9 +8,9 @@ import pytest
 import torch
 from steps import assert_matches_torch, in_ranks, problem
 
-from pyg_deepwalk.device import replay
+from pyg_deepwalk.backends.gpu import replay
+from pyg_deepwalk.skipgram.steps import make_step
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Tables
-from pyg_deepwalk.training.backends import make_step
 
 
 def on(device, *arguments, **options):
@@ -50,7 +50,7 @@ def record_as_a_call(launch, tensors):
 def test_replayed_launches_take_each_chunks_own_walks_and_rates(device, step, monkeypatch):
     """A card records a group of mini-batches when it meets their shapes for the second time."""
     if step == "TritonStep":
-        monkeypatch.setattr("pyg_deepwalk.skipgram.triton_step._GROUP", 2)
+        monkeypatch.setattr("pyg_deepwalk.skipgram.triton.step._GROUP", 2)
     objective, shape = Objective(2, 5), Shape(2, 5, 3)
     tables, (walks, negatives, rates) = on(device, 30, 8, shape)
     train = make_step(tables, objective, shape)

@@ -12,9 +12,9 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from pyg_deepwalk import DeepWalk, Embedder, Embeddings, embed
+from pyg_deepwalk.backends.gpu.support import upload
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.datasets import planted_partition
-from pyg_deepwalk.device import upload
 from pyg_deepwalk.walks.sequences import Sequences
 
 RING = torch.tensor([[0, 1, 2, 3, 4, 1, 2, 3, 4, 0], [1, 2, 3, 4, 0, 0, 1, 2, 3, 4]])
@@ -38,7 +38,7 @@ def edges(tmp_path, monkeypatch):
 @contextmanager
 def on_the_host():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pyg_deepwalk.device.HOST_TYPES", ("cpu",))
+        patch.setattr("pyg_deepwalk.backends.gpu.support.HOST_TYPES", ("cpu",))
         yield
 
 

@@ -4,8 +4,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.datasets import download, load_dataset, sources
-from pyg_deepwalk.errors import InputError
 
 FILES = {
     "git_edges.csv": b"id_1,id_2\n0,1\n1,0\n2,2\n1,2\n",

@@ -5,9 +5,9 @@ import sys
 import numpy as np
 import pytest
 
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.datasets import load_dataset, planted_partition
 from pyg_deepwalk.datasets.copurchase import copurchase
-from pyg_deepwalk.errors import InputError
 
 
 def share_across(loaded):

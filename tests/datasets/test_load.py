@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from scipy.io import loadmat
 
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.datasets import load_dataset, load_features
-from pyg_deepwalk.errors import InputError
 
 
 def rows(path):

@@ -2,8 +2,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.datasets import planted_partition
-from pyg_deepwalk.graph import Graph
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.evaluation import cluster
-from pyg_deepwalk.graph import Graph
 
 
 def test_both_methods_find_blocks_and_random_vectors_do_not(blocks):

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.evaluation import Report
 from pyg_deepwalk.evaluation.report import Row
 

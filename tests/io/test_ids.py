@@ -3,7 +3,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.ids import decode_ids, encode_ids, ids_as_text
 
 

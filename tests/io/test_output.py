@@ -11,13 +11,13 @@ import torch
 
 from pyg_deepwalk import Embedder, Embeddings, InputError, embed
 from pyg_deepwalk.cli import main
+from pyg_deepwalk.embedder.sweeps.files import files_beside, key_of
+from pyg_deepwalk.evaluation.links.split_files import FILES, read_split
 from pyg_deepwalk.evaluation.report import Report
-from pyg_deepwalk.evaluation.split_files import FILES, read_split
 from pyg_deepwalk.io.checkpoint import write_checkpoint
 from pyg_deepwalk.io.output import atomic_path, check_outputs, user_path
 from pyg_deepwalk.io.spreadsheet import write_csv
 from pyg_deepwalk.io.vectors import FORMATS, write_vectors
-from pyg_deepwalk.sweeps.files import files_beside, key_of
 
 EDGES = "source,target\n" + "".join(f"{i},{(i + k) % 40}\n" for i in range(40) for k in (1, 2, 5))
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Needs signals and resource limits")

@@ -14,12 +14,12 @@ from lightning.pytorch import Trainer
 
 from pyg_deepwalk import Embedder, Embeddings, InputError, embed, recommend_all, update
 from pyg_deepwalk.cli import main
+from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk, checkpoints
 from pyg_deepwalk.lightning.options import DataOptions, RunOptions
+from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers import ReadOptions
-from pyg_deepwalk.settings import Settings
-from pyg_deepwalk.sharpening import Sharpening
-from pyg_deepwalk.skipgram.cpu import CpuStep
+from pyg_deepwalk.skipgram.cpu.step import CpuStep
 
 SMALL = {"embedding_dim": 8, "walk_length": 10, "walks_per_node": 2}
 FIT = ["fit", "--data.graph=edges.csv", *(f"--model.{k}={v}" for k, v in SMALL.items())]

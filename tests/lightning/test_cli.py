@@ -14,7 +14,7 @@ import torch
 
 from pyg_deepwalk import Embedder, Embeddings, embed
 from pyg_deepwalk.cli import main
-from pyg_deepwalk.skipgram.cpu import CpuStep
+from pyg_deepwalk.skipgram.cpu.step import CpuStep
 
 CONFIGS = Path(__file__).parents[2] / "lightning_configs"
 CHECKPOINT = "lightning_logs/version_0/checkpoints/last.ckpt"

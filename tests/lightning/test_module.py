@@ -14,7 +14,7 @@ from lightning.pytorch.loggers import CSVLogger
 from pyg_deepwalk import DeepWalk, Embedder, Embeddings, InputError
 from pyg_deepwalk.datasets import planted_partition
 from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk
-from pyg_deepwalk.skipgram.cpu import CpuStep
+from pyg_deepwalk.skipgram.cpu.step import CpuStep
 
 SMALL = {"embedding_dim": 16, "walk_length": 20, "walks_per_node": 4, "batch_size": 16, "seed": 0}
 pytestmark = pytest.mark.usefixtures("small_chunks")  # Four chunks in an epoch.

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
+from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation import evaluate
-from pyg_deepwalk.labels import Labels
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,8 @@ import pytest
 from matplotlib.colors import to_hex
 
 from pyg_deepwalk import Embeddings, InputError
-from pyg_deepwalk.graph import Graph
-from pyg_deepwalk.labels import Labels
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.plots import node_map
 
 

@@ -11,7 +11,7 @@ from matplotlib.image import imread
 from playwright.sync_api import expect, sync_playwright
 
 from pyg_deepwalk import Embeddings, InputError
-from pyg_deepwalk.labels import Labels
+from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.plots import html_report
 from pyg_deepwalk.plots.colours import PALETTE
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyg_deepwalk import InputError
-from pyg_deepwalk.readers import delimited, stream
+from pyg_deepwalk.readers.text import delimited, stream
 
 CLEAN = "source,target,weight\nSão Paulo,b,1.5\nb,c,1200\n"
 WEIGHTED = {("São Paulo", "b"): 1.5, ("b", "c"): 1200}

@@ -3,7 +3,7 @@
 import pytest
 from steps import assert_matches_torch, in_ranks, problem
 
-from pyg_deepwalk.skipgram.cpu_sharded import ShardedCpuStep
+from pyg_deepwalk.skipgram.cpu.sharded import ShardedCpuStep
 from pyg_deepwalk.skipgram.reference import TorchStep
 from pyg_deepwalk.skipgram.tables import Objective, Shape, Tables
 

@@ -9,8 +9,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from steps import assert_matches_torch, problem
 
-from pyg_deepwalk.skipgram.cpu import CpuStep
-from pyg_deepwalk.skipgram.plan import Planner
+from pyg_deepwalk.skipgram.cpu.plan import Planner
+from pyg_deepwalk.skipgram.cpu.step import CpuStep
 from pyg_deepwalk.skipgram.tables import Objective, Shape, Tables
 
 

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyg_deepwalk import DeepWalk, InputError
-from pyg_deepwalk.walks.sequences import Sequences, number_sequences
+from pyg_deepwalk.core.matching import number_sequences
+from pyg_deepwalk.walks.sequences import Sequences
 
 
 def test_an_epoch_starts_equally_often_from_each_node_and_the_next_is_fresh(blocks, small_chunks):

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from pyg_deepwalk import InputError
-from pyg_deepwalk.graph import Graph
-from pyg_deepwalk.settings import Settings
-from pyg_deepwalk.walks import choose_walker, make_walker
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.nn.settings import Settings
+from pyg_deepwalk.walks.walker import choose_walker, make_walker
 
 EDGES = [(0, 1), (0, 2), (0, 3), (0, 4), (1, 2), (2, 3), (4, 5), (5, 1)]
 BOTH_WAYS = EDGES + [(b, a) for a, b in EDGES]
@@ -103,7 +103,7 @@ def test_auto_takes_torch_cluster_for_uniform_walks_alone():
 
 
 def test_without_torch_cluster_auto_is_native_and_asking_for_it_names_the_remedy(monkeypatch):
-    monkeypatch.setattr("pyg_deepwalk.walks.find_spec", lambda name: None)
+    monkeypatch.setattr("pyg_deepwalk.walks.walker.find_spec", lambda name: None)
     assert choose_walker(graph_of(EDGES), Settings()) == "native"
     with pytest.raises(InputError, match="no-build-isolation"):
         choose_walker(graph_of(EDGES), Settings(walker="torch_cluster"))

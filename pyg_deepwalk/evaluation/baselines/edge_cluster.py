@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 from sklearn.preprocessing import normalize
 
-from pyg_deepwalk.kernels.jit import kernel
+from pyg_deepwalk.backends.cpu.jit import kernel
 
 MAX_ROUNDS = 30
 SETTLED = 1e-3

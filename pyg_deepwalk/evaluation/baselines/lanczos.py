@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import qr
 from threadpoolctl import threadpool_limits
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 
 Product = Callable[[np.ndarray], np.ndarray]
 

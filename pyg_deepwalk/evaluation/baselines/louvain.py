@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from pyg_deepwalk.kernels.jit import kernel
+from pyg_deepwalk.backends.cpu.jit import kernel
 
 # A sweep that gains less modularity than this ends its level.
 MIN_GAIN = 1e-6

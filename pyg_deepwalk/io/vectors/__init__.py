@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.output import StrPath, atomic_path, one_line, user_path
 from pyg_deepwalk.io.vectors import arrays, delimited, parquet, word2vec
 from pyg_deepwalk.io.vectors.common import Contents, column_names

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.ids import decode_ids, encode_ids, id_text
 from pyg_deepwalk.io.sizes import require_unpacking
 from pyg_deepwalk.io.vectors import common

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.ids import decode_ids, encode_ids, ids_as_text
 
 VERSION = 1

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.ids import ids_as_text
 from pyg_deepwalk.io.spreadsheet import cell, unescape
 from pyg_deepwalk.io.vectors import tables

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.ids import decode_ids, encode_ids
 from pyg_deepwalk.io.sizes import require_parquet
 from pyg_deepwalk.io.vectors import common, tables

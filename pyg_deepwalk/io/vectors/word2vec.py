@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyg_deepwalk.errors import InputError
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.ids import ids_as_text
 from pyg_deepwalk.io.vectors import tables
 from pyg_deepwalk.io.vectors.common import Contents

@@ -1,0 +1,1 @@
+"""The building blocks of the kernels, and the choice of a device."""

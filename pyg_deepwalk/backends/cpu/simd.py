@@ -1,0 +1,258 @@
+"""Explicit float32 vectors for Numba, which LLVM lowers to whatever the processor has.
+
+A *vector* is ``LANES`` floats, and a *strip* is ``COLUMNS`` vectors in a row: ``SPAN`` floats. A
+*block* is ``ROWS`` strips: the accumulators of a small matrix product, sized to stay in registers.
+An array is a matrix, or the addresses of its rows, so a single row is passed as ``row[None]``.
+Nothing here checks bounds.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic, models, register_model
+
+from pyg_deepwalk.backends.cpu.jit import CACHE_LINE
+
+_, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
+LANES = 16 if "+avx512f" in _FEATURES else 8
+ROWS, COLUMNS = LANES // 4, 4
+SPAN = COLUMNS * LANES
+#: The floats in a cache line.
+LINE = CACHE_LINE // 4
+
+_I32 = ir.IntType(32)
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+class _VectorType(types.Type):
+    pass
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+Vector = _VectorType(f"float32x{LANES}")
+Strip = types.UniTuple(Vector, COLUMNS)
+Block = types.UniTuple(Vector, ROWS * COLUMNS)
+
+
+class _Matrix:
+    """A two-dimensional array as the code generator sees it."""
+
+    def __init__(self, context: Any, builder: Any, numba_type: Any, value: Any) -> None:
+        self.context, self.builder, self.type = context, builder, numba_type
+        self.array = context.make_array(numba_type)(context, builder, value)
+
+    def item(self, *index: Any) -> Any:
+        return cgutils.get_item_pointer(self.context, self.builder, self.type, self.array, index)
+
+    def at(self, i: Any, j: Any, down: int = 0, right: int = 0, kind: Any = None) -> Any:
+        item = self.item(self.builder.add(i, i.type(down)), self.builder.add(j, j.type(right)))
+        return item if kind is None else self.builder.bitcast(item, kind.as_pointer())
+
+    def load(self, i: Any, j: Any, down: int = 0, right: int = 0) -> Any:
+        return self.builder.load(self.at(i, j, down, right, _VECTOR), align=4)
+
+    def store(self, value: Any, i: Any, j: Any, down: int = 0, right: int = 0) -> None:
+        self.builder.store(value, self.at(i, j, down, right, value.type), align=4)
+
+
+class _Scattered(_Matrix):
+    """A matrix whose rows lie anywhere, given as a one-dimensional array of their addresses."""
+
+    def item(self, *index: Any) -> Any:
+        i, j = index
+        row = self.builder.load(super().item(i))
+        return self.builder.gep(self.builder.inttoptr(row, ir.FloatType().as_pointer()), [j])
+
+
+_MATRICES = {(2, types.float32): _Matrix, (1, types.int64): _Scattered}
+
+
+def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Makes an intrinsic of ``emit(builder, *args)``, which kernels call with ``args`` alone.
+
+    ``emit`` gets arrays as matrices, integers as indices, floats broadcast to vectors, and blocks
+    as lists of vectors.
+    """
+
+    def convert(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, types.Array):
+            return _MATRICES[kind.ndim, kind.dtype](context, builder, kind, value)
+        if isinstance(kind, types.Integer):
+            return context.cast(builder, value, kind, types.intp)
+        if isinstance(kind, types.Float):
+            return _broadcast(builder, context.cast(builder, value, kind, types.float32))
+        return cgutils.unpack_tuple(builder, value) if kind in (Strip, Block) else value
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            pairs = zip(signature.args[0], cgutils.unpack_tuple(builder, args[0]), strict=True)
+            value = emit(builder, *(convert(context, builder, *pair) for pair in pairs))
+            if result in (Strip, Block):
+                return context.make_tuple(builder, result, value)
+            return context.get_dummy_value() if result == types.void else value
+
+        def typer(_: Any, *args: Any) -> Any:
+            return result(types.StarArgTuple.from_types(args)), generate
+
+        typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
+        return intrinsic(typer)
+
+    return decorate
+
+
+def _shuffle(builder: Any, a: Any, b: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_I32, len(lanes)), lanes))
+
+
+def _broadcast(builder: Any, scalar: Any) -> Any:
+    empty = ir.VectorType(scalar.type, LANES)(ir.Undefined)
+    first = builder.insert_element(empty, scalar, _I32(0))
+    return _shuffle(builder, first, first, [0] * LANES)
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any, **options: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args, **options)
+
+
+def _fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    return _call(builder, f"llvm.fmuladd.v{LANES}f32", _VECTOR, a, b, c)
+
+
+fma = _instruction(Vector)(_fma)
+multiply = _instruction(Vector)(lambda builder, a, b: builder.fmul(a, b))
+divide = _instruction(Vector)(lambda builder, a, b: builder.fdiv(a, b))
+broadcast = _instruction(Vector)(lambda builder, value: value)
+load = _instruction(Vector)(lambda builder, matrix, i, j: matrix.load(i, j))
+store = _instruction(types.void)(lambda builder, matrix, i, j, value: matrix.store(value, i, j))
+
+
+@_instruction(Vector)
+def clamp(builder: Any, x: Any, low: Any, high: Any) -> Any:
+    x = builder.select(builder.fcmp_ordered(">", x, low), x, low)
+    return builder.select(builder.fcmp_ordered("<", x, high), x, high)
+
+
+@_instruction(types.float32)
+def total(builder: Any, x: Any) -> Any:
+    """The sum of the lanes."""
+    name, zero = f"llvm.vector.reduce.fadd.v{LANES}f32", ir.FloatType()(-0.0)
+    return _call(builder, name, zero.type, zero, x, fastmath=("reassoc",))
+
+
+def _prefetcher(write: bool) -> Any:
+    def emit(builder: Any, matrix: _Matrix, i: Any, j: Any) -> None:
+        address, hints = matrix.at(i, j, kind=ir.IntType(8)), map(_I32, (int(write), 3, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
+
+    return _instruction(types.void)(emit)
+
+
+#: To reserve a line is to prefetch it for writing, which takes it from the other cores' caches.
+prefetch, reserve = _prefetcher(write=False), _prefetcher(write=True)
+
+
+@_instruction(Strip)
+def load_strip(builder: Any, matrix: _Matrix, i: Any, j: Any) -> Any:
+    return [matrix.load(i, j, 0, c * LANES) for c in range(COLUMNS)]
+
+
+@_instruction(types.void)
+def store_strip(builder: Any, matrix: _Matrix, i: Any, j: Any, strip: Any) -> None:
+    for c, value in enumerate(strip):
+        matrix.store(value, i, j, 0, c * LANES)
+
+
+def _tail(builder: Any, matrix: _Matrix, i: Any, j: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """The address, alignment and mask of each vector of a strip that passes the row's end."""
+    left = builder.trunc(builder.sub(builder.extract_value(matrix.array.shape, 1), j), _I32)
+    for right in range(0, SPAN, LANES):
+        lanes = ir.VectorType(_I32, LANES)([*range(right, right + LANES)])
+        inside = builder.icmp_signed("<", lanes, _broadcast(builder, left))
+        yield matrix.at(i, j, 0, right, _VECTOR), _I32(4), inside
+
+
+@_instruction(Strip)
+def load_tail(builder: Any, matrix: _Matrix, i: Any, j: Any) -> Any:
+    """Loads the rest of a row, and zeros past its end."""
+    name = f"llvm.masked.load.v{LANES}f32.p0"
+    return [
+        _call(builder, name, _VECTOR, *at, _VECTOR(None)) for at in _tail(builder, matrix, i, j)
+    ]
+
+
+@_instruction(types.void)
+def store_tail(builder: Any, matrix: _Matrix, i: Any, j: Any, strip: Any) -> None:
+    """Stores as much of a strip as the row has room for."""
+    for value, at in zip(strip, _tail(builder, matrix, i, j), strict=True):
+        _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), value, *at)
+
+
+@_instruction(Strip)
+def fma_strip(builder: Any, factor: Any, a: Any, b: Any) -> Any:
+    """``factor * a + b``"""
+    return [_fma(builder, factor, x, y) for x, y in zip(a, b, strict=True)]
+
+
+@_instruction(Vector)
+def add_squares(builder: Any, squares: Any, strip: Any) -> Any:
+    for x in strip:
+        squares = _fma(builder, x, x, squares)
+    return squares
+
+
+@_instruction(Block)
+def zero_block(builder: Any) -> Any:
+    return [_VECTOR(None)] * (ROWS * COLUMNS)
+
+
+def _multiply_add(builder: Any, block: Any, left: list[Any], right: list[Any]) -> Any:
+    return [_fma(builder, left[n // COLUMNS], right[n % COLUMNS], x) for n, x in enumerate(block)]
+
+
+@_instruction(Block)
+def add_dots(builder: Any, block: Any, a: _Matrix, i: Any, b: _Matrix, j: Any, k: Any) -> Any:
+    """``block[r, c] += a[i + r, k:k + LANES] * b[j + c, k:k + LANES]``"""
+    left, right = [a.load(i, k, r) for r in range(ROWS)], [b.load(j, k, c) for c in range(COLUMNS)]
+    return _multiply_add(builder, block, left, right)
+
+
+@_instruction(types.void)
+def store_dots(builder: Any, out: _Matrix, i: Any, j: Any, block: Any) -> None:
+    """``out[i + r, j + c] = block[r, c].sum()``, by a tree that folds two vectors into one."""
+    quads = range(0, LANES, 4)
+    within_quads = [q + offset for q in quads for offset in (0, 2, LANES, LANES + 2)], 1
+    across_quads = [2 * q + offset for q in quads for offset in range(4)], 4
+    while len(block) > 1:
+        even, gap = within_quads if len(block) > ROWS else across_quads
+        odd = [lane + gap for lane in even]
+        block = [
+            builder.fadd(_shuffle(builder, a, b, even), _shuffle(builder, a, b, odd))
+            for a, b in zip(block[::2], block[1::2], strict=True)
+        ]
+    for r, q in enumerate(quads):
+        out.store(_shuffle(builder, block[0], block[0], [*range(q, q + 4)]), i, j, r)
+
+
+@_instruction(Block)
+def add_scaled(builder: Any, block: Any, a: _Matrix, i: Any, j: Any, b: _Matrix, k: Any) -> Any:
+    """``block[r] += a[i + r, j] * b[j, k:k + SPAN]``"""
+    left = [_broadcast(builder, builder.load(a.at(i, j, r))) for r in range(ROWS)]
+    right = [b.load(j, k, 0, c * LANES) for c in range(COLUMNS)]
+    return _multiply_add(builder, block, left, right)
+
+
+@_instruction(types.void)
+def store_block(builder: Any, out: _Matrix, i: Any, k: Any, block: Any) -> None:
+    """``out[i + r, k:k + SPAN] = block[r]``"""
+    for n, value in enumerate(block):
+        out.store(value, i, k, n // COLUMNS, n % COLUMNS * LANES)

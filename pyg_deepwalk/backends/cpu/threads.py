@@ -1,0 +1,118 @@
+"""Running kernels on several threads.
+
+Numba's own pool resets torch's thread count and is unsafe across a fork, so kernels run on Python
+threads, and meet inside the kernel through the atomic counters here.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from pyg_deepwalk.backends.cpu.jit import CACHE_LINE, inline
+from pyg_deepwalk.core.memory import cpu_limit
+
+_SPINS_BEFORE_YIELD = 256
+_intrinsic: Any = intrinsic  # Its stubs count the typing context as an argument of each call.
+
+
+def num_threads() -> int:
+    """As many threads as torch uses, within the CPU quota that torch itself ignores."""
+    import torch
+
+    return min(torch.get_num_threads(), cpu_limit())
+
+
+def in_threads(task: Callable[[int], object], threads: int) -> None:
+    """Calls ``task(0)`` to ``task(threads - 1)`` side by side, and returns when all have ended."""
+    futures = [_pool(os.getpid(), threads - 1).submit(task, i) for i in range(1, threads)]
+    try:
+        task(0)
+    finally:  # On Ctrl-C too, so that no thread writes after the caller has moved on.
+        wait(futures)
+    for future in futures:
+        future.result()
+
+
+def in_shares(task: Callable[[int, int], object], count: int, threads: int) -> None:
+    """Calls ``task(start, stop)`` on each thread, for even shares of ``range(count)``."""
+    in_threads(lambda i: task(count * i // threads, count * (i + 1) // threads), threads)
+
+
+@lru_cache(maxsize=2)
+def _pool(pid: int, workers: int) -> ThreadPoolExecutor:
+    """Keyed by process, because a forked child inherits none of its parent's threads."""
+    return ThreadPoolExecutor(workers, thread_name_prefix="pyg-deepwalk")
+
+
+def new_board(parts: int) -> np.ndarray:
+    """Returns the counters by which threads share out phases of ``parts`` tasks each.
+
+    Any thread may claim any task, so a thread that the system has put aside holds nobody up
+    between tasks. Each counter has its own cache line, and the last one counts finished tasks.
+    """
+    return np.zeros((parts + 1, CACHE_LINE // 8), np.int64)
+
+
+@inline
+def claim(board: np.ndarray, phase: int, part: int) -> bool:
+    """Whether the calling thread is the one to do this part of this phase."""
+    return _read(board[part]) == phase and _raise_to(board[part], phase + 1) == phase
+
+
+@inline
+def finish(board: np.ndarray) -> None:
+    """Publishes the writes of a claimed task."""
+    _add(board[-1], 1)
+
+
+@inline
+def await_phase(board: np.ndarray, phase: int) -> None:
+    """Returns once every task of the earlier phases is finished."""
+    spins = 0
+    while _read(board[-1]) < phase * (len(board) - 1):
+        spins += 1
+        if spins > _SPINS_BEFORE_YIELD:
+            _yield_core()
+
+
+def _atomic(operation: str) -> Any:
+    @_intrinsic
+    def update(_: Any, counter: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+            data = context.make_array(counter)(context, builder, args[0]).data
+            return builder.atomic_rmw(operation, data, args[1], "acq_rel")
+
+        return types.int64(counter, types.int64), emit
+
+    return update
+
+
+_add, _raise_to = _atomic("add"), _atomic("max")
+
+
+@_intrinsic
+def _read(_: Any, counter: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        data = context.make_array(counter)(context, builder, args[0]).data
+        return builder.load_atomic(data, "acquire", 8)
+
+    return types.int64(counter), emit
+
+
+@_intrinsic
+def _yield_core(_: Any) -> Any:
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        name = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
+        kind = ir.FunctionType(ir.IntType(32), [])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [])
+
+    return types.int32(), emit

@@ -1,0 +1,1 @@
+"""What the walks and the step share when they run on a GPU."""

@@ -1,0 +1,1 @@
+"""The graph, labels, ids, options, errors and limits that all other layers use."""

@@ -1,0 +1,245 @@
+"""The checked CSR graph that every other layer works on."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.core.memory import require_memory
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+    from torch_geometric.data import Data
+
+MAX_NODES = 2**31 - 1
+#: Stands for "no node": it fills a walk after a dead end.
+PAD = -1
+_NODES_AT_A_TIME = 2**14
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Directed edges in CSR form. An undirected edge stands both ways.
+
+    Build one with :meth:`from_edges`: the kernels trust these arrays and check no bounds.
+
+    Attributes:
+        rowptr: int64 ``[num_nodes + 1]``. The edges of node ``i`` are ``rowptr[i]:rowptr[i + 1]``.
+        col: int32 ``[num_edges]``, the targets, sorted within each row.
+        weight: Positive float32 ``[num_edges]``, or ``None`` for an unweighted graph.
+        ids: The user's id for each row; a ``range`` where they gave none.
+    """
+
+    rowptr: np.ndarray
+    col: np.ndarray
+    weight: np.ndarray | None
+    ids: Sequence[Hashable]
+
+    @classmethod
+    def from_edges(
+        cls,
+        source: np.ndarray,
+        target: np.ndarray,
+        weight: np.ndarray | None = None,
+        *,
+        num_nodes: int | None = None,
+        ids: Sequence[Hashable] | None = None,
+    ) -> Graph:
+        """Checks and sorts edges between row numbers. Repeats and self-loops stay as given.
+
+        An edge of weight 0 is no edge. The result does not depend on the order of the edges.
+        """
+        num_nodes = _count_nodes(source, target, num_nodes, ids)
+        require_memory(
+            16 * num_nodes + 12 * len(source),
+            f"A graph of {num_nodes:,} nodes and {len(source):,} edges",
+            "Check that the nodes are numbered from 0 without gaps, as read_graph does.",
+        )
+        keys = source.astype(np.int64)
+        keys <<= 32
+        np.bitwise_or(keys, target, out=keys, dtype=np.int64, casting="unsafe")
+        if weight is None:
+            keys.sort()
+        else:
+            weight = _checked_weight(weight, len(keys))
+            keys, weight = _sort_weighted(keys[weight > 0], weight[weight > 0])
+        rowptr = np.searchsorted(keys, np.arange(num_nodes + 1, dtype=np.int64) << 32)
+        return cls(rowptr, keys.astype(np.int32), weight, range(num_nodes) if ids is None else ids)
+
+    @classmethod
+    def from_edge_index(
+        cls,
+        edge_index: Any,
+        edge_weight: Any = None,
+        *,
+        num_nodes: int | None = None,
+        ids: Sequence[Hashable] | None = None,
+    ) -> Graph:
+        """As :meth:`from_edges`, for PyG's ``[2, num_edges]`` tensor on any device."""
+        edges = as_numpy(edge_index)
+        if edges.ndim != 2 or len(edges) != 2 or edges.dtype.kind not in "iu":
+            raise InputError(
+                "edge_index must hold integers in the shape [2, num_edges], "
+                f"not {edges.dtype} in the shape {list(edges.shape)}."
+            )
+        weight = None if edge_weight is None else as_numpy(edge_weight)
+        return cls.from_edges(edges[0], edges[1], weight, num_nodes=num_nodes, ids=ids)
+
+    @classmethod
+    def from_data(cls, data: Data) -> Graph:
+        """Takes ``edge_index``, ``edge_weight`` and ``node_ids`` of a ``Data`` as they stand."""
+        ids: Any = getattr(data, "node_ids", None)
+        return cls.from_edge_index(
+            data.edge_index,
+            data.edge_weight,
+            num_nodes=data.num_nodes,
+            ids=ids.tolist() if hasattr(ids, "tolist") else ids,
+        )
+
+    def to_data(self) -> Data:
+        """Returns a ``Data`` with ``edge_index``, ``edge_weight``, ``num_nodes``, ``node_ids``."""
+        import torch
+        from torch_geometric.data import Data
+
+        return Data(
+            edge_index=torch.from_numpy(np.stack([self.row, self.col], dtype=np.int64)),
+            edge_weight=None if self.weight is None else torch.tensor(self.weight),
+            num_nodes=self.num_nodes,
+            node_ids=list(self.ids),
+        )
+
+    def to_scipy(self) -> csr_array:
+        """Returns the adjacency matrix, in which repeated edges add up."""
+        from scipy.sparse import csr_array
+
+        values = np.ones(self.num_edges, np.float32) if self.weight is None else self.weight
+        return csr_array((values, (self.row, self.col)), shape=(self.num_nodes,) * 2)
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.rowptr) - 1
+
+    @property
+    def num_edges(self) -> int:
+        """The number of stored edges, in which an undirected edge counts twice."""
+        return len(self.col)
+
+    @property
+    def degree(self) -> np.ndarray:
+        """The number of edges that leave each node."""
+        return np.diff(self.rowptr)
+
+    @property
+    def strength(self) -> np.ndarray:
+        """The total weight of the edges that leave each node, as float64."""
+        if self.weight is None:
+            return self.degree.astype(np.float64)
+        return np.bincount(self.row, self.weight, self.num_nodes)
+
+    @property
+    def row(self) -> np.ndarray:
+        """The source of each edge."""
+        return np.repeat(np.arange(self.num_nodes, dtype=np.int32), self.degree)
+
+    @property
+    def keys(self) -> np.ndarray:
+        """Each edge as one int64, its source above its target. They are sorted."""
+        return self.row.astype(np.int64) << 32 | self.col
+
+    @property
+    def isolated(self) -> np.ndarray:
+        """A mask of the nodes that no edge enters or leaves."""
+        mask = self.degree == 0
+        mask[self.col] = False
+        return mask
+
+    @cached_property
+    def is_undirected(self) -> bool:
+        """Whether every edge stands both ways with one weight."""
+        return self.same_edges(self.from_edges(self.col, self.row, self.weight, ids=self.ids))
+
+    def without(self, other: Graph) -> Graph:
+        """Returns the edges that ``other``, a graph of the same rows, does not have."""
+        lacks = ~np.isin(self.keys, other.keys)
+        weight = None if self.weight is None else self.weight[lacks]
+        return self.from_edges(self.row[lacks], self.col[lacks], weight, ids=self.ids)
+
+    def same_edges(self, other: Graph) -> bool:
+        """Whether both graphs join the same rows with the same weights."""
+        return all(
+            np.array_equal(getattr(self, name), getattr(other, name))
+            for name in ("rowptr", "col", "weight")
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the edges by the text of their ids. Row order and weights do not count."""
+        as_source, as_target = hash_ids(self.ids)
+        total = 0
+        for start in range(0, self.num_nodes, _NODES_AT_A_TIME):
+            rowptr = self.rowptr[start : start + _NODES_AT_A_TIME + 1]
+            sources = np.repeat(as_source[start : start + _NODES_AT_A_TIME], np.diff(rowptr))
+            total += int(sources @ as_target[self.col[rowptr[0] : rowptr[-1]]])
+        return f"{total % 2**64:016x}"
+
+    def __repr__(self) -> str:
+        return f"Graph(num_nodes={self.num_nodes}, num_edges={self.num_edges})"
+
+
+def hash_ids(ids: Sequence[Hashable]) -> np.ndarray:
+    """Returns uint64 ``[2, len(ids)]``: two independent hashes of each id's text."""
+    digests = b"".join(blake2b(str(i).encode(), digest_size=16).digest() for i in ids)
+    return np.frombuffer(digests, "<u8").reshape(-1, 2).T
+
+
+def as_numpy(values: Any) -> np.ndarray:
+    """Returns a tensor on any device, or anything array-like, as an array."""
+    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+
+
+def _count_nodes(
+    source: np.ndarray, target: np.ndarray, num_nodes: int | None, ids: Sequence[Hashable] | None
+) -> int:
+    lowest = int(min(source.min(initial=0), target.min(initial=0)))
+    needed = int(max(source.max(), target.max())) + 1 if len(source) else 0
+    if num_nodes is None:
+        num_nodes = needed if ids is None else len(ids)
+    num_nodes = check_int("num_nodes", num_nodes, 0, MAX_NODES)
+    if lowest < 0:
+        raise InputError(f"edge_index holds the node {lowest}, but nodes count from 0.")
+    if needed > num_nodes:
+        raise InputError(f"edge_index holds the node {needed - 1}, but num_nodes is {num_nodes}.")
+    if ids is not None and len(ids) != num_nodes:
+        raise InputError(f"node_ids holds {len(ids)} ids for {num_nodes} nodes.")
+    return num_nodes
+
+
+def _checked_weight(weight: np.ndarray, num_edges: int) -> np.ndarray:
+    if weight.shape != (num_edges,) or weight.dtype.kind not in "biuf":
+        raise InputError(
+            f"edge_weight must hold one number for each of the {num_edges} edges, "
+            f"not {weight.dtype} in the shape {list(weight.shape)}."
+        )
+    with np.errstate(over="ignore"):
+        single = weight.astype(np.float32)
+    bad = ~np.isfinite(single) | (weight < 0) | ((single == 0) & (weight > 0))
+    if bad.any():
+        raise InputError(
+            f"edge_weight[{bad.argmax()}] is {weight[bad.argmax()]}, but weights must be finite, "
+            "not negative, and within the range of float32."
+        )
+    return single
+
+
+def _sort_weighted(keys: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    order = np.argsort(keys)
+    keys, weight = keys[order], weight[order]
+    if (keys[1:] == keys[:-1]).any():  # Repeats go by weight, so that input order leaves no trace.
+        weight = weight[np.lexsort((weight, keys))]
+    return keys, weight

@@ -1,0 +1,1 @@
+"""The whole job: embed, infer, update, recommend and sweep."""

@@ -1,0 +1,88 @@
+"""What a model remembers of its updates, so that no row's weight is added twice.
+
+The rows of each weighted batch are kept as hashes. A later batch that contains all the rows of an
+earlier one is that batch again, or that batch with more rows, and only the other rows count. A
+batch that shares just some rows with an earlier one is new: people buy the same product again.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pyg_deepwalk.core.graph import hash_ids
+from pyg_deepwalk.readers.reading import EdgeRows
+
+# So many different rows do not all come again by chance.
+_CONCLUSIVE_ROWS = 16
+
+
+class Applied(NamedTuple):
+    """One batch. It held ``rows``, and the earlier batches whose positions are in ``extends``."""
+
+    rows: np.ndarray
+    extends: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """What updates leave behind that the graph does not show.
+
+    Attributes:
+        updates: How many have changed the graph.
+        removed: Whether any edge was removed, which the vectors have seen all the same.
+        incomplete: Whether the graph lacks held-out edges, which format 1 did not keep.
+        batches: The weighted batches that were added, beginning with the first graph.
+        files: Format 1 kept only a digest of the name and edges of each file that was added.
+    """
+
+    updates: int = 0
+    removed: bool = False
+    incomplete: bool = False
+    batches: tuple[Applied, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+def hash_rows(rows: EdgeRows, ids: Sequence[Hashable], directed: bool) -> np.ndarray:
+    """Returns an int64 for each row, from the text of its two ids and from its weight."""
+    first, second = hash_ids(ids)
+    hashes = first[rows.source] * second[rows.target]
+    if not directed:
+        hashes += first[rows.target] * second[rows.source]
+    hashes += rows.weight.view(np.uint32) * np.uint64(0x9E3779B97F4A7C15)
+    return hashes.view(np.int64)
+
+
+def find_new_rows(
+    hashes: np.ndarray, batches: Sequence[Applied]
+) -> tuple[np.ndarray, tuple[int, ...]]:
+    """Returns the positions of the new rows, and of the earlier batches that hold the others."""
+    new, present = np.arange(len(hashes)), np.sort(hashes)
+    found: list[int] = []
+    for number, (rows, extends) in enumerate(batches):
+        if len(rows) > len(new) or not set(extends) <= set(found):
+            continue
+        if (present.take(np.searchsorted(present, rows[:32]), mode="clip") != rows[:32]).any():
+            continue  # This rules out most batches without a sort.
+        if (repeated := _find_batch(hashes[new], rows, certain=bool(extends))) is not None:
+            new = np.delete(new, repeated)
+            found.append(number)
+    return new, tuple(found)
+
+
+def _find_batch(hashes: np.ndarray, rows: np.ndarray, certain: bool) -> np.ndarray | None:
+    """Returns where ``hashes`` holds ``rows``, unless some are missing or it may be by chance."""
+    if np.array_equal(hashes[: len(rows)], rows):
+        return np.arange(len(rows))
+    order = np.argsort(hashes, kind="stable")
+    values, counts = np.unique(rows, return_counts=True)
+    start, stop = (np.searchsorted(hashes[order], values, side) for side in ("left", "right"))
+    if (stop - start < counts).any():
+        return None
+    # Among few nodes, a busy day contains the rows of a quiet one, but most of them more often.
+    same_counts = np.mean(stop - start == counts) >= 0.5
+    large = 2 * len(rows) >= len(hashes) or len(values) >= _CONCLUSIVE_ROWS
+    if not (certain or (same_counts and large)):
+        return None
+    return order[np.repeat(start - np.cumsum(counts) + counts, counts) + np.arange(len(rows))]

@@ -1,0 +1,205 @@
+"""The best matches for a node, a basket, or all nodes."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import compress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+from scipy.sparse.csgraph import connected_components
+
+from pyg_deepwalk import datasets
+from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.graph import as_numpy
+from pyg_deepwalk.core.matching import NodeFinder
+from pyg_deepwalk.core.messages import quote, some
+from pyg_deepwalk.embedder.options import SCORES
+from pyg_deepwalk.embedder.state import Embedder
+from pyg_deepwalk.embedder.updates.batches import check_whole, find_nodes, open_model
+from pyg_deepwalk.embeddings.sharpening import unit
+from pyg_deepwalk.io.output import StrPath
+from pyg_deepwalk.readers import read_names
+from pyg_deepwalk.readers.options import check_switch
+from pyg_deepwalk.similarity import top_k
+
+# Of the results for all nodes, only so many are held at a time.
+_BLOCK_RESULTS = 2**15
+
+
+class Recommendation(NamedTuple):
+    """One match. Its name is its id as text, unless names were given."""
+
+    id: Hashable
+    name: str
+    score: float
+
+
+def recommend(
+    model: Embedder | StrPath, nodes: Any, k: int = 10, **options: Any
+) -> list[Recommendation]:
+    """Returns up to ``k`` matches, best first, with ties in row order.
+
+    Args:
+        model: An ``Embedder``, a saved model or a checkpoint.
+        nodes: An id, or a list or set of them: a basket, whose members' scores are averaged.
+        k: How many to return.
+        **options: Those of :class:`Recommender`.
+    """
+    return Recommender(model, **options)(nodes, k)
+
+
+def recommend_all(
+    model: Embedder | StrPath, k: int = 10, *, for_kind: str | None = None, **options: Any
+) -> Iterator[tuple[Hashable, list[Recommendation]]]:
+    """Yields each node's id and matches, in bounded memory. See :meth:`Recommender.for_all`."""
+    return Recommender(model, **options).for_all(k, for_kind)
+
+
+class Recommender:
+    """Answers many queries on one model. A node with no edge finds nothing and is never found.
+
+    Args:
+        model: An ``Embedder``, a saved model or a checkpoint.
+        score: ``link`` is how likely a walk is to go from the one node to the other. ``context``
+            is the same without the match's popularity. ``cosine`` and ``dot`` compare the vectors.
+        kind: The one kind of node to recommend, such as ``item`` for the ids ``item:...``.
+        include_neighbors: Whether a node's own neighbours may be among its matches.
+        names: Display names: a file, a DataFrame or a mapping by id, or a dataset's name.
+        name_column: Their column, by name or position.
+        encoding: Their file's encoding.
+
+    Attributes:
+        ids: The model's ids.
+        names: A display name for each.
+    """
+
+    def __init__(
+        self,
+        model: Embedder | StrPath,
+        *,
+        score: str = SCORES[0],
+        kind: str | None = None,
+        include_neighbors: bool = False,
+        names: Any = None,
+        name_column: int | str | None = None,
+        encoding: str = "utf-8",
+    ) -> None:
+        check_choice("score", score, SCORES)
+        check_switch("include_neighbors", include_neighbors)
+        model = open_model(model)
+        check_whole(model)
+        graph = model.model.graph
+        self.ids, self._finder = graph.ids, NodeFinder(graph.ids)
+        self.names = _display_names(names, graph.ids, name_column, encoding)
+        self._live = ~graph.isolated
+        self._allowed = self._live & self._of_kind(kind)
+        self._queries, self._candidates = _factors(model, score)
+        edges = graph.to_scipy().astype(bool)
+        # No walk leaves its component, so the products across two of them mean nothing.
+        self._component = np.zeros(graph.num_nodes, np.int32)
+        if score in ("link", "context"):
+            self._component = connected_components(edges, directed=False)[1]
+        self._barred = eye_array(graph.num_nodes, dtype=bool, format="csr")
+        if not include_neighbors:
+            self._barred = self._barred + edges
+            if model.held_out is not None:
+                self._barred = self._barred + model.held_out.to_scipy().astype(bool)
+
+    def __call__(self, nodes: Any, k: int = 10) -> list[Recommendation]:
+        """As :func:`recommend`."""
+        nodes = nodes.tolist() if hasattr(nodes, "tolist") else nodes
+        single = isinstance(nodes, Hashable) and not isinstance(nodes, frozenset | range)
+        nodes = [nodes] if single else list(nodes)
+        if not nodes:
+            raise InputError("The basket is empty. Name at least one node.")
+        rows, k = self._rows(nodes), check_int("k", k)
+        rows = np.unique(rows[self._live[rows]])
+        if not len(rows):
+            return []
+        query = self._queries[rows].mean(axis=0, keepdims=True)
+        near = np.isin(self._component, self._component[rows])
+        barred = csr_array(self._barred[rows].sum(axis=0)[None])
+        return next(self._search(query, k, exclude=barred, mask=self._allowed & near))
+
+    def for_each(self, nodes: Iterable[Hashable], k: int = 10) -> Iterator[list[Recommendation]]:
+        """Yields each node's own matches. It is much quicker than a call for each."""
+        return self._in_blocks(self._rows(list(nodes)), check_int("k", k))
+
+    def for_all(
+        self, k: int = 10, kind: str | None = None
+    ) -> Iterator[tuple[Hashable, list[Recommendation]]]:
+        """Yields the id and the matches of each node, or of each of one ``kind``, in row order."""
+        mask = self._of_kind(kind)
+        lists = self._in_blocks(np.flatnonzero(mask), check_int("k", k))
+        return zip(compress(self.ids, mask), lists, strict=True)
+
+    def _rows(self, nodes: list[Any]) -> np.ndarray:
+        rows = find_nodes(self._finder, nodes)
+        if (rows < 0).any():
+            raise InputError(
+                f"The model has no node {quote(nodes[rows.argmin()])}. Its ids are like "
+                f"{some(self.ids)}. Add a new node by update with save_model."
+            )
+        return rows
+
+    def _in_blocks(self, rows: np.ndarray, k: int) -> Iterator[list[Recommendation]]:
+        size = max(1, _BLOCK_RESULTS // k)
+        for start in range(0, len(rows), size):
+            block = rows[start : start + size]
+            groups = (self._component[block], self._component) if self._component.any() else None
+            limits = {"exclude": self._barred[block], "mask": self._allowed, "groups": groups}
+            lists = self._search(self._queries[block], k, **limits)
+            for live, matches in zip(self._live[block], lists, strict=True):
+                yield matches if live else []
+
+    def _search(self, queries: np.ndarray, k: int, **limits: Any) -> Iterator[list[Recommendation]]:
+        best = top_k(queries, self._candidates, k, metric="dot", **limits)
+        for rows, scores in zip(*(part.tolist() for part in best), strict=True):
+            pairs = zip(rows, scores, strict=True)
+            yield [Recommendation(self.ids[r], self.names[r], s) for r, s in pairs if r >= 0]
+
+    def _of_kind(self, kind: str | None) -> np.ndarray:
+        if kind is None:
+            return np.ones(len(self.ids), bool)
+        prefix = f"{str(kind).removesuffix(':')}:"
+        mask = np.array([isinstance(node, str) and node.startswith(prefix) for node in self.ids])
+        if not mask.any():
+            kinds = " or ".join(known[:-1] for known in self._finder.prefixes)
+            remedy = f"Choose {kinds}." if kinds else "Read the graph with bipartite, or drop it."
+            raise InputError(f"No node is of the kind {kind!r}. {remedy}")
+        return mask
+
+
+def _factors(model: Embedder, score: str) -> tuple[np.ndarray, np.ndarray]:
+    """Returns a query and a candidate row for each node, whose dot product is the score."""
+    if score in ("cosine", "dot"):
+        vectors = unit(model.vectors()) if score == "cosine" else model.vectors()
+        return vectors, vectors
+    # Skip-Gram fits these products to the log of how much more often than by chance two nodes
+    # meet. There are two for each pair, and their mean is less noisy.
+    inputs, contexts = model.rows(), as_numpy(model.model.tables.contexts.float())
+    queries, candidates = [inputs / 2, contexts / 2], [contexts, inputs]
+    if score == "link":
+        graph = model.model.graph
+        popularity = np.bincount(graph.col, graph.weight, graph.num_nodes)
+        # A node that no edge enters counts as the least popular of the others.
+        popularity = np.maximum(popularity, popularity[popularity > 0].min())
+        queries.append(np.ones((graph.num_nodes, 1), np.float32))
+        candidates.append(np.log(popularity).astype(np.float32)[:, None])
+    return np.hstack(queries), np.hstack(candidates)
+
+
+def _display_names(
+    names: Any, ids: Sequence[Hashable], column: int | str | None, encoding: str
+) -> list[str]:
+    if names is None:
+        if column is not None:
+            raise InputError("name_column describes a table. Name it with names.")
+        return list(map(str, ids))
+    if isinstance(names, str) and names in datasets.NAMES and not Path(names).is_file():
+        data = datasets.load_dataset(names)
+        if data.names is None:
+            raise InputError(f"{names} has no display names. Drop names.")
+        names = dict(zip(data.graph.ids, data.names, strict=True))
+    return read_names(names, ids, column=column, encoding=encoding)

@@ -1,0 +1,259 @@
+"""A model with all that further work needs, and how it is saved."""
+
+from __future__ import annotations
+
+import zlib
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.embedder.history import Applied, History, hash_rows
+from pyg_deepwalk.embedder.packing import Sharpened, pack, unpack
+from pyg_deepwalk.embeddings.features import Features, fit_features
+from pyg_deepwalk.embeddings.options import Sharpening
+from pyg_deepwalk.embeddings.sharpening import Affine, check_room, sharpen
+from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.io import checkpoint as files
+from pyg_deepwalk.io.ids import encode_ids
+from pyg_deepwalk.io.locking import Snapshot, unchanged
+from pyg_deepwalk.io.output import StrPath
+from pyg_deepwalk.io.vectors import check_format
+from pyg_deepwalk.io.walks import write_walks
+from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.nn.settings import Settings
+from pyg_deepwalk.readers import Reading, ReadOptions
+from pyg_deepwalk.readers.source import load_source, paths_among
+from pyg_deepwalk.walks.corpus import Corpus
+
+_UNREAD = Reading()
+
+
+@dataclass(eq=False)
+class Embedder:
+    """A model together with what it takes to go on working with it.
+
+    Attributes:
+        model: The graph with its ids, the settings, both tables and the Adagrad state.
+        reading: How the graph's source was understood. By default, as the graph itself shows.
+        sharpening: What turns the trained rows into the final vectors.
+        features: What is blended in, from :func:`~pyg_deepwalk.embeddings.features.fit_features`.
+        history: Of the updates so far.
+        held_out: The edges that link prediction kept out of training. They are part of the graph
+            for ``recommend`` and ``update``.
+    """
+
+    model: DeepWalk
+    reading: Reading = _UNREAD
+    sharpening: Sharpening = field(default_factory=Sharpening)
+    features: Features | None = field(default=None, repr=False)
+    history: History = field(default_factory=History)
+    held_out: Graph | None = field(default=None, repr=False)
+    # The final vectors as they were last made, with all that they were made from.
+    _made: tuple[Sharpened, Sharpening, Features | None] | None = field(
+        default=None, repr=False, init=False
+    )
+    # The file that this model was loaded from, and the one that it is an update of.
+    _loaded: Snapshot | None = field(default=None, repr=False, init=False)
+    _replaces: Snapshot | None = field(default=None, repr=False, init=False)
+    # The data files that its checkpoint names, which no output may replace.
+    _sources: list[StrPath] = field(default_factory=list, repr=False, init=False)
+
+    def __post_init__(self) -> None:
+        if self.reading is _UNREAD:
+            self.reading = load_source(self.model.graph)[1]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "sharpening" and vars(self).get("features") is not None:
+            for option in ("feature_dim", "feature_columns"):
+                if getattr(value, option) != getattr(self.sharpening, option):
+                    raise InputError(
+                        f"{option} cannot change, because the model keeps only the reduced "
+                        "features. Embed again with the new value."
+                    )
+        super().__setattr__(name, value)
+
+    @classmethod
+    def of(
+        cls,
+        source: Any,
+        *,
+        features: Any = None,
+        target: Labels | None = None,
+        root: str = "datasets",
+        **options: Any,
+    ) -> Self:
+        """Returns an untrained model of ``source``, with the options of :func:`embed`.
+
+        ``target`` is what the vectors are to predict, which is left out of the features.
+        """
+        how, settings, sharpening = split_options(options, ReadOptions, Settings, Sharpening)
+        data, reading = load_source(source, how, root=root)
+        where: dict[str, Any] = {"source": source, "root": root, "encoding": how.encoding}
+        fitted = fit_features(features, data.graph, sharpening, target=target, **where)
+        return cls(DeepWalk(data.graph, **asdict(settings)), reading, sharpening, fitted)
+
+    def fit(
+        self, epochs: int | None = None, *, corpus: Corpus | None = None, progress: bool = False
+    ) -> Self:
+        """Trains the model, by default on its random walks."""
+        if self.steps:
+            blended = 0 if self.features is None else self.features.values.shape[1]
+            check_room(self.model.num_nodes, self.model.embedding_dim + blended)
+        self.model.fit_corpus(corpus, epochs, progress)
+        return self
+
+    @property
+    def steps(self) -> list[str]:
+        """The names of the sharpening steps that are on."""
+        return self.sharpening.steps(self.features is not None)
+
+    def rows(self) -> np.ndarray:
+        """Returns the trained rows, before any sharpening. They may be the model's own memory."""
+        return self.model().detach().to("cpu", torch.float32).contiguous().numpy()
+
+    def sharpened(self) -> Sharpened:
+        """Returns the final vectors of a model that has :attr:`steps`.
+
+        They are made again, with a new whitening, once the rows, options or features have changed.
+        """
+        if self._made is not None:
+            made, *recipe = self._made
+            if recipe == [self.sharpening, self.features] and made.checksum == _crc(self.rows()):
+                return made
+        return self.sharpen()
+
+    def sharpen(self, whitening: Affine | None = None) -> Sharpened:
+        """Makes and keeps the final vectors. An earlier ``whitening`` keeps its space."""
+        rows, features = self.rows(), None if self.features is None else self.features.values
+        final = sharpen(rows, features, self.model.graph, self.sharpening, whitening)
+        self._made = Sharpened(*final, _crc(rows)), self.sharpening, self.features
+        return self._made[0]
+
+    def applied(self) -> tuple[Applied, ...]:
+        """Returns the weighted batches that the graph holds, beginning with the first source."""
+        if (rows := self.reading.rows) is None:
+            return self.history.batches
+        return (Applied(hash_rows(rows, self.model.graph.ids, self.reading.directed)),)
+
+    def vectors(self) -> np.ndarray:
+        """Returns the final vectors, to be read only: they may be the model's own memory."""
+        return self.sharpened().vectors if self.steps else self.rows()
+
+    def embeddings(self) -> Embeddings:
+        """Returns a copy of the final vectors, with their ids and how they were made."""
+        return Embeddings(self.model.graph.ids, self.vectors().copy(), self.metadata())
+
+    def metadata(self, graph: str | None = None) -> dict[str, Any]:
+        """How the vectors were made. ``graph`` stands in for the training graph's fingerprint."""
+        metadata = {
+            "method": " + ".join([self.model.settings.method, *self.steps]),
+            "settings": asdict(self.model.settings),
+            "epochs": self.model.epochs_trained,
+            # After a removal the fingerprint must match no graph, or held-out edges could leak.
+            "graph": graph or self.model.graph.fingerprint + "+removed" * self.history.removed,
+        }
+        if self.steps:
+            metadata["sharpening"] = asdict(self.sharpening)
+        if self.features is not None:
+            metadata["features"] = self.features.record()
+        if self.history.updates:
+            metadata["updates"] = self.history.updates
+        return metadata
+
+    def save_walks(self, path: StrPath) -> None:
+        """Writes the first epoch's walks under the graph's ids, as ``.csv`` or ``.txt``."""
+        write_walks(path, self.model.graph.ids, self.model.walks(), len(self.model.corpus()))
+
+    def save(self, path: StrPath) -> None:
+        """Writes a saved model, atomically.
+
+        An updated model is refused if another job has replaced its file since it was loaded.
+        """
+        files.check_model_path(path)
+        tensors = {name: t.cpu() for name, t in self.model.state_dict(prefix=files.PREFIX).items()}
+        guarded = self._replaces and self._replaces.path == Snapshot.of(path).path
+        with unchanged(self._replaces) if self._replaces and guarded else nullcontext():
+            files.write_checkpoint(path, {files.KEY: self.header(), "state_dict": tensors})
+            if guarded:
+                self._loaded = self._replaces = Snapshot.of(path)
+
+    def header(self) -> dict[str, Any]:
+        """All of a saved model but the tensors of its ``state_dict``."""
+        sharpened = self.sharpened()._asdict() if self.steps else None
+        batches = [(torch.from_numpy(rows), extends) for rows, extends in self.applied()]
+        return {
+            "version": files.VERSION,
+            "graph": files.pack_graph(self.model.graph),
+            "held_out": self.held_out and files.pack_graph(self.held_out),
+            "requested": asdict(self.model.requested),
+            "settings": asdict(self.model.settings),
+            "reading": asdict(self.reading),
+            "metadata": self.metadata(),
+            "sharpening": asdict(self.sharpening),
+            "features": pack(self.features and vars(self.features)),
+            "sharpened": pack(sharpened),
+            "history": vars(self.history) | {"batches": batches},
+        }
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Opens a saved model or a Lightning checkpoint, on the CPU."""
+        snapshot, checkpoint = Snapshot.of(path), files.read_checkpoint(path)
+        with files.whole(path):
+            embedder = cls.from_header(checkpoint[files.KEY])
+            tensors, names = checkpoint["state_dict"], embedder.model.state_dict()
+            embedder.model.load_state_dict({name: tensors[files.PREFIX + name] for name in names})
+        data = checkpoint[files.KEY].get("run", {}).get("data", {})
+        embedder._sources = paths_among(*map(data.get, ("graph", "labels", "features")))
+        embedder._loaded = snapshot
+        return embedder
+
+    @classmethod
+    def from_header(cls, header: dict[str, Any]) -> Self:
+        """Undoes :meth:`header`. The tables are yet to be loaded."""
+        requested, settings = (Settings(**header[key]) for key in ("requested", "settings"))
+        model = DeepWalk.blank(files.unpack_graph(header["graph"]), requested, settings)
+        features, sharpened = (unpack(header[key]) for key in ("features", "sharpened"))
+        batches = (Applied(rows.numpy().copy(), at) for rows, at in header["history"]["batches"])
+        embedder = cls(
+            model,
+            Reading(**header["reading"]),
+            Sharpening(**header["sharpening"]),
+            features and Features(**features),
+            History(**header["history"] | {"batches": tuple(batches)}),
+            header["held_out"] and files.unpack_graph(header["held_out"]),
+        )
+        if sharpened:
+            embedder._made = Sharpened(**sharpened), embedder.sharpening, embedder.features
+        return embedder
+
+
+def _crc(rows: np.ndarray) -> int:
+    return zlib.crc32(rows.data)
+
+
+def check_targets(output: StrPath | None, model: StrPath | None, ids: Any = ()) -> None:
+    """Refuses files whose formats are unknown or cannot hold these ids."""
+    if output is not None:
+        check_format(output, ids)
+    if model is not None:
+        files.check_model_path(model)
+        encode_ids(ids)
+
+
+def split_options(options: dict[str, Any], *kinds: Any) -> list[Any]:
+    """Shares keyword arguments out among dataclasses, and refuses those that none takes."""
+    names = [[item.name for item in fields(kind)] for kind in kinds]
+    known = [name for group in names for name in group]
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"{unknown[0]} is not an option. Choose from {', '.join(known)}.")
+    return [
+        kind(**{name: options[name] for name in group if name in options})
+        for kind, group in zip(kinds, names, strict=True)
+    ]

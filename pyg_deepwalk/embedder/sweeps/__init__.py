@@ -1,0 +1,1 @@
+"""Choosing training options from a grid, on validation data."""

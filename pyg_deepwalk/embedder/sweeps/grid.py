@@ -1,0 +1,66 @@
+"""The cells of a grid."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.readers.options import ReadOptions
+
+#: As many rows and columns as a heatmap can show.
+MAX_SIDE = 100
+
+
+class Grid:
+    """Every combination of the options' values. The last option changes fastest."""
+
+    def __init__(self, values: Mapping[str, Iterable[Any]]) -> None:
+        if not isinstance(values, Mapping) or not values:
+            raise InputError('grid must give options their values, as in {"epochs": [1, 2]}.')
+        self.values = {name: _checked(name, each) for name, each in values.items()}
+        *down, across = map(len, self.values.values())
+        if max(math.prod(down), across) > MAX_SIDE:
+            raise InputError(
+                f"The grid is too large: {math.prod(down):,} by {across:,} cells. Keep its last "
+                f"option to {MAX_SIDE} values, and the others to {MAX_SIDE} combinations."
+            )
+        self.cells = _combinations(self.values)
+
+    def table(self, numbers: Sequence[float]) -> pd.DataFrame:
+        """Lays out a number for each cell, with the last option across and the others down."""
+        *down, across = self.values
+        rows = _combinations({name: self.values[name] for name in down})
+        return pd.DataFrame(
+            np.reshape(numbers, (len(rows), -1)),
+            pd.Index([", ".join(map(_text, row.values())) for row in rows], name=", ".join(down)),
+            pd.Index([_text(value) for value in self.values[across]], name=across),
+        )
+
+
+def name_of(cell: dict[str, Any]) -> str:
+    return " ".join(f"{name}={_text(value)}" for name, value in cell.items())
+
+
+def _combinations(values: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(values, cell, strict=True)) for cell in product(*values.values())]
+
+
+def _checked(name: str, values: Any) -> list[Any]:
+    if name in (item.name for item in fields(ReadOptions)):
+        raise InputError(f"{name} changes the graph, and a grid takes training options. Drop it.")
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"The grid needs a list of values for {name}, such as [{values!r}].")
+    values = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    if not values or len(set(map(_text, values))) < len(values):
+        raise InputError(f"The grid needs one or more values for {name}, with no repeats.")
+    return values
+
+
+def _text(value: Any) -> str:
+    shape = getattr(value, "shape", ())
+    return f"{type(value).__name__}{list(shape)}" if shape else str(value)

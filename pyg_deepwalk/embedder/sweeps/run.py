@@ -1,0 +1,171 @@
+"""Trains each cell of a grid, chooses on validation data, and tests the winner alone."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from importlib.metadata import version
+from time import perf_counter
+from typing import Any
+
+from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.embedder.sweeps.files import Files, State, files_beside, key_of
+from pyg_deepwalk.embedder.sweeps.grid import Grid, name_of
+from pyg_deepwalk.embedder.sweeps.tasks import LOWER_IS_BETTER, TASKS, Task, link_task, node_task
+from pyg_deepwalk.embedder.trainers import check_training, for_bare_graph, trainer
+from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.evaluation.layout import heading, scale_of
+from pyg_deepwalk.evaluation.report import Report, Row, check_report_path
+from pyg_deepwalk.io.output import StrPath, check_outputs
+from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.source import load_source, paths_among
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SweepReport(Report):
+    """A row of validation scores for each cell, and the row ``test`` for the winner.
+
+    Attributes:
+        best: The winner's values from the grid.
+    """
+
+    best: dict[str, Any] = field(default_factory=dict)
+
+
+def sweep(
+    source: Any,
+    grid: Mapping[str, Iterable[Any]],
+    *,
+    labels: Any = None,
+    task: str = "nodes",
+    scorer: str | None = None,
+    metric: str | None = None,
+    repeats: int | None = None,
+    seed: int = 0,
+    output: StrPath | None = None,
+    **options: Any,
+) -> SweepReport:
+    """Finds the best combination of training options. All are checked before the first trains.
+
+    Args:
+        source: A graph, as for :func:`~pyg_deepwalk.embed`.
+        grid: The values to try for any of its training options, such as ``{"epochs": [1, 2]}``.
+        labels: ``Labels``, or what ``read_labels`` takes. By default, the source's own.
+        task: ``nodes``, to predict the labels, or ``links``.
+        scorer: One classifier of ``evaluate`` or one score of ``evaluate_links``. By default
+            ``logistic`` or ``hadamard``.
+        metric: What to choose by. By default ``micro_f1``, ``r2`` for numbers, or ``auc``.
+        repeats: The number of validation splits of the nodes. By default 3.
+        seed: Fixes the splits and the training.
+        output: The report's file. Beside it go the heatmaps of score and time, and the record of
+            finished cells, from which a later call goes on.
+        **options: The options for reading, and the training options that all cells share.
+    """
+    plan, seed = Grid(grid), check_int("seed", seed, 0)
+    check_choice("task", task, TASKS)
+    values = [*options.values(), *(value for cell in plan.cells for value in cell.values())]
+    files = _checked_files(output, paths_among(source, labels, *values))
+    state = State(files and files.state)
+    names = [item.name for item in fields(ReadOptions) if item.name in options]
+    reading = ReadOptions(**{name: options.pop(name) for name in names})
+    root = options.pop("root", "datasets")
+    data = load_source(source, reading, labels, root=root)[0]
+    if task == "nodes":
+        job = node_task(data.graph, data.labels, scorer, repeats, seed)
+    else:
+        job = link_task(data.graph, scorer, repeats, seed)
+    metric = check_choice("metric", metric or job.metrics[0], job.metrics)
+    cells = {
+        name_of(cell): for_bare_graph(
+            {**options, "seed": seed, **cell}, source, reading.encoding, root, truth=job.held_out
+        )
+        for cell in plan.cells
+    }
+
+    rows, winner, vectors = _validate(job, cells, _keys(job, cells, seed), state, metric)
+    test = job.score(vectors, "test")
+    best = plan.cells[rows.index(winner)]
+    notes = [
+        f"The winner by validation {metric} is {winner.name}. The row test is its test score; "
+        "the other rows are validation scores.",
+        *job.notes,
+        *test.notes,
+    ]
+    settings = {"task": task, "metric": metric, **job.settings, "grid": plan.values, "seed": seed}
+    test_row = Row("test", test.rows[0].runs)
+    report = SweepReport("Sweep", [*rows, test_row], settings, notes, {}, test.metadata, best)
+    if output is not None and files is not None:
+        report.save(output)
+        _draw(plan, rows, metric, files)
+    return report
+
+
+def _checked_files(output: StrPath | None, inputs: list[StrPath]) -> Files | None:
+    if output is None:
+        return None
+    check_report_path(output)
+    files = files_beside(output)
+    check_outputs(output, *files, inputs=inputs)
+    return files
+
+
+def _keys(job: Task, cells: dict[str, dict[str, Any]], seed: int) -> dict[str, str]:
+    """Checks each cell, and returns the key of all that its scores depend on."""
+    shared = key_of(
+        version("pyg-deepwalk"),
+        job.graph.fingerprint,
+        job.graph.rowptr,
+        job.graph.col,
+        job.graph.weight,
+        job.truth,
+        job.settings,
+        seed,
+    )
+    keys = {}
+    for name, options in cells.items():
+        try:
+            keys[name] = key_of(shared, options, check_training(job.graph, options))
+        except InputError as error:
+            raise InputError(f"In the cell {name}: {error}") from error
+    return keys
+
+
+def _validate(
+    job: Task, cells: dict[str, dict[str, Any]], keys: dict[str, str], state: State, metric: str
+) -> tuple[list[Row], Row, Embeddings]:
+    """Returns each cell's row, the first of the best rows, and its vectors."""
+    if done := sum(key in state.cells for key in keys.values()):
+        logger.info("%d of %d cells are done already, in %s.", done, len(cells), state.path)
+    rows: list[Row] = []
+    choose, kept = min if metric in LOWER_IS_BETTER else max, None
+    for name, options in cells.items():
+        vectors = None
+        if keys[name] not in state.cells:
+            vectors, seconds = _train(job, options)
+            runs = job.score(vectors, "validation").rows[0].runs
+            state.add(keys[name], runs | {"embed_seconds": [seconds]})
+        rows.append(row := Row(name, state.cells[keys[name]]))
+        if vectors is not None:
+            place = f"{len(rows)}/{len(cells)} {name}"
+            logger.info("%s: %s %.4f, trained in %.1f s", place, metric, row.mean[metric], seconds)
+        winner = choose(rows, key=lambda row: row.mean[metric])
+        kept = vectors if winner is row else kept
+    if kept is None:  # An earlier run trained the winner. Its seed gives the same vectors again.
+        kept = _train(job, cells[winner.name])[0]
+    return rows, winner, kept
+
+
+def _train(job: Task, options: dict[str, Any]) -> tuple[Embeddings, float]:
+    train = trainer(job.graph, options)
+    start = perf_counter()
+    return train(job.graph), perf_counter() - start
+
+
+def _draw(plan: Grid, rows: list[Row], metric: str, files: Files) -> None:
+    from pyg_deepwalk.plots import heatmap
+
+    scores = plan.table([scale_of(metric) * row.mean[metric] for row in rows])
+    heatmap(scores, files.score, title="Validation score", label=heading(metric))
+    seconds = plan.table([row.mean["embed_seconds"] for row in rows])
+    heatmap(seconds, files.seconds, title="Training time", label="Seconds")

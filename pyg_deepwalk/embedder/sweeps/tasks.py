@@ -1,0 +1,82 @@
+"""What a sweep scores. Each task draws one test set, which no validation score touches."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pyg_deepwalk.core.errors import InputError, check_choice
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.evaluation import EdgeSplit, Report, evaluate, evaluate_links, split_edges
+from pyg_deepwalk.evaluation.inputs import as_labels
+from pyg_deepwalk.evaluation.links.scores import SCORES
+from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
+from pyg_deepwalk.evaluation.nodes.splits import Protocol
+
+TASKS = ("nodes", "links")
+LOWER_IS_BETTER = ("mae", "rmse")
+_CLASS_METRICS = ("micro_f1", "macro_f1", "weighted_f1", "accuracy")
+_LINK_METRICS = ("auc", "ap", "hits@10", "hits@100", "mrr")
+
+
+class Task(NamedTuple):
+    """A checked task.
+
+    Attributes:
+        graph: What each cell trains on.
+        score: Takes vectors and ``"validation"`` or ``"test"``.
+        metrics: What one can choose by, with the default first.
+        settings: The choices that the scores depend on.
+        truth: The answers that they depend on.
+        held_out: What no feature may give away.
+        notes: How the data was split.
+    """
+
+    graph: Graph
+    score: Callable[[Embeddings, str], Report]
+    metrics: tuple[str, ...]
+    settings: dict[str, Any]
+    truth: Any
+    held_out: Labels | EdgeSplit
+    notes: list[str]
+
+
+def node_task(
+    graph: Graph, labels: Any, scorer: str | None, repeats: int | None, seed: int
+) -> Task:
+    """Classification or regression."""
+    if labels is None:
+        raise InputError('There are no labels to predict. Give labels, or task="links".')
+    labels = as_labels(labels, graph.num_nodes)
+    classifier = check_choice("scorer", scorer or "logistic", CLASSIFIERS)
+    # Validation keeps only the first split's test nodes out, so the test must be that one split.
+    counts = {"validation": 3 if repeats is None else repeats, "test": 1}
+    for part, count in counts.items():
+        check_size(classifier, Protocol(part, repeats=count, seed=seed).splits(labels))
+
+    def score(vectors: Embeddings, part: str) -> Report:
+        how: dict[str, Any] = {"part": part, "repeats": counts[part], "seed": seed}
+        return evaluate(vectors, labels, graph=graph, classifiers=[classifier], **how)
+
+    numeric = labels.kind == "numeric"
+    metrics = ("r2", *LOWER_IS_BETTER) if numeric else _CLASS_METRICS
+    settings = {"scorer": classifier, "repeats": counts["validation"]}
+    notes = ["A fifth of the labelled nodes is the test set. Each cell splits the others 80/20."]
+    return Task(graph, score, metrics, settings, labels.y, labels, notes)
+
+
+def link_task(graph: Graph, scorer: str | None, repeats: int | None, seed: int) -> Task:
+    """Link prediction on the default split."""
+    if repeats is not None:
+        raise InputError("Link prediction has one set of validation edges. Drop repeats.")
+    name, split = (
+        check_choice("scorer", scorer or "hadamard", SCORES),
+        split_edges(graph, seed=seed),
+    )
+
+    def score(vectors: Embeddings, part: str) -> Report:
+        return evaluate_links(vectors, split, part=part, scores=[name], baselines=[], seed=seed)
+
+    settings = {"scorer": name, "split": split.settings}
+    notes = ["Each cell trains without the validation and test edges."]
+    return Task(split.train, score, _LINK_METRICS, settings, split.whole, split, notes)

@@ -1,0 +1,1 @@
+"""Continuing a model's training after its graph has changed."""

@@ -1,0 +1,116 @@
+"""Adding edges to a graph, and taking edges and nodes out."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.embedder.updates.batches import Batch
+
+_NONE = np.empty(0, np.int64)
+_TINY = np.finfo(np.float64).tiny
+
+
+@dataclass(frozen=True)
+class Change:
+    """A graph after a change. The old rows keep their order, and the new ones follow.
+
+    Attributes:
+        graph: The changed graph.
+        origin: For each row, its row before, or -1 for a new node.
+        share: For each row, how much its neighbours changed, from 0 to 1 for a new node.
+        removed: How many stored edges of the old graph went.
+    """
+
+    graph: Graph
+    origin: np.ndarray
+    share: np.ndarray
+    removed: int
+
+
+def apply_change(
+    old: Graph,
+    batch: Batch,
+    repeats: str = "add",
+    cut_edges: np.ndarray = _NONE,
+    cut_rows: np.ndarray = _NONE,
+) -> Change:
+    """Adds a batch and then removes, so that a removal wins.
+
+    Args:
+        old: It is left as it is.
+        batch: The edges to add.
+        repeats: What becomes of the weight of an edge that is there: add or replace.
+        cut_edges: The edges to remove, as :meth:`Batch.keys`.
+        cut_rows: The nodes to remove.
+    """
+    keys, before, after = _merge(old, batch, repeats)
+    source, target = (keys >> 32).astype(np.int32), keys.astype(np.int32)
+    stays = np.ones(old.num_nodes + len(batch.new_ids), bool)
+    stays[cut_rows] = False
+    if len(cut_edges) or len(cut_rows):
+        after[np.isin(keys, cut_edges) | ~stays[source] | ~stays[target]] = 0
+    share = _shares(source, target, before, after, len(stays), batch.directed)
+    kept = after > 0
+    removed = np.count_nonzero(before[~kept])
+    if not kept.all() or not stays.all():
+        number = np.cumsum(stays, dtype=np.int32) - 1
+        source, target, after = number[source[kept]], number[target[kept]], after[kept]
+    if not len(source):
+        raise InputError("The change would leave no edge, so there is nothing to train on.")
+    ids = list(compress([*old.ids, *batch.new_ids], stays.tolist()))
+    rowptr = np.searchsorted(source, np.arange(len(ids) + 1, dtype=np.int32))
+    graph = Graph(rowptr, target, None if old.weight is None else after, ids)
+    origin = np.flatnonzero(stays)
+    return Change(graph, np.where(origin < old.num_nodes, origin, -1), share[stays], int(removed))
+
+
+def _merge(old: Graph, batch: Batch, repeats: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns the sorted keys of all edges, and their weights before and after."""
+    keys, added = old.keys, batch.keys()
+    order = np.argsort(added)
+    added, weight, before = added[order], _weights(batch.graph)[order], _weights(old)
+    at = np.searchsorted(keys, added)
+    there = keys.take(at, mode="clip") == added
+    after = before.copy()
+    if old.weight is not None:
+        with np.errstate(over="ignore"):
+            after[at[there]] = weight[there] + (before[at[there]] if repeats == "add" else 0)
+        if not np.isfinite(after).all():
+            raise InputError("An edge's weights add up past float32. Scale the weights down.")
+    at, fresh = at[~there], ~there
+    return (
+        np.insert(keys, at, added[fresh]),
+        np.insert(before, at, 0),
+        np.insert(after, at, weight[fresh]),
+    )
+
+
+def _weights(graph: Graph) -> np.ndarray:
+    return np.ones(graph.num_edges, np.float32) if graph.weight is None else graph.weight
+
+
+def _shares(
+    source: np.ndarray,
+    target: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    size: int,
+    directed: bool,
+) -> np.ndarray:
+    """The total variation distance between each node's first steps, before and after.
+
+    It ignores a common factor in the weights, which changes no walk.
+    """
+    ends = (source, target) if directed else (source,)
+    touched = np.zeros(size, bool)
+    for nodes in ends:
+        touched[nodes[before != after]] = True
+    edges = [np.flatnonzero(touched[nodes]) for nodes in ends]
+    owner = np.concatenate([nodes[at] for nodes, at in zip(ends, edges, strict=True)])
+    weights = (weight[np.concatenate(edges)] for weight in (before, after))
+    chances = [w / np.maximum(np.bincount(owner, w, size), _TINY)[owner] for w in weights]
+    in_common = np.bincount(owner, np.minimum(*chances), size)
+    return np.where(touched, (1 - in_common).round(6), 0.0)

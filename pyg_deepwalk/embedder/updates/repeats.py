@@ -1,0 +1,71 @@
+"""Taking the rows that were applied before out of a batch."""
+
+import logging
+from dataclasses import replace
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.merge import clean_graph
+from pyg_deepwalk.core.messages import count
+from pyg_deepwalk.embedder.history import Applied, find_new_rows, hash_rows
+from pyg_deepwalk.embedder.state import Embedder
+from pyg_deepwalk.embedder.updates.batches import Batch
+from pyg_deepwalk.readers.source import paths_among
+
+logger = logging.getLogger(__name__)
+
+
+def drop_applied_rows(
+    model: Embedder, graph: Graph, batch: Batch, source: Any, new_batch: bool
+) -> tuple[Batch, tuple[Applied, ...]]:
+    """Returns the rows of ``batch`` that count, and the model's batches with this one.
+
+    Args:
+        model: The model before the update.
+        graph: Its whole graph.
+        batch: The edges that were read from ``source``.
+        source: What the user gave.
+        new_batch: Whether all rows count, whatever came before.
+    """
+    batches, listed = model.applied(), batch.listed
+    if listed is None or not len(listed.source):
+        return batch, batches
+    ids = [*graph.ids, *batch.new_ids]
+    hashes = hash_rows(listed, [ids[row] for row in batch.rows.tolist()], batch.directed)
+    new, extends = find_new_rows(hashes, () if new_batch else batches)
+    if len(new):
+        batches = (*batches, Applied(hashes[new], extends))
+    if not new_batch and not extends and _known_without_rows(model, graph, batch, source):
+        new = new[:0]
+    if len(new) == len(hashes):
+        return batch, batches
+    logger.warning(
+        "Applied before, and not counted again: %s of %s. If they are new, give --new_batch.",
+        *(f"{len(hashes) - len(new):,}", count(len(hashes), "row")),
+    )
+    # An edge that was removed meanwhile comes back, as it does in a graph without weights.
+    keys, edges = batch.rows[listed.source] << 32 | batch.rows[listed.target], graph.keys
+    counts = edges.take(np.searchsorted(edges, keys), mode="clip") != keys
+    counts[new] = True
+    rows = [column[counts] for column in listed]
+    rest = clean_graph(rows[0], rows[1], rows[2], ids=batch.graph.ids, directed=batch.directed)
+    return replace(batch, graph=rest), batches
+
+
+def _known_without_rows(model: Embedder, graph: Graph, batch: Batch, source: Any) -> bool:
+    """Recognises a repeated batch without its rows, which format 1 and a bare ``Graph`` lack."""
+    edges = batch.graph
+    if not model.applied() and not batch.new_ids and edges.num_edges == graph.num_edges:
+        ends = batch.rows[edges.row], batch.rows[edges.col]
+        if graph.same_edges(Graph.from_edges(*ends, edges.weight, ids=graph.ids)):
+            return True
+    if not (model.history.files and paths_among(source)):
+        return False
+    digest = blake2b(ascii([Path(source).name, list(map(str, edges.ids))]).encode(), digest_size=16)
+    for array in (edges.rowptr, edges.col, edges.weight):
+        digest.update(b"" if array is None else array.tobytes())
+    return digest.hexdigest() in model.history.files

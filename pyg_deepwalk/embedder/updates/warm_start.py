@@ -1,0 +1,71 @@
+"""Carrying a model's tables over to a changed graph, and training where it changed."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from pyg_deepwalk.core.graph import Graph, as_numpy
+from pyg_deepwalk.embedder.updates.changes import Change
+from pyg_deepwalk.embeddings.neighbours import average_walks, fill_outwards, mean_operator
+from pyg_deepwalk.nn.model import DeepWalk
+
+# A longer walk would spend most of its steps where nothing changed.
+WALK_LENGTH = 16
+
+
+def carry_over(
+    old: DeepWalk, new: DeepWalk, change: Change, around: Graph, freeze: bool
+) -> np.ndarray:
+    """Copies the trained rows into a fresh model, and starts the others from their neighbours.
+
+    Args:
+        old: The trained model.
+        new: An untrained one on the CPU. Rows that reach no trained row keep their random start.
+        change: What led from the one's graph to the other's.
+        around: The new graph, without direction.
+        freeze: Whether the copies must be exact.
+
+    Returns:
+        A mask of the rows that were copied. A node that had no edge, or has none now, is not one.
+    """
+    kept = (change.origin >= 0) & ~old.graph.isolated[change.origin] & (around.degree > 0)
+    rows, earlier = np.flatnonzero(kept), change.origin[kept]
+    share = np.zeros(len(rows)) if freeze else change.share[rows]
+    tables = [table.numpy() for table in new.tables]
+    trained = [as_numpy(table.float()) for table in old.tables]
+    for table, before in zip(tables[:2], trained[:2], strict=True):
+        table[rows] = before[earlier]
+    for state, before in zip(tables[2:], trained[2:], strict=True):
+        # Adagrad's sum slows a row for good, so it forgets as much as the neighbours changed.
+        state[rows] = before[earlier] ** (1 - share) * state[rows] ** share
+    fill_outwards(around, kept, *tables[:2])
+    # The plain mean would make a hub's new leaf look like the hub, and not like its other leaves.
+    average_walks(around, kept, tables[0], steps=2, by_rarity=True)
+    if (moved := share > 0.5).any():  # A few walks cannot carry a row to another community.
+        mean, pull = mean_operator(around)[rows[moved]], 2 * share[moved, None] - 1
+        for table in tables[:2]:
+            table[rows[moved]] += pull * (mean @ table - table[rows[moved]])
+    new.set_extra_state(old.get_extra_state())  # With the rate that the sums were gathered at.
+    return kept
+
+
+def train_changes(
+    model: DeepWalk, share: np.ndarray, frozen: np.ndarray, epochs: int, progress: bool
+) -> None:
+    """Trains on short walks. Each node starts its ``share`` of ``walks_per_node``."""
+    length, walks = model.settings.walk_length, model.settings.walks_per_node
+    # Rounding the running total gives a hub with one new edge its small chance of a walk.
+    wanted = np.cumsum(share * (model.graph.degree > 0) * (walks or 0))
+    counts = np.diff(np.ceil(wanted - 1e-6).astype(np.int64), prepend=0)
+    if not counts.any():
+        return
+    rows = torch.from_numpy(np.flatnonzero(frozen))
+    states = [(state, state[rows]) for state in model.tables[2:]]
+    for state, _ in states:  # Adagrad divides by the state, so these rows take steps of 0.
+        state[rows] = torch.inf
+    model.settings = replace(model.settings, walk_length=min(length, WALK_LENGTH), walks_per_node=1)
+    model.fit_corpus(model.corpus(np.repeat(np.arange(model.num_nodes), counts)), epochs, progress)
+    model.settings = replace(model.settings, walk_length=length, walks_per_node=walks)
+    for state, before in states:
+        state[rows] = before

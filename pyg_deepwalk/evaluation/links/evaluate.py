@@ -1,0 +1,125 @@
+"""Link prediction on held-out edges."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.embeddings.leaks import read_record, seen_by
+from pyg_deepwalk.evaluation.inputs import PARTS, as_vectors, check_choices, is_method, metadata_of
+from pyg_deepwalk.evaluation.links.metrics import link_metrics
+from pyg_deepwalk.evaluation.links.scores import HEURISTICS, SCORES, heuristic_scores, vector_scores
+from pyg_deepwalk.evaluation.links.splits import EdgeSplit
+from pyg_deepwalk.evaluation.pairs import distinct, linked_pairs, simple_adjacency, unpack
+from pyg_deepwalk.evaluation.report import Report, Row, wins
+from pyg_deepwalk.evaluation.threads import map_threads
+
+BASELINES = (*HEURISTICS, "random")
+
+
+def evaluate_links(
+    vectors: Any,
+    split: EdgeSplit,
+    *,
+    part: str = "test",
+    scores: Iterable[str] = SCORES,
+    baselines: Iterable[str] = BASELINES,
+    hits: Sequence[int] = (10, 100),
+    seed: int = 0,
+) -> Report:
+    """Scores how well vectors that were trained on ``split.train`` find the held-out edges.
+
+    Args:
+        vectors: An array or tensor in the rows of ``split.train``, or ``Embeddings`` with its ids.
+            Or a function from that graph to vectors, which is run once all else is checked.
+        split: From :func:`split_edges` or :meth:`EdgeSplit.load`.
+        part: ``"validation"`` or ``"test"``.
+        scores: Any of ``dot`` and ``cosine``, and of ``hadamard``, ``average``, ``l1`` and ``l2``,
+            which each feed a logistic regression that is fitted on training pairs.
+        baselines: Any of ``common_neighbors``, ``adamic_adar``, ``preferential_attachment`` and
+            ``random``, which puts random vectors through each of ``scores``.
+        hits: The values of k for Hits@k.
+        seed: Fixes the random vectors.
+
+    Raises:
+        InputError: If the vectors say that they or their features were trained on another graph.
+    """
+    if not isinstance(split, EdgeSplit):
+        raise InputError(
+            f"split must be an EdgeSplit, not {type(split).__name__}. See split_edges."
+        )
+    check_choice("part", part, PARTS)
+    scores = check_choices("scores", scores, SCORES)
+    baselines = check_choices("baselines", baselines, BASELINES)
+    hits = [check_int("hits", k) for k in np.ravel(hits).tolist()]
+    seed = check_int("seed", seed, 0)
+    if not scores:
+        raise InputError(f"scores is empty. Name any of {', '.join(SCORES)}.")
+    if not (count := split.positives[part].shape[1]):
+        raise InputError(f"This split has no {part} edges. Split again with {part} above 0.")
+    trained_here = is_method(vectors)
+    vectors = vectors(split.train) if trained_here else vectors
+    metadata = metadata_of(vectors)
+    _check_origin(metadata, split, "These vectors")
+    notes = []
+    if "graph" not in metadata and not trained_here:
+        notes = ["The vectors do not name their graph. A held-out edge in it would inflate scores."]
+    x = as_vectors(vectors, split.train, needed=~split.train.isolated)
+    pairs = np.concatenate([split.positives[part], split.negatives[part]], axis=1)
+
+    def score(job: tuple[str, Callable[[np.ndarray], np.ndarray]]) -> Row:
+        values = job[1](pairs)
+        return Row.of(job[0], [link_metrics(values[:count], values[count:], hits)])
+
+    jobs = {name: partial(vector_scores, name, x, split) for name in scores}
+    jobs |= _baselines(baselines, scores, x, split, seed)
+    rows = map_threads(score, jobs.items(), "Scoring links")
+    notes += [
+        f"Each of {count:,} held-out edges is ranked against {count:,} non-edges.",
+        *wins(rows[len(scores) :], rows[: len(scores)], rows[0].runs),
+    ]
+    settings = {"part": part, "scores": scores, "baselines": baselines, "seed": seed}
+    settings |= {"split": split.settings, "embedding_dim": x.shape[1]}
+    return Report("Link prediction", rows, settings, notes, metadata=metadata)
+
+
+def _baselines(
+    names: list[str], scores: list[str], x: np.ndarray, split: EdgeSplit, seed: int
+) -> dict[str, Any]:
+    jobs: dict[str, Any] = {}
+    if heuristics := [name for name in names if name in HEURISTICS]:
+        adjacency = simple_adjacency(split.train, weighted=False)
+        jobs |= {name: partial(heuristic_scores, name, adjacency) for name in heuristics}
+    if "random" in names:
+        noise = np.random.default_rng(seed).standard_normal(x.shape, np.float32)
+        jobs |= {f"random_{name}": partial(vector_scores, name, noise, split) for name in scores}
+    return jobs
+
+
+def check_features(features: Any, split: EdgeSplit) -> None:
+    """Refuses, before any training, features that :func:`evaluate_links` would refuse after it."""
+    _check_origin(read_record(features), split, "These features")
+
+
+def _check_origin(metadata: dict[str, Any], split: EdgeSplit, what: str) -> None:
+    """Refuses vectors that have seen any graph but the training graph."""
+    for place, fingerprint in enumerate(seen_by(metadata)["graphs"]):
+        if fingerprint == split.whole:
+            cause = "the whole graph, held-out edges included"
+        elif fingerprint == split.train.fingerprint or fingerprint in _as_read(split.train):
+            continue
+        else:
+            cause = "another split or another graph, which may hold this split's held-out edges"
+        how = "have features that were" if place else "were"
+        raise InputError(f"{what} {how} trained on {cause}. Train on this split's training graph.")
+
+
+def _as_read(graph: Graph) -> list[str]:
+    """The fingerprints once a reader drops repeats and self-loops, with and without direction."""
+    directed = unpack(distinct(graph.keys[graph.row != graph.col]))
+    one_way = unpack(linked_pairs(graph))
+    both_ways = np.concatenate([one_way, one_way[::-1]], axis=1)
+    return [Graph.from_edge_index(e, ids=graph.ids).fingerprint for e in (directed, both_ways)]

@@ -1,0 +1,55 @@
+"""Pairs of nodes that could be edges and are not."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.evaluation.pairs import among, distinct, pack, unpack
+
+
+def draw_non_edges(linked: np.ndarray, num_held: int, rng: np.random.Generator) -> np.ndarray:
+    """Draws one distinct non-edge for each edge, or all of them if there are fewer."""
+    nodes, first, count, total = _partners(unpack(linked))
+    if total - len(linked) < 2 * num_held:
+        raise InputError(
+            f"The graph is too dense: it has {total - len(linked):,} non-edges, and the split "
+            f"needs {2 * num_held:,}. Hold out smaller shares."
+        )
+
+    def absent(a: np.ndarray, offset: np.ndarray) -> np.ndarray:
+        a, b = nodes[a], nodes[first[a] + offset]
+        keys = distinct(pack(a, b)[a != b])
+        return keys[~among(keys, linked)]
+
+    if total <= 4 * len(linked):
+        a = np.repeat(np.arange(len(nodes)), count)
+        found = absent(a, np.arange(len(a)) - (np.cumsum(count) - count)[a])
+    else:
+        found = np.empty(0, np.int64)
+        while len(found) < len(linked):
+            a = np.repeat(
+                np.arange(len(nodes)),
+                rng.multinomial(2 * (len(linked) - len(found)) + 16, count / count.sum()),
+            )
+            found = distinct(np.concatenate([found, absent(a, rng.integers(count[a]))]))
+    return rng.permutation(found)[: len(linked)]
+
+
+def _partners(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """Returns the nodes, the run of them that each may be paired with, and the number of pairs.
+
+    A pair that no edge could join would give itself away. So a node with no edge is in no pair, and
+    in a bipartite graph a pair takes one node from each side of a component.
+    """
+    nodes, size = np.flatnonzero(np.bincount(edges.ravel())), int(edges.max()) + 1
+    # Each edge leads from one copy of the nodes to the other. Only an odd cycle joins a node's two.
+    crossing = np.concatenate(edges), np.concatenate(edges[::-1]) + size
+    cover = coo_array((np.ones(edges.size, bool), crossing), shape=(2 * size, 2 * size))
+    own, opposite = connected_components(cover, directed=False)[1].reshape(2, size)
+    if (own == opposite).any():
+        everyone = np.full(len(nodes), len(nodes))
+        return nodes, np.zeros_like(everyone), everyone, len(nodes) * (len(nodes) - 1) // 2
+    nodes = nodes[np.argsort(own[nodes], kind="stable")]
+    first, last = (np.searchsorted(own[nodes], opposite[nodes] + end) for end in (0, 1))
+    return nodes, first, last - first, int((last - first).sum()) // 2

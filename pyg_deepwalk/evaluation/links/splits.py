@@ -1,0 +1,128 @@
+"""Holds edges out for link prediction, without a leak."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from pyg_deepwalk.core.errors import InputError, check_int, check_positive
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.evaluation.inputs import as_graph
+from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges
+from pyg_deepwalk.evaluation.links.split_files import read_split, write_split
+from pyg_deepwalk.evaluation.pairs import among, linked_pairs, pack, unpack
+from pyg_deepwalk.io.output import StrPath
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EdgeSplit:
+    """A training graph, and the pairs of nodes on which to score what was learned from it.
+
+    Attributes:
+        train: The graph without its held-out edges. Rows, ids and weights are the original's.
+        positives: For ``"train"``, ``"validation"`` and ``"test"``, int64 ``[2, num_pairs]``:
+            the rows of linked nodes, each pair once, in random order.
+        negatives: Likewise, as many pairs that have no edge in the whole graph.
+        settings: The shares and the seed.
+        whole: The fingerprint of the graph before the split.
+    """
+
+    train: Graph
+    positives: dict[str, np.ndarray]
+    negatives: dict[str, np.ndarray]
+    settings: dict[str, Any]
+    whole: str
+
+    def save(self, folder: StrPath) -> None:
+        """Writes ``train.edges``, ``validation.pairs``, ``test.pairs`` and ``split.npz``."""
+        write_split(folder, self)
+
+    @classmethod
+    def load(cls, folder: StrPath) -> "EdgeSplit":
+        """Opens what :meth:`save` wrote, with the same rows and ids."""
+        return cls(**read_split(folder))
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{part}={pairs.shape[1]}" for part, pairs in self.positives.items())
+        return f"EdgeSplit({sizes})"
+
+
+def split_edges(
+    graph: Any, *, validation: float = 0.05, test: float = 0.10, seed: int = 0
+) -> EdgeSplit:
+    """Holds out shares of the linked pairs of a ``Graph`` or ``Data``, and draws non-edges.
+
+    All edges between two nodes, in either direction, stay or go together. A random spanning forest
+    and all self-loops stay, so every component stays whole. ``validation`` may be 0.
+    """
+    graph = as_graph(graph)
+    test, seed = check_positive("test", test, 1), check_int("seed", seed, 0)
+    validation = 0.0 if validation == 0 else check_positive("validation", validation, 1)
+    if validation + test >= 1:
+        raise InputError(
+            "validation and test must leave edges to train on. Keep their sum below 1."
+        )
+    rng = np.random.default_rng(seed)
+
+    linked = linked_pairs(graph)
+    sizes = [_size(share, len(linked)) for share in (test, validation)]
+    held, kept = _hold_out(linked, sum(sizes), graph.num_nodes, rng)
+    absent = draw_non_edges(linked, len(held), rng)
+    row = graph.row
+    stays = ~among(pack(row, graph.col), np.sort(held))
+    weight = None if graph.weight is None else graph.weight[stays]
+
+    def by_part(pairs: np.ndarray) -> dict[str, np.ndarray]:
+        parts = np.split(pairs, np.cumsum(sizes), axis=1)
+        return dict(zip(("train", "validation", "test"), parts[::-1], strict=True))
+
+    return EdgeSplit(
+        Graph.from_edges(row[stays], graph.col[stays], weight, ids=graph.ids),
+        by_part(_as_edges(np.concatenate([held, kept]), graph, rng)),
+        by_part(_either_way(absent, rng)),
+        {"validation": validation, "test": test, "seed": seed},
+        graph.fingerprint,
+    )
+
+
+def _size(share: float, num_pairs: int) -> int:
+    size = round(share * num_pairs)
+    if share and not size:
+        raise InputError(
+            f"The graph is too small to split: {share:.0%} of its {num_pairs} edges is none. "
+            "Hold out a larger share."
+        )
+    return size
+
+
+def _hold_out(
+    linked: np.ndarray, count: int, num_nodes: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns ``count`` keys from outside a random spanning forest, and the others, shuffled."""
+    rank = rng.permutation(len(linked)) + 1.0
+    ranked = csr_array((rank, unpack(linked).astype(np.int32)), shape=(num_nodes, num_nodes))
+    forest = np.sort(pack(*minimum_spanning_tree(ranked, overwrite=True).nonzero()))
+    spare = rng.permutation(linked[~among(linked, forest)])
+    if len(spare) < count:
+        raise InputError(
+            f"The graph is too near a tree: only {len(spare):,} of its {len(linked):,} edges can "
+            f"go without cutting it apart, and the split needs {count:,}. Hold out smaller shares."
+        )
+    return spare[:count], rng.permutation(np.concatenate([spare[count:], forest]))
+
+
+def _either_way(keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Unpacks in a random direction, so that the order of the rows tells a scorer nothing."""
+    pairs = unpack(keys)
+    return np.where(rng.random(len(keys)) < 0.5, pairs, pairs[::-1])
+
+
+def _as_edges(keys: np.ndarray, graph: Graph, rng: np.random.Generator) -> np.ndarray:
+    """Unpacks in a direction in which the graph has the edge."""
+    pairs = _either_way(keys, rng)
+    if graph.is_undirected:
+        return pairs
+    exists = among(pairs[0] << 32 | pairs[1], graph.keys)
+    return np.where(exists, pairs, pairs[::-1])

@@ -1,0 +1,177 @@
+"""Vectors beside the five baselines of the DeepWalk paper, on the same splits."""
+
+import logging
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+
+from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.progress import progress
+from pyg_deepwalk.evaluation.baselines.edge_cluster import edge_cluster
+from pyg_deepwalk.evaluation.baselines.eigen import modularity, spectral
+from pyg_deepwalk.evaluation.baselines.voting import majority, wvrn
+from pyg_deepwalk.evaluation.inputs import (
+    as_graph,
+    as_labels,
+    as_vectors,
+    check_choices,
+    check_unseen,
+    is_method,
+    metadata_of,
+    origin_notes,
+)
+from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
+from pyg_deepwalk.evaluation.nodes.evaluate import Predictor, run_splits, vector_predictor
+from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
+from pyg_deepwalk.evaluation.pairs import undirected_view
+from pyg_deepwalk.evaluation.report import Report, Row, wins
+
+logger = logging.getLogger(__name__)
+
+_EMBEDDERS = {"SpectralClustering": spectral, "Modularity": modularity, "EdgeCluster": edge_cluster}
+BASELINES = (*_EMBEDDERS, "wvRN", "Majority")
+
+# The eigensolver's time grows with nodes * dimensions**2. This allows 500 on 50,000 nodes.
+MAX_EIGEN_WORK = 50_000 * 500**2
+# Eigenvectors as they come are so short that a classifier's penalty flattens them to the majority
+# class. Rows of this length at C = 1 are rows of length 1 at C = 10.
+ROW_LENGTH = math.sqrt(10)
+
+
+def compare(
+    graph: Any,
+    labels: Any,
+    vectors: Any = None,
+    *,
+    seconds: Mapping[str, float] | None = None,
+    baselines: Iterable[str] = BASELINES,
+    baseline_dim: int = 500,
+    classifier: str = "logistic",
+    part: str = "test",
+    shares: Sequence[float] | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    seed: int = 0,
+) -> Report:
+    """Scores sets of vectors and the baselines on the splits that :func:`evaluate` would draw.
+
+    Args:
+        graph: A ``Graph`` or ``Data``. The baselines use its weights and ignore direction.
+        labels: As for :func:`evaluate`, in the graph's rows.
+        vectors: A ``dict`` from a row's name to its vectors, or one set of vectors. In place of
+            a set, a function from the graph to vectors is run and timed once all else is checked.
+        seconds: How long each named set took to make, for the table.
+        baselines: Any of ``SpectralClustering``, ``Modularity``, ``EdgeCluster``, ``wvRN`` and
+            ``Majority``.
+        baseline_dim: The dimensions of the first three. The first two take at most num_nodes / 4.
+        classifier: What is fitted on the vectors and on those three.
+        part: As for :func:`evaluate`, like ``shares``, ``folds``, ``repeats`` and ``seed``.
+    """
+    protocol, graph = Protocol(part, shares, folds, repeats, seed), as_graph(graph)
+    labels = as_labels(labels, graph.num_nodes)
+    baselines = check_choices("baselines", baselines, BASELINES)
+    dims = _dimensions(baseline_dim, graph.num_nodes, baselines)
+    splits = protocol.splits(labels)
+    check_size(check_choice("classifier", classifier, CLASSIFIERS), splits)
+    named, times = _named(vectors, baselines, seconds or {}), dict(seconds or {})
+    predictors: dict[str, Any] = dict.fromkeys(named)
+    for name in sorted(named, key=lambda name: is_method(named[name])):  # Faults before training.
+        if is_method(named[name]):
+            logger.info("Embedding with %s", name)
+            start = perf_counter()
+            named[name] = named[name](graph)
+            times[name] = perf_counter() - start
+        x = as_vectors(named[name], graph, labels.known)
+        check_unseen(named[name], x, labels, f"The vectors of {name}")
+        predictors[name] = vector_predictor(classifier, x, labels)
+    adjacency, notes = undirected_view(graph)
+    for name in baselines:
+        if name in _EMBEDDERS:
+            logger.info("Embedding with %s in %d dimensions", name, dims[name])
+            start = perf_counter()
+            with progress(name):
+                x = normalize(_EMBEDDERS[name](adjacency, dims[name], protocol.seed)) * ROW_LENGTH
+            times[name] = perf_counter() - start
+            predictors[name] = vector_predictor(classifier, x, labels, scale=False)
+        else:
+            predictors[name] = partial(_vote, adjacency if name == "wvRN" else None, labels)
+
+    rows = []
+    metrics = ["r2"] if labels.kind == "numeric" else ["micro_f1", "macro_f1"]
+    for share, group in splits.items():
+        logger.info("Scoring%s", f" with {share:.0%} labelled" if share else "")
+        new = [_row(name, p, labels, group, share, times) for name, p in predictors.items()]
+        notes += wins(new[len(named) :], new[: len(named)], metrics) if named else []
+        rows += new
+    settings = {"classifier": classifier, "baselines": baselines, "baseline_dim": dims}
+    metadata = {"vectors": {name: metadata_of(each) for name, each in named.items()}}
+    for name, about in metadata["vectors"].items():
+        notes += [f"{name} is {about['method']}."] if about.get("method", name) != name else []
+        notes += origin_notes(named[name], graph, f"The vectors of {name}")
+    settings |= protocol.settings(labels)
+    return Report("Comparison", rows, settings, protocol.notes(labels) + notes, metadata=metadata)
+
+
+def _dimensions(dim: int, num_nodes: int, baselines: list[str]) -> dict[str, int]:
+    """Returns the dimensions of each baseline that has any."""
+    dims = {name: check_int("baseline_dim", dim) for name in baselines if name in _EMBEDDERS}
+    most = math.isqrt(MAX_EIGEN_WORK // num_nodes)
+    for name in dims.keys() - {"EdgeCluster"}:
+        dims[name] = min(dims[name], max(num_nodes // 4, 1))
+        if dims[name] > most:
+            raise InputError(
+                f"{dims[name]} eigenvectors of {num_nodes:,} nodes would take too long. Set "
+                f"baseline_dim to at most {most}, or leave out SpectralClustering and Modularity."
+            )
+    return dims
+
+
+def _named(vectors: Any, baselines: list[str], seconds: Mapping[str, float]) -> dict[str, Any]:
+    if vectors is not None and not isinstance(vectors, Mapping):
+        vectors = {metadata_of(vectors).get("method", "vectors"): vectors}
+    named = dict(vectors or {})
+    if not named and not baselines:
+        raise InputError("There is nothing to compare. Give vectors or baselines.")
+    for name in named:
+        if not isinstance(name, str) or name in baselines:
+            raise InputError(f"vectors has the name {name!r}. Use text that names no baseline.")
+    for name in seconds:
+        if name not in named:
+            raise InputError(f"seconds names {name!r}, but vectors holds only {list(named)}.")
+    return named
+
+
+def _vote(adjacency: csr_array | None, labels: Labels, split: NodeSplit) -> np.ndarray:
+    """Runs wvRN, or with no adjacency Majority. For numbers, both take means."""
+    y = labels.y[split.train]
+    known = y[:, None] == np.arange(len(labels.class_names)) if labels.kind == "single" else y
+    known = known.reshape(len(y), -1)
+    if adjacency is None:
+        scores = majority(known, len(split.test))
+    else:
+        scores = wvrn(adjacency, split.train, known)[split.test]
+    if labels.kind == "multi":
+        return scores
+    return scores.argmax(axis=1) if labels.kind == "single" else scores[:, 0]
+
+
+def _row(
+    name: str,
+    predictor: Predictor,
+    labels: Labels,
+    splits: list[NodeSplit],
+    share: float | None,
+    times: dict[str, float],
+) -> Row:
+    outcomes = run_splits(name, predictor, labels, splits)
+    row = Row.of(name, [{**run.metrics, "fit_seconds": run.seconds} for run in outcomes], share)
+    if name in times:
+        row.runs["embed_seconds"] = [float(times[name])]
+    return row

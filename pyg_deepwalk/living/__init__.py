@@ -1,1 +1,0 @@
-"""Working on with a trained model: new nodes, warm starts and recommendations."""

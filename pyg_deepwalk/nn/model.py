@@ -1,0 +1,330 @@
+"""The DeepWalk module."""
+
+import logging
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from pyg_deepwalk.backends.cpu.jit import aligned_zeros
+from pyg_deepwalk.backends.cpu.threads import num_threads
+from pyg_deepwalk.backends.devices import avoid_fork_hang
+from pyg_deepwalk.backends.gpu.support import is_host
+from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.messages import count
+from pyg_deepwalk.core.progress import tracked
+from pyg_deepwalk.nn.defaults import (
+    default_batch_size,
+    default_lr,
+    default_passes,
+    initial_states,
+    mean_length,
+    resolve,
+)
+from pyg_deepwalk.nn.run import Run, chunk_size, objective_of, shape_of
+from pyg_deepwalk.nn.sampler import Sampler, checked_rows, draw_seed
+from pyg_deepwalk.nn.settings import Settings
+from pyg_deepwalk.nn.tables import check_device_memory, check_memory, check_shapes, initialise
+from pyg_deepwalk.skipgram.negatives import NegativeSampler
+from pyg_deepwalk.skipgram.reference import mean_loss, table_rows
+from pyg_deepwalk.skipgram.tables import Shard, Tables
+from pyg_deepwalk.walks.corpus import Corpus, RandomWalks
+from pyg_deepwalk.walks.sequences import Sequences
+from pyg_deepwalk.walks.walker import Walker, make_walker
+
+logger = logging.getLogger(__name__)
+
+
+class DeepWalk(nn.Module):
+    """DeepWalk (Perozzi, Al-Rfou and Skiena, 2014) with negative sampling.
+
+    :meth:`fit` trains on the tuned path. :meth:`loader` and :meth:`loss` serve a training loop of
+    your own, as for PyG's ``Node2Vec``. The arguments that are not listed here are those of
+    :class:`~pyg_deepwalk.nn.settings.Settings`.
+
+    Args:
+        edge_index: The edges, walked as given: list an undirected edge both ways.
+        edge_weight: A step takes an edge in proportion to its weight.
+        num_nodes: By default, one more than the highest node in ``edge_index``.
+        sparse: Whether :meth:`loss` gives sparse gradients.
+
+    Attributes:
+        graph: The checked graph.
+        requested: The settings as they were given.
+        settings: The settings in force, with the walker, ``lr``, ``batch_size`` and ``seed``.
+        epochs_trained: How many epochs have been finished since the last reset.
+    """
+
+    settings: Settings
+    columns: range
+    num_nodes: int
+    epochs_trained: int
+    input_state: Tensor
+    context_state: Tensor
+
+    def __init__(
+        self,
+        edge_index: Tensor | Graph,
+        embedding_dim: int = Settings.embedding_dim,
+        *,
+        walk_length: int = Settings.walk_length,
+        window_size: int = Settings.window_size,
+        walks_per_node: int | None = None,
+        num_negative_samples: int = Settings.num_negative_samples,
+        p: float = Settings.p,
+        q: float = Settings.q,
+        edge_weight: Tensor | None = None,
+        num_nodes: int | None = None,
+        walker: str = Settings.walker,
+        lr: float | None = None,
+        batch_size: int | None = None,
+        sparse: bool = False,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__()
+        requested = Settings(
+            embedding_dim=embedding_dim,
+            walk_length=walk_length,
+            window_size=window_size,
+            walks_per_node=walks_per_node,
+            num_negative_samples=num_negative_samples,
+            p=p,
+            q=q,
+            walker=walker,
+            lr=lr,
+            batch_size=batch_size,
+            seed=seed,
+        )
+        if not isinstance(sparse, bool):
+            raise InputError(f"sparse must be True or False, not {sparse!r}.")
+        graph = _as_graph(edge_index, edge_weight, num_nodes)
+        if graph.weight is None and not requested.is_biased:  # The negatives will ask for it.
+            graph.is_undirected  # noqa: B018  Its sort precedes the tables, to keep the peak low.
+        self._allocate(graph, requested, resolve(requested, graph), sparse)
+        self.reset_parameters()
+
+    @classmethod
+    def blank(cls, graph: Graph, requested: Settings, settings: Settings) -> Self:
+        """Returns a model with tables of zeros, for a caller that has trained ones to copy in.
+
+        The ``settings`` in force are taken as they stand, so their walker need not be installed.
+        """
+        model = cls.__new__(cls)
+        nn.Module.__init__(model)
+        model._allocate(graph, requested, settings)
+        model._set_progress(model.seed, 0)
+        model._untrained = False
+        return model
+
+    def reset_parameters(self) -> None:
+        """Forgets all training. If no seed was given, it draws a new one from torch's generator."""
+        self._set_progress(draw_seed() if self.requested.seed is None else self.requested.seed, 0)
+        initialise(self.tables, self.graph, self.settings, self.columns.start)
+        self._untrained = True
+
+    def forward(self, batch: Tensor | None = None) -> Tensor:
+        """Returns the vectors of the nodes in ``batch``, or of all nodes."""
+        return self.embedding.weight if batch is None else self.embedding(batch)
+
+    def fit(
+        self,
+        epochs: int | None = None,
+        *,
+        sequences: Iterable[Iterable[Hashable]] | None = None,
+        progress: bool = False,
+    ) -> Self:
+        """Trains on from the current vectors, with a learning rate that falls over all ``epochs``.
+
+        Args:
+            epochs: Each draws ``walks_per_node`` fresh walks from every node. By default 1, or for
+                sequences as many as give each node the tokens of ten full walks.
+            sequences: Sequences of nodes, of any lengths, to train on in place of random walks.
+            progress: Whether to show a progress bar on a terminal.
+        """
+        corpus = None
+        if sequences is not None:
+            corpus = Sequences.on(self.graph, sequences, self.settings.walk_length, self.seed)
+        return self.fit_corpus(corpus, epochs, progress)
+
+    def fit_corpus(self, corpus: Corpus | None, epochs: int | None, progress: bool = False) -> Self:
+        """As :meth:`fit`, on any corpus of this graph's rows."""
+        if epochs is None:
+            epochs = 1 if corpus is None else default_passes(corpus.lengths())
+        run = self.new_run(epochs, corpus)
+        numbers = range(len(run))
+        for number in tracked(numbers, "Training", len(run)) if progress else numbers:
+            run.train(run.chunk(number))
+        self.epochs_trained += run.epochs
+        return self
+
+    def new_run(self, epochs: int, corpus: Corpus | None = None) -> Run:
+        """Returns the chunks that :meth:`fit` would train on, for a caller that takes the steps."""
+        corpus = self.corpus() if corpus is None else corpus
+        epochs = check_int("epochs", epochs)
+        check_shapes(self.tables, self.num_nodes, len(self.columns))
+        if not (self.embedding.weight.requires_grad and self.context.weight.requires_grad):
+            raise InputError("fit trains both tables, and one is frozen. Call requires_grad_().")
+        avoid_fork_hang()
+        if self._untrained:  # Only now are the corpus and the run's length known.
+            self._settle(corpus, epochs)
+        self._untrained = False
+        return Run(self.tables, corpus, self.settings, epochs, self.epochs_trained, self.shard)
+
+    def corpus(self, starts: np.ndarray | None = None) -> RandomWalks:
+        """Returns the random walks from the rows ``starts``: by default, from all that can move."""
+        self._suit_walker()
+        starts = None if starts is None else checked_rows("starts", starts, self.num_nodes)
+        return RandomWalks(self.graph, self._walker, self.settings, self.seed, starts)
+
+    def walks(self, epoch: int = 0) -> Iterator[np.ndarray]:
+        """Yields an epoch's walks, as :meth:`fit` draws them: arrays with -1 after dead ends."""
+        corpus = self.corpus()
+        size = chunk_size(shape_of(self.settings, corpus), self.num_nodes)
+        for start in range(0, len(corpus), size):
+            yield corpus.walks(epoch, start, min(start + size, len(corpus)), num_threads())
+
+    def loader(self, batch_size: int = 128, shuffle: bool = True, **kwargs: Any) -> DataLoader:
+        """Returns a ``DataLoader`` of :meth:`sample`, for ``batch_size`` start nodes at a time."""
+        kwargs.setdefault("generator", self._generator)
+        starts: Any = np.flatnonzero(self.graph.degree)
+        return DataLoader(starts, batch_size, shuffle, collate_fn=self._sampler(), **kwargs)
+
+    def sample(self, batch: Tensor | list[int]) -> tuple[Tensor, Tensor]:
+        """Returns ``walks_per_node`` walks from each node of ``batch``, and each walk's negatives.
+
+        A walk holds -1 after a dead end. Both are on the CPU, wherever the model is.
+        """
+        return self._sampler()(batch)
+
+    def loss(self, pos_rw: Tensor, neg_rw: Tensor) -> Tensor:
+        """Returns the mean loss of a pair, for walks ``[B, L]`` and their negatives ``[B, M]``."""
+        if pos_rw.dim() != 2 or neg_rw.dim() != 2 or len(pos_rw) != len(neg_rw):
+            raise InputError(
+                "pos_rw and neg_rw must have the shapes [B, L] and [B, M], as from loader(), "
+                f"not {list(pos_rw.shape)} and {list(neg_rw.shape)}."
+            )
+        scores = self._scores(*table_rows(pos_rw, neg_rw))
+        return mean_loss(scores, pos_rw, objective_of(self.settings))
+
+    @property
+    def seed(self) -> int:
+        assert self.settings.seed is not None
+        return self.settings.seed
+
+    @property
+    def tables(self) -> Tables:
+        """All that training changes, outside autograd."""
+        weights = self.embedding.weight.detach(), self.context.weight.detach()
+        return Tables(*weights, self.input_state, self.context_state)
+
+    @property
+    def shard(self) -> Shard | None:
+        """Set only in a model whose columns are split among several ranks."""
+        return None
+
+    def get_extra_state(self) -> Tensor:
+        """The seed, the epochs and the rate's bits, as the tensor that a ``state_dict`` holds."""
+        return torch.tensor(
+            [self.seed, self.epochs_trained, np.float64(self.settings.lr).view(np.int64)]
+        )
+
+    def set_extra_state(self, state: Tensor) -> None:
+        seed, epochs_trained, lr = state.tolist()
+        self._set_progress(seed, epochs_trained)
+        if self.requested.lr is None:
+            self.settings = replace(self.settings, lr=float(np.int64(lr).view(np.float64)))
+        self._untrained = False
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.num_nodes}, {self.embedding_dim})"
+
+    def _settle(self, corpus: Corpus, epochs: int) -> None:
+        lengths, graph, given = epochs * corpus.lengths(), self.graph, self.requested
+        self.settings = replace(
+            self.settings,
+            lr=given.lr or default_lr(graph, given, lengths),
+            batch_size=given.batch_size or default_batch_size(graph, given, lengths),
+        )
+        if lengths[:-1].any():
+            logger.info(
+                "Walks end early: the mean walk length is %.1f of %d nodes. Training on %s in %s.",
+                *(mean_length(lengths), given.walk_length),
+                *(count(len(corpus), "walk"), count(epochs, "epoch")),
+            )
+
+    def _allocate(
+        self, graph: Graph, requested: Settings, settings: Settings, sparse: bool = False
+    ) -> None:
+        avoid_fork_hang()
+        self.graph, self.requested, self.settings = graph, requested, settings
+        self.num_nodes, self.embedding_dim = graph.num_nodes, settings.embedding_dim
+        self.columns = self._own_columns()
+        check_memory(graph, settings, len(self.columns))
+        self.embedding, self.context = (
+            nn.Embedding.from_pretrained(
+                torch.from_numpy(aligned_zeros(self.num_nodes, len(self.columns))),
+                freeze=False,
+                sparse=sparse,
+            )
+            for _ in range(2)
+        )
+        for name, h in zip(Tables._fields[2:], initial_states(settings), strict=True):
+            self.register_buffer(
+                name, torch.full([self.num_nodes], h, dtype=torch.float32, device="cpu")
+            )
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """Every move to a device comes through here, also that of a module around this one."""
+        target = fn(self.input_state.new_empty(0)).device
+        if target.type == "cuda" and target != self.input_state.device:
+            check_device_memory(target, self.graph, self.settings, len(self.columns))
+        super()._apply(fn, recurse)
+        if self._untrained:  # Trained vectors keep the name of their walker until new walks come.
+            self._suit_walker()
+        return self
+
+    def _suit_walker(self) -> None:
+        """On a GPU, "auto" is the built-in walker: torch-cluster may be built for CPUs alone."""
+        automatic = self.requested.walker == "auto" and self.settings.walker != "native"
+        if automatic and not is_host(self.input_state.device):
+            self.settings = replace(self.settings, walker="native")
+            self.__dict__.pop("_walker", None)
+
+    def _own_columns(self) -> range:
+        return range(self.embedding_dim)
+
+    def _scores(self, u_rows: Tensor, v_rows: Tensor) -> Tensor:
+        return self.embedding(u_rows) @ self.context(v_rows).mT
+
+    def _set_progress(self, seed: int, epochs_trained: int) -> None:
+        self.settings, self.epochs_trained = replace(self.settings, seed=seed), epochs_trained
+        self._generator = torch.Generator().manual_seed(seed)
+
+    def _sampler(self) -> Sampler:
+        return Sampler(self.corpus(), self._negatives, self._generator)
+
+    @cached_property
+    def _walker(self) -> Walker:
+        return make_walker(self.graph, self.settings)
+
+    @cached_property
+    def _negatives(self) -> NegativeSampler:
+        return NegativeSampler(self.corpus().frequency(num_threads()))
+
+
+def _as_graph(edges: Tensor | Graph, weight: Tensor | None, num_nodes: int | None) -> Graph:
+    if hasattr(edges, "edge_index"):
+        raise InputError("edge_index is a whole Data. Pass its edge_index and num_nodes.")
+    if not isinstance(edges, Graph):
+        edges = Graph.from_edge_index(edges, weight, num_nodes=num_nodes)
+    elif weight is not None or num_nodes is not None:
+        raise InputError("A Graph holds its own edge_weight and num_nodes. Leave them out.")
+    if not edges.num_edges:
+        raise InputError("edge_index has no edges, so there is nothing to walk.")
+    return edges

@@ -1,0 +1,48 @@
+"""The options of a DeepWalk model. Imports nothing heavy."""
+
+from dataclasses import dataclass
+
+from pyg_deepwalk.core.errors import check_int, check_positive
+from pyg_deepwalk.walks.options import WalkOptions
+
+MAX_SEED = 2**63 - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(WalkOptions):
+    """How to walk a graph and train on the walks.
+
+    Args:
+        embedding_dim: The length of each vector.
+        window_size: How many steps apart two nodes of a walk may be and still form a pair.
+        num_negative_samples: The expected number of negative samples for each pair.
+        lr: The initial learning rate of row-wise Adagrad. By default it follows from the graph and
+            the length of the run.
+        batch_size: The number of walks in one update. By default it follows from the graph.
+        seed: The source of all randomness. By default it is 0 on the command line, and is drawn
+            from torch's generator in Python.
+    """
+
+    embedding_dim: int = 128
+    window_size: int = 5
+    num_negative_samples: int = 5
+    lr: float | None = None
+    batch_size: int | None = None
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checked = vars(self)
+        for name in ("embedding_dim", "window_size", "num_negative_samples"):
+            checked[name] = check_int(name, checked[name])
+        if self.lr is not None:
+            checked["lr"] = check_positive("lr", self.lr, below=1000)
+        if self.batch_size is not None:
+            checked["batch_size"] = check_int("batch_size", self.batch_size, 1, 2**20)
+        if self.seed is not None:
+            checked["seed"] = check_int("seed", self.seed, 0, MAX_SEED)
+
+    @property
+    def method(self) -> str:
+        """The method's name in reports."""
+        return f"DeepWalk (p={self.p:g}, q={self.q:g})" if self.is_biased else "DeepWalk"

@@ -1,0 +1,92 @@
+"""Allocating and initialising the tables."""
+
+from functools import partial
+
+import numpy as np
+import torch
+
+from pyg_deepwalk.backends.cpu.jit import kernel
+from pyg_deepwalk.backends.cpu.random import Stream, fraction, random_bits, stream_key
+from pyg_deepwalk.backends.cpu.simd import SPAN
+from pyg_deepwalk.backends.cpu.threads import in_shares, num_threads
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.memory import require_memory
+from pyg_deepwalk.nn import defaults
+from pyg_deepwalk.nn.settings import Settings
+from pyg_deepwalk.skipgram.tables import Tables
+from pyg_deepwalk.walks.statistics import walk_lengths
+
+
+def check_memory(graph: Graph, settings: Settings, columns: int) -> None:
+    """Refuses a model whose tables, samplers and gradient buffer cannot fit."""
+    assert settings.batch_size is not None
+    assert settings.walks_per_node is not None
+    walks = min(settings.batch_size, graph.num_nodes * settings.walks_per_node)
+    slots = walks * (2 * settings.walk_length + defaults.SHARED_NEGATIVES)
+    needed = graph.num_nodes * (8 * columns + 64) + 12 * graph.num_edges
+    require_memory(
+        needed + 4 * slots * (columns + SPAN),
+        f"Training {graph.num_nodes:,} nodes in {settings.embedding_dim:,} dimensions",
+        "Lower embedding_dim or batch_size, or check that the nodes are numbered without gaps.",
+    )
+
+
+def check_shapes(tables: Tables, num_nodes: int, columns: int) -> None:
+    """Refuses tables that were replaced by ones of another shape. The kernels check no bounds."""
+    names = "embedding.weight", "context.weight", "input_state", "context_state"
+    shapes = [[num_nodes, columns]] * 2 + [[num_nodes]] * 2
+    for name, table, shape in zip(names, tables, shapes, strict=True):
+        if list(table.shape) != shape:
+            raise InputError(f"{name} must have the shape {shape}, not {list(table.shape)}.")
+
+
+def initialise(tables: Tables, graph: Graph, settings: Settings, first_column: int = 0) -> None:
+    """Fills tables that hold the columns from ``first_column`` on.
+
+    A node with no edge gets zeros, which it keeps, as no walk and no negative ever holds it.
+    """
+    dim, seed, isolated = settings.embedding_dim, settings.seed, graph.isolated
+    assert seed is not None
+    lengths = (settings.walks_per_node or 0) * walk_lengths(graph, settings)
+    for number, norm in enumerate(defaults.initial_norms(lengths)):
+        table, key = tables[number], stream_key(seed, Stream.INIT, number)
+        direct = table.is_cpu and table.dtype == torch.float32
+        values = table.numpy() if direct else np.empty(table.shape, np.float32)
+        fill = partial(_uniform, values, first_column, dim, norm * (3 / dim) ** 0.5, key)
+        in_shares(fill, len(values), num_threads())
+        values[isolated] = 0
+        if not direct:
+            table.copy_(torch.from_numpy(values))
+    for state, value in zip(tables[2:], defaults.initial_states(settings), strict=True):
+        state.fill_(value)
+
+
+@kernel
+def _uniform(
+    out: np.ndarray, first_column: int, dim: int, bound: float, key: int, start: int, stop: int
+) -> None:
+    for i in range(start, stop):
+        for k in range(out.shape[1]):
+            value = fraction(random_bits(key, i * dim + first_column + k))
+            out[i, k] = (value - np.float32(0.5)) * np.float32(2 * bound)
+
+
+def check_device_memory(
+    device: torch.device, graph: Graph, settings: Settings, columns: int
+) -> None:
+    """Refuses a GPU without room for the tables, the graph, the samplers and the gradients."""
+    assert settings.batch_size is not None
+    assert settings.walks_per_node is not None
+    walks = min(settings.batch_size, graph.num_nodes * settings.walks_per_node)
+    needed = graph.num_nodes * (8 * columns + 52)
+    needed += graph.num_edges * (4 if graph.weight is None else 16 + 4 * settings.is_biased)
+    needed += 4 * columns * walks * (2 * settings.walk_length + defaults.SHARED_NEGATIVES)
+    # What torch has reserved and does not use is free to us, though not to the driver.
+    spare = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    if needed > (free := torch.cuda.mem_get_info(device)[0] + spare):
+        raise InputError(
+            f"Training {graph.num_nodes:,} nodes in {settings.embedding_dim:,} dimensions would "
+            f"need {needed / 1e9:,.1f} GB on {device}, and {free / 1e9:,.1f} GB are free. "
+            "Lower embedding_dim or batch_size, or use more GPUs (--trainer.devices)."
+        )

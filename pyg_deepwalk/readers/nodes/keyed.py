@@ -1,0 +1,176 @@
+"""Tables with a row for a node, joined to a graph on the node's id."""
+
+import logging
+import os
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.matching import NodeFinder
+from pyg_deepwalk.core.messages import count, key, quote, some
+from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.load import is_instance
+from pyg_deepwalk.readers.numbers import is_number
+from pyg_deepwalk.readers.options import check_encoding, check_switch
+from pyg_deepwalk.readers.table import Rows, Table
+from pyg_deepwalk.readers.text.delimited import TextTable
+from pyg_deepwalk.readers.text.layout import find_layout
+
+logger = logging.getLogger(__name__)
+_ID_NAMES = ("id", "nodeid", "node", "vertex", "vertexid")
+_RAGGED = "Mend the line. A node with several labels takes one row for each."
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Columns of a keyed table, and the graph's row for each of their rows (-1 for none)."""
+
+    rows: Rows
+    nodes: np.ndarray
+
+    def only(self, rows: np.ndarray) -> "Joined":
+        """Returns the nodes and places of some rows, without the columns."""
+        return Joined(Rows([], [], lambda i: self.rows.place(int(rows[i]))), self.nodes[rows])
+
+
+class KeyedTable:
+    """A table keyed by node id.
+
+    Args:
+        source: A text or Parquet file, a DataFrame, a Series, or a mapping from id to value.
+        ids: The graph's ids, in row order.
+        id_column: The column of ids, by name or position.
+        header: Whether a text file's first row names its columns.
+        encoding: A text file's encoding.
+        expected: Columns that the user named, by which a header is known.
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        ids: Sequence[Hashable],
+        id_column: int | str | None,
+        header: bool | None,
+        encoding: str,
+        expected: Sequence[int | str | None] = (),
+    ) -> None:
+        check_switch("header", header)
+        check_encoding(encoding)
+        self.index = NodeFinder(ids)
+        self._expected = {key(name) for name in (id_column, *expected) if isinstance(name, str)}
+        self.table = self._open(source, header, encoding, id_column)
+        self.id_column = (
+            self._find_ids() if id_column is None else self.table.require(id_column, "id_column")
+        )
+        self.others = [i for i in self.table.content() if i != self.id_column]
+        if not self.others:
+            raise InputError(f"{self.table.name} needs a column of ids and a column of values.")
+
+    def choose(self, column: int | str | None, usual: Sequence[str], what: str) -> int:
+        """Returns the column named, or the only one, or the one whose name fits a pattern."""
+        if column is not None:
+            return self.table.require(column, "column")
+        for pattern in (".*", *usual):
+            found = [i for i in self.others if re.fullmatch(pattern, key(self.table.names[i]))]
+            if len(found) == 1:
+                return found[0]
+        raise InputError(
+            f"{self.table.name}: which of {self.table.listing(self.others)} holds the {what}? "
+            "Name it with the option column (for labels, --label.column)."
+        )
+
+    def join(self, coded: Sequence[int] = (), plain: Sequence[int] = ()) -> Joined:
+        """Reads columns, and reports the ids that match no node."""
+        rows = self.table.read([self.id_column, *coded], plain)
+        column, name = rows.coded[0], self.table.name
+        used, codes = np.unique(column.codes, return_inverse=True)
+        listed = column.value_list()
+        values = [listed[i] for i in used]
+        found = self.index.match(values, self.table.names[self.id_column], name)
+        if not (found >= 0).any():
+            raise InputError(
+                f"{name}: no id matches a node. It has {some(values) or 'no rows'}, and the graph "
+                f"has {some(self.index.ids)}. Check the ids, or name their column with id_column."
+            )
+        if strays := [value for value, row in zip(values, found, strict=True) if row < 0]:
+            logger.warning(
+                "%s: %s matched no node: %s.", name, count(len(strays), "id"), some(strays)
+            )
+        return Joined(Rows(rows.coded[1:], rows.plain, rows.place), found[codes])
+
+    def refuse_conflicts(self, joined: Joined, values: np.ndarray, what: str) -> None:
+        """Refuses rows that give one node different values."""
+        rows = np.flatnonzero(joined.nodes >= 0)
+        _, first, group = np.unique(joined.nodes[rows], return_index=True, return_inverse=True)
+        differs = (values[rows] != values[rows[first[group]]]).reshape(len(rows), -1).any(axis=1)
+        if differs.any():
+            row = int(rows[differs.argmax()])
+            node = quote(self.index.ids[joined.nodes[row]])
+            raise InputError(f"{joined.rows.place(row)}: {node} has a second {what}. Keep one.")
+
+    def _open(self, source: Any, header: bool | None, encoding: str, id_column: Any) -> Table:
+        if isinstance(source, str | os.PathLike):
+            file = File.at(source, encoding)
+            file.refuse_foreign()
+            if file.suffix not in (".parquet", ".pq"):
+                return self._open_text(file, header)
+        from pyg_deepwalk.readers import frames
+
+        if isinstance(source, str | os.PathLike):
+            return frames.read_parquet(file)
+        if is_instance(source, "pandas", "DataFrame"):
+            return self._with_index(frames.FrameTable(source), id_column)
+        if isinstance(source, Mapping) or is_instance(source, "pandas", "Series"):
+            return frames.from_mapping(source)
+        raise InputError(
+            f"A {type(source).__name__} has no ids to join on. "
+            "Give a file's path, a DataFrame or a mapping from id to value."
+        )
+
+    def _open_text(self, file: File, header: bool | None) -> Table:
+        layout = find_layout(file, header, self._judge, _RAGGED)
+        # A first row that names no node loses nothing by being taken as the header.
+        if layout.unsure and not set(layout.sample[0]) & {c for r in layout.sample[1:] for c in r}:
+            layout = find_layout(file, True, self._judge, _RAGGED)
+        return TextTable(file, layout, _RAGGED)
+
+    def _with_index(self, table: Any, id_column: Any) -> Table:
+        """Takes a frame's unnamed index as its ids, where no column is."""
+        named = id_column is not None or any(key(name) in _ID_NAMES for name in table.names)
+        if named or table.index_was_named:
+            return table
+        if len(table.names) == 1 or table.frame.index.dtype.kind not in "iu":
+            return table.with_index("id")
+        # Row numbers, and any column of small counts, match a graph's ids by chance.
+        found = [set(filter(self.index.is_node, table.cells(i))) for i in range(len(table.names))]
+        if not any(2 * len(f) > len(table.sample) or not all(map(is_number, f)) for f in found):
+            raise InputError(
+                f"{table.name}: are the ids its index or a column? Name the column with "
+                "id_column, or give the index a name."
+            )
+        return table
+
+    def _judge(self, row: list[str], below: list[list[str]]) -> bool | None:
+        names = {key(cell) for cell in row}
+        if len(row) > 1 and self._expected & names and not is_number(row[0]):
+            return True
+        if is_number(row[0]) or (self.index.is_node(row[0]) and key(row[0]) not in _ID_NAMES):
+            return False
+        if len(row) > 1 and names & {*_ID_NAMES, *map(key, self.index.prefixes)}:
+            return True
+        return None
+
+    def _find_ids(self) -> int:
+        table = self.table
+        for name in (*_ID_NAMES, *self.index.prefixes):
+            if (position := table.find(name)) is not None:
+                return position
+        columns = table.content() if any(table.names) else []
+        columns = [i for i in columns if key(table.names[i]) not in self._expected]
+        return max(
+            columns, key=lambda i: sum(map(self.index.is_node, set(table.cells(i)))), default=0
+        )

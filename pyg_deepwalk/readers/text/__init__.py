@@ -1,0 +1,1 @@
+"""Tables and adjacency lists in text files."""

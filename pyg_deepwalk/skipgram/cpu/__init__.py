@@ -1,0 +1,1 @@
+"""The Skip-Gram step as Numba kernels."""

@@ -1,1 +1,0 @@
-"""Turning settings into a run: defaults, the schedule, and the back end that takes the steps."""

@@ -1,0 +1,38 @@
+"""Choosing the walker."""
+
+from importlib.util import find_spec
+from typing import Any, Protocol
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.walks.cluster import CLUSTER_REMEDY, ClusterWalker
+from pyg_deepwalk.walks.native import NativeWalker
+from pyg_deepwalk.walks.options import WalkOptions
+
+
+class Walker(Protocol):
+    def __call__(self, starts: Any, length: int, key: int, threads: int) -> Any:
+        """Returns int32 walks ``[len(starts), length]`` that hold ``PAD`` after a dead end.
+
+        A walker of the host takes and returns arrays, and one of a device tensors.
+        The same ``key`` gives the same walks, at any number of threads.
+        """
+
+
+def choose_walker(graph: Graph, settings: WalkOptions) -> str:
+    """Returns the name of the walker that ``settings.walker`` stands for on this graph."""
+    uniform = graph.weight is None and not settings.is_biased
+    installed = find_spec("torch_cluster") is not None
+    if settings.walker == "auto":
+        return "torch_cluster" if uniform and installed else "native"
+    if settings.walker == "torch_cluster" and not uniform:
+        raise InputError('walker "torch_cluster" takes no weights, p or q. Use walker "native".')
+    if settings.walker == "torch_cluster" and not installed:
+        raise InputError(f'walker "torch_cluster" needs torch-cluster. {CLUSTER_REMEDY}')
+    return settings.walker
+
+
+def make_walker(graph: Graph, settings: WalkOptions) -> Walker:
+    if choose_walker(graph, settings) == "torch_cluster":
+        return ClusterWalker(graph)
+    return NativeWalker(graph, settings.p, settings.q)

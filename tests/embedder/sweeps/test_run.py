@@ -1,0 +1,168 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pyg_deepwalk import InputError, embed, sweep
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.embedder.sweeps import run
+from pyg_deepwalk.embedder.sweeps.files import State
+from pyg_deepwalk.embedder.sweeps.grid import Grid
+from pyg_deepwalk.evaluation import evaluate, evaluate_links, split_edges
+from pyg_deepwalk.evaluation.nodes.splits import Protocol
+
+SMALL = {"embedding_dim": 8, "walks_per_node": 2}
+GRID = {"walk_length": [2, 20], "epochs": [1, 3]}
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The options of each cell that is trained."""
+    calls, train = [], run._train
+    monkeypatch.setattr(run, "_train", lambda job, cell: calls.append(cell) or train(job, cell))
+    return calls
+
+
+def scores_of(report):
+    return {name: value for name, value in report.scores.items() if "seconds" not in name}
+
+
+def test_validation_chooses_and_the_winner_alone_is_tested(blocks, trained, tmp_path):
+    graph, labels = blocks.graph, blocks.labels
+    report = sweep(graph, GRID, labels=labels, seed=3, output=tmp_path / "s.csv", **SMALL)
+    assert len(trained) == 4
+    assert report.best == {"walk_length": 20, "epochs": 3}
+    vectors, how = embed(graph, seed=3, **SMALL, **report.best), {"classifiers": "logistic"}
+    validation = evaluate(vectors, labels, part="validation", repeats=3, seed=3, **how)
+    assert report.rows[3].runs["micro_f1"] == validation.rows[0].runs["micro_f1"]
+    assert report.rows[4].runs == evaluate(vectors, labels, repeats=1, seed=3, **how).rows[0].runs
+    names = {path.name for path in tmp_path.iterdir()}
+    assert names == {"s.csv", "s.state.json", "s.score.png", "s.seconds.png"}
+
+
+def test_test_labels_do_not_sway_the_choice(blocks):
+    y = blocks.labels.y + 0.5
+    spoilt = y.copy()
+    spoilt[Protocol(repeats=1).splits(Labels(y))[None][0].test] *= -1
+    clean, other = (
+        sweep(blocks.graph, GRID, labels=Labels(each), metric="mae", **SMALL)
+        for each in (y, spoilt)
+    )
+    assert [row.runs["mae"] for row in clean.rows[:4]] == [r.runs["mae"] for r in other.rows[:4]]
+    assert clean.scores["test/r2"] > 0.5 > 0 > other.scores["test/r2"]
+    assert clean.best == {"walk_length": 20, "epochs": 3}  # The lowest error wins.
+
+
+def test_links_train_on_the_training_graph(blocks):
+    report = sweep(blocks.graph, {"walk_length": [20, 2]}, task="links", scorer="cosine")
+    split = split_edges(blocks.graph)
+    vectors = embed(split.train, walk_length=20, seed=0)
+    for name, part in (("walk_length=20", "validation"), ("test", "test")):
+        expected = evaluate_links(vectors, split, part=part, scores="cosine", baselines=[])
+        assert report.scores[f"{name}/auc"] == expected.scores["cosine/auc"]
+
+
+def test_any_option_of_embed_can_vary(blocks):
+    data = blocks.graph.to_data()
+    noise = np.random.default_rng(0).normal(0, 0.05, (400, 4))  # An exact copy would be left out.
+    data.y, data.x = blocks.labels.y, np.eye(4)[blocks.labels.y] + noise
+    report = sweep(data, {"features": [False, True]}, walk_length=2, **SMALL)
+    assert report.best == {"features": True}
+    assert report.scores["test/accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("grid", "options", "message"),
+    [
+        ({"walk_length": [10, 1]}, {}, "cell walk_length=1: walk_length must"),
+        ({"epochs": [1, 0]}, {}, "epochs must"),
+        ({"walk_lenght": [10]}, {}, "not an option"),
+        ({"output": ["z.csv"]}, {}, "not an option"),
+        ({"directed": [True, False]}, {}, "changes the graph"),
+        ({"epochs": 2}, {}, "list of values"),
+        ({"epochs": [1, 1]}, {}, "no repeats"),
+        ({"seed": range(101)}, {}, "too large"),
+        ({}, {}, "grid must"),
+        (GRID, {"metric": "auc"}, "metric must"),
+        (GRID, {"scorer": "dot"}, "scorer must"),
+        (GRID, {"repeats": 0}, "repeats must"),
+        (GRID, {"labels": None}, "no labels"),
+        (GRID, {"task": "links", "repeats": 2}, "Drop repeats"),
+        (GRID, {"output": "s.png"}, "Name a .json"),
+    ],
+)
+def test_every_mistake_is_found_before_training(blocks, trained, grid, options, message):
+    with pytest.raises(InputError, match=message):
+        sweep(blocks.graph, grid, **{"labels": blocks.labels, **options})
+    assert not trained
+
+
+def test_goes_on_after_a_kill(blocks, trained, tmp_path):
+    script = f"""import logging, os, signal, sys
+from pyg_deepwalk import sweep
+from pyg_deepwalk.datasets import planted_partition
+class Kill(logging.Handler):
+    def emit(self, record):
+        if record.getMessage().startswith("2/4"):
+            os.kill(os.getpid(), signal.SIGKILL)
+logging.basicConfig(level="INFO", handlers=[Kill()])
+data = planted_partition(400, 4000, num_blocks=4, mixing=0.15)
+sweep(data.graph, {GRID}, labels=data.labels, output=sys.argv[1], **{SMALL})"""
+    output = tmp_path / "s.json"
+    assert subprocess.run([sys.executable, "-c", script, output]).returncode == -signal.SIGKILL
+    resumed = sweep(blocks.graph, GRID, labels=blocks.labels, output=output, **SMALL)
+    assert [cell["walk_length"] for cell in trained] == [20, 20]
+    unbroken = sweep(blocks.graph, GRID, labels=blocks.labels, **SMALL)
+    assert scores_of(resumed) == scores_of(unbroken)
+    assert json.loads(output.read_text())["best"] == unbroken.best
+
+
+def test_a_cell_is_reused_only_if_nothing_changed(blocks, trained, tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "_draw", lambda *_: None)
+    graph, table = blocks.graph, tmp_path / "features.csv"
+
+    def new_cells(**changes):
+        path = tmp_path / "s.state.json"
+        before = len(State(path).cells)
+        options = {"source": graph, "labels": blocks.labels, **SMALL, **changes}
+        report = sweep(grid={"walk_length": [5, 2]}, output=tmp_path / "s.md", **options)
+        return len(State(path).cells) - before, scores_of(report)
+
+    count, scores = new_cells()
+    assert (count, new_cells()) == (2, (0, scores))
+    assert len(trained) == 3  # The second run trained only the winner, for its test score.
+    weighted = Graph.from_edges(graph.row, graph.col, 1.0 + graph.row + graph.col)
+    for changes in (
+        {"source": weighted},
+        {"labels": Labels(np.roll(blocks.labels.y, 1))},
+        {"window_size": 2},
+        {"seed": 1},
+        {"scorer": "knn"},
+        {"repeats": 1},
+    ):
+        assert new_cells(**changes)[0] == 2, changes
+    for modulus in (2, 3):  # One name, and other contents.
+        table.write_text("id,x\n" + "".join(f"{i},{i % modulus}\n" for i in range(400)))
+        assert new_cells(features=table)[0] == 2
+
+
+def test_state_files(tmp_path):
+    path = Path(shutil.copy(Path(__file__).parents[2] / "fixtures/sweep_v1.state.json", tmp_path))
+    assert State(path).cells == {"0f": {"auc": [0.75], "embed_seconds": [1.5]}}
+    for text, message in (("[1", "damaged"), ('{"version": 2, "cells": {}}', "Upgrade")):
+        path.write_text(text)
+        with pytest.raises(InputError, match=message):
+            State(path)
+
+
+def test_the_table_has_the_last_option_across():
+    grid = Grid({"p": [1, 2], "q": [3, 4], "epochs": [5, 6, 7]})
+    table = grid.table([100 * cell["p"] + 10 * cell["q"] + cell["epochs"] for cell in grid.cells])
+    assert table.shape == (4, 3)
+    assert table.loc["2, 3", "7"] == 237

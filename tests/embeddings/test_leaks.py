@@ -1,0 +1,189 @@
+"""Neither the labels nor held-out edges reach a score by way of the features."""
+
+import json
+import logging
+import shutil
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy.sparse import csr_array
+
+from pyg_deepwalk import Embedder, Embeddings, InputError, embed, read_labels
+from pyg_deepwalk.cli import main
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.embedder.sweeps.run import sweep
+from pyg_deepwalk.embeddings.leaks import copies_of
+from pyg_deepwalk.evaluation import cluster, compare, evaluate, evaluate_links, split_edges
+from pyg_deepwalk.readers.source import load_source
+
+SMALL = {"embedding_dim": 8, "walks_per_node": 2, "walk_length": 10, "seed": 0}
+FLAGS = [f"--{name}={value}" for name, value in SMALL.items()]
+LABELS = ["--labels=nodes.csv", "--label.column=churned"]
+COMPARE = ["compare", "g.csv", "--baselines=none", "--output=r.json", *FLAGS]
+FIT = ["fit", "--data.graph=g.csv", "--model.embedding_dim=8", "--model.classifiers=[logistic]"]
+FIT_LABELS = ["--data.labels=nodes.csv", "--data.label.column=churned"]
+CHECKPOINT = "lightning_logs/version_0/checkpoints/last.ckpt"
+
+
+@pytest.fixture(autouse=True)
+def nodes(tmp_path, monkeypatch, blocks):
+    """Writes a graph, and a table whose column churned holds coin flips."""
+    monkeypatch.chdir(tmp_path)
+    edges = (f"n{a},n{b}\n" for a, b in zip(blocks.graph.row, blocks.graph.col, strict=True))
+    Path("g.csv").write_text("source,target\n" + "".join(edges))
+    rng = np.random.default_rng(0)
+    columns = {"age": rng.normal(size=400), "churned": rng.integers(0, 2, 400)}
+    frame = pd.DataFrame({"id": [f"n{i}" for i in range(400)], **columns})
+    frame.to_csv("nodes.csv", index=False)
+    return frame
+
+
+def last_score(path="r.json"):
+    return json.loads(Path(path).read_text())["rows"][-1]["mean"]["micro_f1"]
+
+
+@pytest.mark.parametrize("how", ["same", "copy", "renamed", "one-hot", "words", "found", "bare"])
+def test_compare_leaves_the_labels_out_of_the_features(nodes, how, caplog):
+    labels, features = LABELS, "nodes.csv" if how in ("same", "words", "found", "bare") else "f.csv"
+    shutil.copy("nodes.csv", "f.csv")
+    if how == "renamed":
+        nodes.assign(left=7 - 2 * nodes.pop("churned"))[::-1].to_csv("f.csv", index=False)
+    elif how == "one-hot":
+        pd.get_dummies(nodes, columns=["churned"], dtype=int).to_csv("f.csv", index=False)
+    elif how == "words":
+        words = np.where(nodes.index < 20, "", np.where(nodes.churned, "yes", "no"))
+        nodes.assign(churned=words).to_csv("nodes.csv", index=False)
+    elif how == "found":
+        nodes.rename(columns={"churned": "label"}).to_csv("nodes.csv", index=False)
+        labels = LABELS[:1]
+    elif how == "bare":
+        nodes.to_csv("nodes.csv", index=False, header=False)
+        labels = [LABELS[0], "--label.column=2"]
+    with caplog.at_level(logging.INFO):
+        main([*COMPARE, *labels, "--features", features])
+    assert last_score() < 0.62
+    assert "Left out of the features" in caplog.text
+
+
+def test_an_honest_feature_stays_however_well_it_predicts(nodes):
+    nodes.assign(risk=nodes.churned + nodes.age / 100).to_csv("nodes.csv", index=False)
+    main([*COMPARE, *LABELS, "--features=nodes.csv"])
+    assert last_score() > 0.98
+
+
+def test_the_labels_cannot_be_asked_for_or_be_all_there_is(nodes):
+    with pytest.raises(SystemExit, match=r"feature_columns holds the labels .* 'churned'"):
+        main([*COMPARE, *LABELS, "--features=nodes.csv", "--feature_columns=[age,churned]"])
+    for name in ("churned", "left"):
+        pd.DataFrame({"id": nodes.id, name: nodes.churned}).to_csv("f.csv", index=False)
+        with pytest.raises(SystemExit, match="nothing but the labels"):
+            main([*COMPARE, *LABELS, "--features=f.csv"])
+
+
+def test_sweep_and_fit_score_coin_flips_at_chance():
+    grid = ["--grid", "epochs=1", "--output=r.json"]
+    main(["sweep", "g.csv", *grid, *LABELS, "--features=nodes.csv", *FLAGS])
+    assert last_score() < 0.65
+    main([*FIT, *FIT_LABELS, "--data.features=nodes.csv"])
+    main(["test", "--ckpt_path", CHECKPOINT])
+    vectors = Embeddings.load(CHECKPOINT)
+    assert vectors.metadata["features"]["columns"] == ["age"]
+    assert vectors.vectors.shape[1] == 9
+
+
+def test_python_guards_frames_and_numbers(nodes):
+    visits = np.exp(np.random.default_rng(1).normal(size=400))
+    features, labels = nodes.assign(v=np.log(visits)), dict(zip(nodes.id, visits, strict=True))
+    report = sweep("g.csv", {"epochs": [1]}, labels=labels, features=features, **SMALL)
+    assert report.rows[-1].mean["r2"] < 0.1
+    assert report.metadata["features"]["columns"] == ["age", "churned"]
+    graph = load_source("g.csv")[0].graph
+    y = nodes.churned.to_numpy()[[int(node[1:]) for node in graph.ids]]
+    with pytest.raises(InputError, match="a copy of the labels"):
+        compare(graph, y, partial(embed, features=nodes, **SMALL), baselines=[])
+
+
+def test_vectors_that_blend_the_labels_in_are_refused_later(nodes):
+    embed("g.csv", features="nodes.csv", smooth=2, output="z.parquet", save_model="z.pt", **SMALL)
+    embed("g.csv", features="z.parquet", output="zz.npz", **SMALL)
+    main([*FIT, "--data.features=nodes.csv"])
+    for command in (
+        ["evaluate", "z.parquet", *LABELS],
+        ["evaluate", "z.pt", *LABELS],
+        ["evaluate", "zz.npz", *LABELS],
+        [*COMPARE, *LABELS, "--train=false", "--vectors=z.parquet"],
+        [*COMPARE, *LABELS, "--features=z.parquet"],
+        ["test", "--ckpt_path", CHECKPOINT, *FIT_LABELS],
+    ):
+        with pytest.raises(SystemExit, match="the column 'churned' blended in"):
+            main(command)
+    graph, vectors = load_source("g.csv")[0].graph, Embeddings.load("z.parquet")
+    with pytest.raises(InputError, match="blended in"):
+        cluster(vectors, graph, read_labels(nodes, graph.ids, column="churned"))
+    other = read_labels(nodes.assign(label=nodes.index % 2), graph.ids)
+    assert evaluate(vectors, other, graph=graph, classifiers="logistic").rows
+
+
+def test_a_saved_model_keeps_its_features_under_the_same_three_names():
+    embed("g.csv", features="nodes.csv", save_model="z.pt", **SMALL)
+    header = torch.load("z.pt", weights_only=True)["pyg_deepwalk"]
+    assert set(header["features"]) == {"values", "projection", "columns"}
+
+
+@pytest.mark.parametrize("kind", [np.asarray, csr_array])
+def test_copies_are_told_from_good_predictors(kind):
+    rng, rows = np.random.default_rng(0), np.arange(300)
+    y = np.r_[3, -1, rng.integers(0, 3, 298)]
+    nearly, lone = np.where(rows == 9, 1 - (y == 0), y == 0), rows == 0
+    honest = [nearly, y + rng.normal(size=300) / 99, y < 2, np.ones(300), lone]
+    assert copies_of(Labels(y), kind(np.stack(honest, 1)), rows) == []
+    copies = [np.where(y < 0, 5, y * 3 % 4), y == 1, y == 3, nearly]
+    assert copies_of(Labels(y), kind(np.stack(copies, 1)), rows) == [0, 1, 2]
+    several = rng.random((300, 3)) < 0.4
+    x = np.stack([several[:, 2], nearly, 1 - several[:, 0]], 1)
+    assert copies_of(Labels(several), kind(x), rows) == [0, 2]
+    price = rng.normal(size=300)
+    x = np.stack([price + rng.normal(size=300) / 99, -np.exp(price), price > 0], 1)
+    assert copies_of(Labels(price), kind(x.astype(np.float32)), rows) == [1]
+
+
+def test_a_match_on_a_few_nodes_is_chance_unless_it_stands_where_the_labels_did():
+    y = np.array([0, 1, 0, 1, 1, 0, 0, 1])
+    assert copies_of(Labels(y, column=2), y[:, None], np.arange(8), [1]) == []
+    assert copies_of(Labels(y, column=2), y[:, None], np.arange(8), [2]) == [0]
+
+
+@pytest.mark.parametrize("whole", ["z.parquet", "z.npz", "z.pt"])
+def test_features_from_the_whole_graph_are_refused_before_training(whole, monkeypatch):
+    embed("g.csv", **{"save_model" if whole == "z.pt" else "output": whole}, **SMALL)
+    main(["split", "g.csv", "--output=split"])
+    embed("split/train.edges", features=whole, output="two.parquet", save_model="two.pt", **SMALL)
+    Embedder.load("two.pt").embeddings().save("again.npz")
+    monkeypatch.setattr("pyg_deepwalk.nn.model.DeepWalk.new_run", lambda *_: pytest.fail("trained"))
+    for command in (
+        ["links", "--split=split", "--features", whole],
+        ["links", "g.csv", "--features", whole],
+        ["sweep", "g.csv", "--task=links", "--output=r.md", "--features", whole, "--grid", "p=1"],
+        [*FIT, "--data.link_prediction=true", "--data.features", whole],
+        ["links", "--split=split", "--vectors=two.parquet"],
+        ["links", "--split=split", "--vectors=again.npz"],
+        ["links", "--split=split", "--features=two.pt"],
+    ):
+        with pytest.raises(SystemExit, match="trained on the whole graph"):
+            main(command)
+
+
+def test_embeddings_serve_as_features_if_they_saw_the_training_graph_alone():
+    graph = load_source("g.csv")[0].graph
+    split = split_edges(graph)
+    method = partial(embed, features=embed(split.train, **SMALL), **SMALL)
+    assert evaluate_links(method, split, scores="dot", baselines=[]).settings["embedding_dim"] == 16
+    whole = embed(graph, **SMALL)
+    with pytest.raises(InputError, match="have features that were trained on the whole graph"):
+        evaluate_links(partial(embed, features=whole, **SMALL), split)
+    with pytest.raises(InputError, match="These features were trained on the whole graph"):
+        sweep(graph, {"features": [False, whole]}, task="links", **SMALL)

@@ -1,0 +1,101 @@
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.datasets import planted_partition
+from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.evaluation import evaluate_links, split_edges
+from pyg_deepwalk.evaluation.links import scores as link_scores
+from pyg_deepwalk.evaluation.pairs import simple_adjacency
+
+
+def adjacency_vectors(graph):
+    """Vectors whose dot product is high for exactly the edges that they have seen."""
+    values, vectors = np.linalg.eigh(graph.to_scipy().toarray())
+    return vectors[:, -64:] * np.sqrt(values[-64:])
+
+
+def test_good_vectors_find_edges_and_random_ones_do_not(blocks):
+    graph, labels, _ = blocks
+    x = np.eye(3)[labels.y] + np.random.default_rng(0).normal(0, 0.05, (450, 3))
+    scores = evaluate_links(x, split_edges(graph, test=0.3)).scores
+    for name in ("dot", "cosine", "hadamard", "l1", "l2"):
+        assert scores[f"{name}/auc"] > 0.78
+    for name in ("average", "random_dot", "random_cosine", "random_hadamard"):
+        assert scores[f"{name}/auc"] == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_random_graph_is_at_chance_unless_the_edges_leak():
+    graph = planted_partition(500, 6000, num_blocks=1).graph
+    split = split_edges(graph)
+    for row in evaluate_links(adjacency_vectors(split.train), split).rows:
+        assert row.mean["auc"] == pytest.approx(0.5, abs=0.06), row.name
+    assert evaluate_links(adjacency_vectors(graph), split, scores="dot").scores["dot/auc"] > 0.8
+
+
+@pytest.mark.parametrize("name", link_scores.HEURISTICS)
+def test_heuristics_agree_with_networkx(from_networkx, monkeypatch, name):
+    monkeypatch.setattr(link_scores, "_NEIGHBORS_PER_CHUNK", 100)
+    club = nx.karate_club_graph()
+    pairs = list(nx.non_edges(club))
+    expected = {
+        "common_neighbors": [len(nx.common_neighbors(club, *pair)) for pair in pairs],
+        "adamic_adar": [score for *_, score in nx.adamic_adar_index(club, pairs)],
+        "preferential_attachment": [score for *_, score in nx.preferential_attachment(club, pairs)],
+    }
+    adjacency = simple_adjacency(from_networkx(club), weighted=False)
+    found = link_scores.heuristic_scores(name, adjacency, np.array(pairs).T)
+    assert found == pytest.approx(expected[name])
+
+
+def test_validation_never_looks_at_the_test_pairs(blocks):
+    graph, _, x = blocks
+    split = split_edges(graph)
+    blind = replace(
+        split,
+        positives=split.positives | {"test": None},
+        negatives=split.negatives | {"test": None},
+    )
+    scores = [evaluate_links(x, s, part="validation").scores for s in (split, blind)]
+    assert scores[0] == scores[1] != evaluate_links(x, split).scores
+
+
+def test_the_report_says_when_a_baseline_wins(blocks):
+    graph, labels, _ = blocks
+    split, options = split_edges(graph), {"scores": "dot", "baselines": "adamic_adar"}
+    assert "adamic_adar beats the vectors in auc" in str(
+        evaluate_links(np.ones((450, 2)), split, **options)
+    )
+    assert "in auc" not in str(evaluate_links(np.eye(3)[labels.y], split, **options))
+
+
+def test_vectors_that_may_have_seen_held_out_edges_are_refused(blocks):
+    graph, _, x = blocks
+    split = split_edges(graph)
+
+    def score(trained_on):
+        vectors = Embeddings(graph.ids, x, {"graph": trained_on.fingerprint})
+        return evaluate_links(vectors, split, scores="dot", baselines=())
+
+    with pytest.raises(InputError, match="the whole graph"):
+        score(graph)
+    with pytest.raises(InputError, match="another split"):
+        score(split_edges(graph, seed=1).train)
+    assert "do not name their graph" not in str(score(split.train))
+    assert "do not name their graph" in str(evaluate_links(x, split, scores="dot"))
+
+
+def test_bad_input_is_refused_by_name(blocks):
+    graph, _, x = blocks
+    split = split_edges(graph, validation=0)
+    with pytest.raises(InputError, match="no validation edges"):
+        evaluate_links(x, split, part="validation")
+    with pytest.raises(InputError, match="449 rows for a graph of 450"):
+        evaluate_links(x[1:], split)
+    with pytest.raises(InputError, match="1 of 450 ids have no vector"):
+        evaluate_links(Embeddings(range(1, 450), x[1:]), split)
+    with pytest.raises(InputError, match="must be an EdgeSplit"):
+        evaluate_links(x, graph)
