@@ -2,46 +2,71 @@
 
 import ast
 import os
+import pydoc
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 from zipfile import ZipFile
 
+import networkx as nx
 import pytest
 
+import pyg_deepwalk
 from pyg_deepwalk import Embeddings
 from pyg_deepwalk.cli import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 # From the bottom up. A module imports from its own layer and from those before it.
 LAYERS = [
-    "errors progress lazy memory settings labels graph io",
-    "readers datasets sources",
-    "kernels device walks skipgram neighbours similarity",
-    "embeddings",
+    "core",
+    "io",
+    "readers datasets",
+    "backends",
+    "walks skipgram",
+    "nn",
+    "similarity embeddings",
     "evaluation plots",
-    "training model sharded",
-    "history sharpening embedder pipeline transforms living trainers sweeps",
-    "lightning",
-    "cli __init__ __main__",
+    "embedder",
+    "transforms lightning",
+    "cli",
+    "__main__",
 ]
 
 
-def imported_names(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            yield from ((prefix + alias.name).split(".") for alias in node.names)
+@pytest.fixture(scope="module")
+def imports():
+    """Which of our files imports which, also inside functions and for type checking."""
+    files = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in (ROOT / "pyg_deepwalk").rglob("*.py")
+    }
+    graph = nx.DiGraph()
+    for module, path in files.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module in files:
+                for full in (f"{node.module}.{alias.name}" for alias in node.names):
+                    graph.add_edge(module, full if full in files else node.module)
+    return graph
 
 
-def test_imports_point_down():
+def test_each_layer_imports_only_from_those_before_it(imports):
     level = {name: number for number, layer in enumerate(LAYERS) for name in layer.split()}
-    for path in (ROOT / "pyg_deepwalk").rglob("*.py"):
-        own = level[Path(path.relative_to(ROOT).parts[1]).stem]
-        for package, name, *_ in ([*parts, "__init__"] for parts in imported_names(path)):
-            if package == "pyg_deepwalk":
-                assert level.get(name, level["__init__"]) <= own, f"{path} imports {name}"
+    for edge in imports.edges:
+        if "pyg_deepwalk" not in edge:
+            user, used = (level[module.split(".")[1]] for module in edge)
+            assert used <= user, edge
+
+
+def test_no_files_import_each_other_in_a_cycle(imports):
+    inner = nx.restricted_view(imports, [], list(imports.out_edges("pyg_deepwalk")))
+    assert list(nx.simple_cycles(inner)) == []
+
+
+def test_help_lists_the_public_names():
+    assert {"Embedder", "Graph", "Labels", "Recommender", "__version__"} <= set(dir(pyg_deepwalk))
+    text = pydoc.render_doc(pyg_deepwalk, renderer=pydoc.plaintext)
+    assert all(f"{name}(" in text for name in pyg_deepwalk.__all__)
 
 
 def test_a_users_callback_is_finalised_at_exit(tmp_path):

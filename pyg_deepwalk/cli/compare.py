@@ -32,7 +32,7 @@ def run(command: str, args: list[str]) -> None:
     files = _named_files(options.pop("vectors") or [], taken=["DeepWalk"] * options["train"])
     show = reports.Printer(options, files.values())
     show.sources |= {"vectors": files or None}
-    training, origin = reports.pop_training(options), (options["graph"], options["encoding"])
+    training = reports.pop_training(options)
     data = inputs.load_inputs(options, need_labels=True)
 
     from pyg_deepwalk.embeddings.vectors import Embeddings
@@ -40,10 +40,9 @@ def run(command: str, args: list[str]) -> None:
 
     rows: dict[str, Any] = {name: Embeddings.load(path) for name, path in files.items()}
     if options.pop("train"):
-        from pyg_deepwalk.embedder.trainers import for_bare_graph, trainer
+        from pyg_deepwalk.embedder.trainers import trainer
 
-        training = for_bare_graph(training, *origin, truth=data.labels)
-        rows = {"DeepWalk": trainer(data.graph, training), **rows}
+        rows = {"DeepWalk": trainer(data, data.labels, training), **rows}
     show(compare(data.graph, data.labels, rows, **reports.given(options)))
 
 

@@ -26,12 +26,6 @@ def run(command: str, args: list[str]) -> None:
             type=int,
             help="Passes, each with fresh walks. By default 1, or more for few sequences.",
         )
-        parser.add_argument(
-            "--sequences",
-            type=bool,
-            default=False,
-            help="Whether each line of the file is a sequence of ids, to train on as a walk.",
-        )
         parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N.")
         add_sharpening(parser)
     else:
@@ -43,7 +37,7 @@ def run(command: str, args: list[str]) -> None:
     source, output = options.pop("graph"), options.pop("output")
 
     from pyg_deepwalk.embedder.functions import embed
-    from pyg_deepwalk.embedder.state import Embedder
+    from pyg_deepwalk.embedder.job import Embedder
     from pyg_deepwalk.io.output import check_outputs
 
     if command == "embed":

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
-from pyg_deepwalk.readers.source import load_source
 
 if TYPE_CHECKING:
     from pyg_deepwalk.core.graph import Graph
     from pyg_deepwalk.core.labels import Labels
-    from pyg_deepwalk.datasets import LabelledGraph
     from pyg_deepwalk.embeddings.vectors import Embeddings
+    from pyg_deepwalk.readers.source import Source
 
 VECTORS_HELP = "Vectors of any method with their ids, a saved model, or a checkpoint."
 #: For ``add_argument``: a flag that stands alone, or takes true or false like all others.
@@ -63,23 +62,24 @@ def input_paths(options: dict[str, Any]) -> list[str]:
 
 def load_inputs(
     options: dict[str, Any], vectors: Embeddings | None = None, *, need_labels: bool = False
-) -> LabelledGraph:
+) -> Source:
     """Takes the flags of :func:`add_graph` and :func:`add_labels` out of ``options`` and loads.
 
     With no graph, the labels follow the ids of ``vectors``, in a graph that has no edges.
     """
+    from pyg_deepwalk.readers.source import load_source
+
     source, reading = options.pop("graph"), ReadOptions(**pop_fields(options, ReadOptions))
     labels, label = options.pop("labels", None), LabelOptions(**options.pop("label", {}))
     traffic = options.pop("traffic", False)
     if labels is None and label != LabelOptions():
         raise InputError("The --label.* flags describe a file. Name it with --labels.")
     if source is None and vectors is not None:
-        if reading != ReadOptions(encoding=reading.encoding):
+        if reading.describe_edges:
             raise InputError("The flags for reading describe a graph. Give --graph, or drop them.")
-        label = replace(label, encoding=label.encoding or reading.encoding)
-        data = load_source(_without_edges(vectors), None, labels, label)[0]
+        data = load_source(_without_edges(vectors), reading, labels, label)
     else:
-        data = load_source(source, reading, labels, label)[0]
+        data = load_source(source, reading, labels, label)
     if traffic:
         if labels is not None:
             raise InputError("--traffic and --labels both name the labels. Give one of them.")
@@ -102,7 +102,7 @@ def _without_edges(vectors: Embeddings) -> Graph:
     return Graph.from_edge_index(np.empty((2, 0), np.int64), ids=ids)
 
 
-def _log_traffic(data: LabelledGraph) -> Labels:
+def _log_traffic(data: Source) -> Labels:
     import numpy as np
 
     if data.traffic is None:

@@ -33,7 +33,7 @@ def _split(parser: Parser, args: list[str]) -> None:
 
     paths = [Path(options["output"], name) for name in FILES]
     check_outputs(*paths, inputs=inputs.input_paths(options))
-    split = _new_split(options)
+    split = _new_split(inputs.load_inputs(options), options)
     split.save(options["output"])
     for part, path in zip(split.positives, paths, strict=False):
         print(f"{part:<12}{split.positives[part].shape[1]:>12,} edges  {path}")
@@ -63,16 +63,19 @@ def _links(parser: Parser, args: list[str]) -> None:
     options = parser.parse_args(args).as_dict()
     _check_flags(options, parser.get_defaults().as_dict())
     show, training = reports.Printer(options), reports.pop_training(options)
-    origin = options["graph"], options["encoding"]
 
     from pyg_deepwalk.embeddings.vectors import Embeddings
     from pyg_deepwalk.evaluation import EdgeSplit
 
-    split = _new_split(options) if options["split"] is None else EdgeSplit.load(options["split"])
+    if options["split"] is None:
+        split = _new_split(data := inputs.load_inputs(options), options)
+    else:
+        split = EdgeSplit.load(options["split"])
+        data = inputs.load_inputs(options | {"graph": split.train})
     if options["vectors"] is None:
-        from pyg_deepwalk.embedder.trainers import for_bare_graph, trainer
+        from pyg_deepwalk.embedder.trainers import trainer
 
-        vectors: Any = trainer(split.train, for_bare_graph(training, *origin, truth=split))
+        vectors: Any = trainer(data, split, training)
     else:
         vectors = Embeddings.load(options["vectors"])
 
@@ -89,11 +92,10 @@ def _add_shares(parser: Parser) -> None:
         )
 
 
-def _new_split(options: dict[str, Any]) -> EdgeSplit:
+def _new_split(data: Any, options: dict[str, Any]) -> EdgeSplit:
     from pyg_deepwalk.evaluation import split_edges
 
-    graph = inputs.load_inputs(options).graph
-    return split_edges(graph, **{name: options[name] for name in (*_SHARES, "seed")})
+    return split_edges(data.graph, **{name: options[name] for name in (*_SHARES, "seed")})
 
 
 def _check_flags(options: dict[str, Any], defaults: dict[str, Any]) -> None:

@@ -26,10 +26,12 @@ def run(command: str, args: list[str]) -> None:
     check_outputs(output, inputs=[options["model"], options["names"]])
 
     from pyg_deepwalk.core.progress import tracked
+    from pyg_deepwalk.embedder.job import Embedder
     from pyg_deepwalk.embedder.recommending import Recommender
-    from pyg_deepwalk.embedder.updates.batches import open_model
 
-    recommender = Recommender(open_model(options.pop("model"), output), **options)
+    model = Embedder.load(options.pop("model"))
+    check_outputs(output, inputs=model.origin.inputs)
+    recommender = Recommender(model, **options)
     if not nodes:
         total = len(recommender.ids) if for_kind is None else None
         lists = tracked(recommender.for_all(k, for_kind), "Recommending", total)

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 from pyg_deepwalk.cli.inputs import add_list, input_paths, pop_fields
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.io.output import check_outputs
+from pyg_deepwalk.io.output import check_outputs, paths_among
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.source import paths_among
 
 if TYPE_CHECKING:
     from pyg_deepwalk.evaluation import Report

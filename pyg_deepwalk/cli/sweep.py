@@ -7,7 +7,6 @@ from pyg_deepwalk.cli import inputs, reports
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.embedder.sweeps.files import files_beside
-from pyg_deepwalk.io.output import user_path
 
 
 def run(command: str, args: list[str]) -> None:
@@ -39,15 +38,11 @@ def run(command: str, args: list[str]) -> None:
     grid, output = _grid(options.pop("grid")), options["output"]
     show = reports.Printer(options, outputs=files_beside(output))
     options = reports.pop_training(options) | options
-    name, encoding = options["graph"], options["encoding"]
     data = inputs.load_inputs(options, need_labels=options["task"] == "nodes")
 
     from pyg_deepwalk.embedder.sweeps.run import sweep
 
-    source = (
-        data.graph if user_path(name).exists() else name
-    )  # A dataset's features go by its name.
-    show(sweep(source, grid, labels=data.labels, output=output, encoding=encoding, **options))
+    show(sweep(data, grid, output=output, **options))
 
 
 def _grid(words: list[str]) -> dict[str, list[Any]]:

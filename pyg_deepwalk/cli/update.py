@@ -22,11 +22,11 @@ def run(command: str, args: list[str]) -> None:
     options = parser.parse_args(args).as_dict()
 
     if command == "infer":
-        from pyg_deepwalk.embedder.inference import infer
+        from pyg_deepwalk.embedder.functions import infer
 
         size = len(infer(**options))
     else:
-        from pyg_deepwalk.embedder.updates.run import update
+        from pyg_deepwalk.embedder.functions import update
 
         size = update(**options, progress=True).model.num_nodes
     logger.info("Wrote %s vectors to %s.", f"{size:,}", options["output"])

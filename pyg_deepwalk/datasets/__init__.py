@@ -1,27 +1,23 @@
 """Labelled graphs: six public ones and two generators. Only ``PagePageDataset`` loads torch."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from pyg_deepwalk.datasets.labelled import LabelledGraph
-from pyg_deepwalk.datasets.load import NAMES, load_dataset, load_features
-from pyg_deepwalk.datasets.planted import planted_partition
+from pyg_deepwalk.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pyg_deepwalk.datasets.page_page import PagePageDataset
+    from pyg_deepwalk.datasets.labelled import LabelledGraph as LabelledGraph
+    from pyg_deepwalk.datasets.load import NAMES as NAMES
+    from pyg_deepwalk.datasets.load import load_dataset as load_dataset
+    from pyg_deepwalk.datasets.load import load_features as load_features
+    from pyg_deepwalk.datasets.page_page import PagePageDataset as PagePageDataset
+    from pyg_deepwalk.datasets.planted import planted_partition as planted_partition
 
-__all__ = [
-    "NAMES",
-    "LabelledGraph",
-    "PagePageDataset",
-    "load_dataset",
-    "load_features",
-    "planted_partition",
-]
-
-
-def __getattr__(name: str) -> Any:
-    if name != "PagePageDataset":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from pyg_deepwalk.datasets.page_page import PagePageDataset
-
-    return PagePageDataset
+__all__, __getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        "labelled": "LabelledGraph",
+        "load": "NAMES load_dataset load_features",
+        "page_page": "PagePageDataset",
+        "planted": "planted_partition",
+    },
+)

@@ -1,71 +1,51 @@
-"""``embed``: from a user's graph to vectors under their own ids, in one call."""
+"""Each step of a job as one call. The methods of ``Embedder`` do the work."""
 
-from __future__ import annotations
-
-from collections.abc import Hashable, Iterable
-from dataclasses import asdict
+from collections.abc import Hashable, Iterator
 from typing import Any
 
-import torch
-
-from pyg_deepwalk.backends.devices import check_device
-from pyg_deepwalk.core.errors import InputError, check_int
-from pyg_deepwalk.embedder.state import Embedder, check_targets, split_options
-from pyg_deepwalk.embeddings.features import fit_features
-from pyg_deepwalk.embeddings.options import Sharpening
+from pyg_deepwalk.core.options import takes_options
+from pyg_deepwalk.embedder.job import Embedder
+from pyg_deepwalk.embedder.options import (
+    EMBEDDING,
+    FIXED_BY_MODEL,
+    InferOptions,
+    RecommendOptions,
+    UpdateOptions,
+)
+from pyg_deepwalk.embedder.recommending import Recommendation, Recommender
+from pyg_deepwalk.embedder.state import check_targets
 from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.io.output import StrPath, check_outputs
-from pyg_deepwalk.nn.model import DeepWalk
-from pyg_deepwalk.nn.settings import Settings
-from pyg_deepwalk.readers import ReadOptions
-from pyg_deepwalk.readers.sequences import load_sequences
-from pyg_deepwalk.readers.source import paths_among
-from pyg_deepwalk.walks.sequences import Sequences
+from pyg_deepwalk.io.output import StrPath, check_outputs, paths_among
+from pyg_deepwalk.readers.options import ReadOptions
 
 
+@takes_options(*EMBEDDING)
 def embed(
     source: Any,
     *,
-    epochs: int | None = None,
-    sequences: bool = False,
-    features: Any = None,
     output: StrPath | None = None,
     save_model: StrPath | None = None,
-    device: str | torch.device = "cpu",
     progress: bool = False,
     **options: Any,
 ) -> Embeddings:
-    """Trains DeepWalk on a graph and returns a vector for each of its ids.
+    """Trains DeepWalk on a graph and returns its vectors. ``Embedder`` also keeps the model.
 
     Args:
         source: A graph file, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse
-            matrix or a DataFrame. It is never changed.
-        epochs: Each draws ``walks_per_node`` fresh walks from every node. By default 1, or for
-            sequences as many as give each id the tokens of ten full walks.
-        sequences: Whether ``source`` holds sequences of ids, to train on in place of random walks:
-            an iterable of lists, or a file with one to a line.
-        features: Node features to blend in: a file, a DataFrame or a mapping, joined on the id; a
-            matrix in row order; or ``True`` for a dataset's own or a ``Data``'s ``x``.
+            matrix, a DataFrame or a ``Graph``. It is never changed.
         output: Where to save the vectors. It is checked before training.
-        save_model: Where to save all that further work needs, for :meth:`Embedder.load`.
-        device: Where to train.
-        progress: Whether to show a progress bar on a terminal.
-        **options: Those of :class:`~pyg_deepwalk.DeepWalk`, :func:`~pyg_deepwalk.read_graph` and
-            :class:`~pyg_deepwalk.embeddings.options.Sharpening`.
+        save_model: Where to save the model, for ``infer``, ``update`` and ``recommend``.
+        progress: Whether to show progress during a long run.
+        **options: Those of ``Embedder.of``.
+
+    Returns:
+        One vector for each id of the graph.
     """
-    epochs = None if epochs is None else check_int("epochs", epochs)
-    device = check_device(device)
     check_targets(output, save_model)
-    check_outputs(output, save_model, inputs=paths_among(source, features))
-    if sequences:
-        embedder, corpus = _of_sequences(source, features, options)
-    else:
-        embedder, corpus = Embedder.of(source, features=features, **options), None
+    check_outputs(output, save_model, inputs=paths_among(source, options.get("features")))
+    embedder = Embedder.of(source, **options)
     check_targets(output, save_model, embedder.model.graph.ids)
-    embedder.model.to(device)
-    embedder.fit(epochs, corpus=corpus, progress=progress)
-    if sequences:  # An id that only ever follows itself was trained, but has no edge.
-        embedder.model.tables.inputs[embedder.model.graph.isolated] = 0
+    embedder.fit(progress=progress)
     if save_model is not None:
         embedder.save(save_model)
     # The model ends here, so its table serves as the result and no copy is made.
@@ -76,18 +56,82 @@ def embed(
     return vectors
 
 
-def _of_sequences(
-    source: Iterable[Iterable[Hashable]] | StrPath, features: Any, options: dict[str, Any]
-) -> tuple[Embedder, Sequences]:
-    how, settings, sharpening = split_options(options, ReadOptions, Settings, Sharpening)
-    if how != ReadOptions(encoding=how.encoding):
-        raise InputError(
-            "Of the options for reading, sequences take encoding alone. Drop the rest."
-        )
-    graph, reading, nodes = load_sequences(source, how.encoding)
-    if not graph.num_edges:
-        raise InputError("No sequence has two different ids, so there is nothing to train on.")
-    model = DeepWalk(graph, **asdict(settings))
-    corpus = Sequences(nodes, graph.num_nodes, settings.walk_length, model.seed)
-    fitted = fit_features(features, graph, sharpening, encoding=how.encoding)
-    return Embedder(model, reading, sharpening, fitted), corpus
+@takes_options(InferOptions, ReadOptions, skip=FIXED_BY_MODEL)
+def infer(model: Any, edges: Any, *, output: StrPath | None = None, **options: Any) -> Embeddings:
+    """Gives vectors to new nodes, as :meth:`Embedder.infer` does.
+
+    Args:
+        model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
+            of a checkpoint.
+        edges: The new edges, from any graph source. They are read as the first graph was.
+        output: Where to save the vectors.
+        **options: Those of ``Embedder.infer``.
+
+    Returns:
+        The vectors of the new nodes alone.
+    """
+    return Embedder.open(model).infer(edges, output=output, **options)
+
+
+@takes_options(UpdateOptions, ReadOptions, skip=FIXED_BY_MODEL)
+def update(
+    model: Any,
+    edges: Any = None,
+    *,
+    output: StrPath | None = None,
+    save_model: StrPath | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Embedder:
+    """Changes a model's graph and continues its training, as :meth:`Embedder.update` does.
+
+    Args:
+        model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
+            of a checkpoint. It is not changed.
+        edges: The edges to add, from any graph source. They are read as the first graph was.
+        output: Where to save the vectors of all nodes.
+        save_model: Where to save the new model. It may be the old one's file.
+        progress: Whether to show progress during a long run.
+        **options: Those of ``Embedder.update``.
+
+    Returns:
+        A new model, whose vectors lie in the same space.
+    """
+    files = {"output": output, "save_model": save_model}
+    return Embedder.open(model).update(edges, progress=progress, **files, **options)
+
+
+@takes_options(RecommendOptions)
+def recommend(model: Any, nodes: Any, k: int = 10, **options: Any) -> list[Recommendation]:
+    """Finds the best matches for a node or a basket, as :meth:`Embedder.recommend` does.
+
+    Args:
+        model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
+            of a checkpoint.
+        nodes: An id, or a list or set of them: a basket, whose members' scores are averaged.
+        k: The number of matches.
+        **options: Those of ``Recommender``.
+
+    Returns:
+        Up to ``k`` matches, best first, with ties in row order.
+    """
+    return Recommender(model, **options)(nodes, k)
+
+
+@takes_options(RecommendOptions)
+def recommend_all(
+    model: Any, k: int = 10, *, for_kind: str | None = None, **options: Any
+) -> Iterator[tuple[Hashable, list[Recommendation]]]:
+    """Finds the best matches for every node, in bounded memory.
+
+    Args:
+        model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
+            of a checkpoint.
+        k: The number of matches for each node.
+        for_kind: The one kind of node to recommend for, such as ``user``.
+        **options: Those of ``Recommender``.
+
+    Returns:
+        An iterator over each node's id and its matches, in row order.
+    """
+    return Recommender(model, **options).for_all(k, for_kind)

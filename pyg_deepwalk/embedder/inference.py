@@ -6,56 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.messages import count, some
-from pyg_deepwalk.embedder.options import METHODS
-from pyg_deepwalk.embedder.state import Embedder, check_targets, split_options
-from pyg_deepwalk.embedder.updates.batches import Batch, grow_features, open_model, read_batch
+from pyg_deepwalk.embedder.options import InferOptions
+from pyg_deepwalk.embedder.state import ModelState, check_targets
+from pyg_deepwalk.embedder.updates.batches import Batch, grow_features, read_batch
 from pyg_deepwalk.embedder.updates.changes import apply_change
 from pyg_deepwalk.embeddings.neighbours import average_walks, both_ways, fill_outwards
-from pyg_deepwalk.embeddings.options import MAX_HOPS
 from pyg_deepwalk.embeddings.sharpening import sharpen
 from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.io.output import StrPath, check_outputs
+from pyg_deepwalk.io.output import StrPath, check_outputs, paths_among
 from pyg_deepwalk.readers import ReadOptions
-from pyg_deepwalk.readers.source import paths_among
 
 logger = logging.getLogger(__name__)
 
 
-def infer(
-    model: Embedder | StrPath,
-    edges: Any,
-    *,
-    method: str = METHODS[0],
-    steps: int = 2,
-    features: Any = None,
-    output: StrPath | None = None,
-    **reading: Any,
+def infer_vectors(
+    model: ModelState, edges: Any, options: InferOptions, how: ReadOptions, output: StrPath | None
 ) -> Embeddings:
-    """Returns vectors for the nodes of ``edges`` that the model has none for. It stays as it is.
-
-    A node that had no edge counts as new. One that reaches no known node gets zeros and a warning.
-
-    Args:
-        model: An ``Embedder``, a saved model or a checkpoint.
-        edges: Anything that :func:`~pyg_deepwalk.read_graph` takes, read as the first graph was.
-        method: ``walks`` is the mean over all short walks from the node, and ``tfidf`` the same
-            with less weight for often visited nodes. ``mean`` takes the neighbours alone.
-        steps: The length of those walks.
-        features: A table of the new nodes' features, for a model that blends them in.
-        output: Where to save the vectors.
-        **reading: Those of :func:`~pyg_deepwalk.read_graph`, where this source differs.
-    """
-    check_choice("method", method, METHODS)
-    steps = check_int("steps", steps, 1, MAX_HOPS)
-    (options,) = split_options(reading, ReadOptions)
+    """Does the work of ``Embedder.infer``."""
+    method, steps, features = options.method, options.steps, options.features
     check_targets(output, None)
-    check_outputs(output, inputs=paths_among(model, edges, features))
-    model = open_model(model, output)
+    check_outputs(output, inputs=paths_among(edges, features, *model.origin.inputs))
     _check_not_all_vectors(output, model.model.graph.ids)
-    batch = read_batch(edges, model.model.graph.ids, model.reading, options)
+    batch = read_batch(edges, model.model.graph.ids, model.reading, how)
     rows = model.rows()
     had_edges = ~model.model.graph.isolated
     known = np.r_[had_edges, np.zeros(len(batch.new_ids), bool)][batch.rows]
@@ -67,7 +42,7 @@ def infer(
         lost = fill_outwards(graph, known, table)[wanted]
         vectors = table[wanted]
     else:
-        table, lost = _on_whole_graph(model, batch, method, steps, features, options.encoding)
+        table, lost = _on_whole_graph(model, batch, method, steps, features, how.encoding)
         vectors, lost = table[batch.rows[wanted]], lost[batch.rows[wanted]]
     vectors[lost] = 0
     all_ids = [*model.model.graph.ids, *batch.new_ids]
@@ -102,7 +77,7 @@ def _check_not_all_vectors(output: StrPath | None, ids: Sequence[Hashable]) -> N
 
 
 def _on_whole_graph(
-    model: Embedder, batch: Batch, method: str, steps: int, features: Any, encoding: str
+    model: ModelState, batch: Batch, method: str, steps: int, features: Any, encoding: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns final vectors for the grown graph, and a mask of the rows that nothing reaches."""
     change = apply_change(model.model.graph, batch)

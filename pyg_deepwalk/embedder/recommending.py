@@ -2,25 +2,23 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import compress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import connected_components
 
-from pyg_deepwalk import datasets
-from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.graph import as_numpy
 from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import quote, some
-from pyg_deepwalk.embedder.options import SCORES
-from pyg_deepwalk.embedder.state import Embedder
-from pyg_deepwalk.embedder.updates.batches import check_whole, find_nodes, open_model
+from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.embedder.options import RecommendOptions
+from pyg_deepwalk.embedder.state import ModelState
+from pyg_deepwalk.embedder.updates.batches import find_nodes
 from pyg_deepwalk.embeddings.sharpening import unit
-from pyg_deepwalk.io.output import StrPath
 from pyg_deepwalk.readers import read_names
-from pyg_deepwalk.readers.options import check_switch
+from pyg_deepwalk.readers.source import is_dataset, load_source
 from pyg_deepwalk.similarity import top_k
 
 # Of the results for all nodes, only so many are held at a time.
@@ -35,73 +33,36 @@ class Recommendation(NamedTuple):
     score: float
 
 
-def recommend(
-    model: Embedder | StrPath, nodes: Any, k: int = 10, **options: Any
-) -> list[Recommendation]:
-    """Returns up to ``k`` matches, best first, with ties in row order.
-
-    Args:
-        model: An ``Embedder``, a saved model or a checkpoint.
-        nodes: An id, or a list or set of them: a basket, whose members' scores are averaged.
-        k: How many to return.
-        **options: Those of :class:`Recommender`.
-    """
-    return Recommender(model, **options)(nodes, k)
-
-
-def recommend_all(
-    model: Embedder | StrPath, k: int = 10, *, for_kind: str | None = None, **options: Any
-) -> Iterator[tuple[Hashable, list[Recommendation]]]:
-    """Yields each node's id and matches, in bounded memory. See :meth:`Recommender.for_all`."""
-    return Recommender(model, **options).for_all(k, for_kind)
-
-
+@takes_options(RecommendOptions)
 class Recommender:
     """Answers many queries on one model. A node with no edge finds nothing and is never found.
 
     Args:
-        model: An ``Embedder``, a saved model or a checkpoint.
-        score: ``link`` is how likely a walk is to go from the one node to the other. ``context``
-            is the same without the match's popularity. ``cosine`` and ``dot`` compare the vectors.
-        kind: The one kind of node to recommend, such as ``item`` for the ids ``item:...``.
-        include_neighbors: Whether a node's own neighbours may be among its matches.
-        names: Display names: a file, a DataFrame or a mapping by id, or a dataset's name.
-        name_column: Their column, by name or position.
-        encoding: Their file's encoding.
+        model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
+            of a checkpoint.
+        **options: Those of ``RecommendOptions``.
 
     Attributes:
         ids: The model's ids.
         names: A display name for each.
     """
 
-    def __init__(
-        self,
-        model: Embedder | StrPath,
-        *,
-        score: str = SCORES[0],
-        kind: str | None = None,
-        include_neighbors: bool = False,
-        names: Any = None,
-        name_column: int | str | None = None,
-        encoding: str = "utf-8",
-    ) -> None:
-        check_choice("score", score, SCORES)
-        check_switch("include_neighbors", include_neighbors)
-        model = open_model(model)
-        check_whole(model)
+    def __init__(self, model: Any, **options: Any) -> None:
+        (how,), model = split_options(options, RecommendOptions), ModelState.open(model)
+        model.check_whole()
         graph = model.model.graph
         self.ids, self._finder = graph.ids, NodeFinder(graph.ids)
-        self.names = _display_names(names, graph.ids, name_column, encoding)
+        self.names = _display_names(how.names, graph.ids, how.name_column, how.encoding)
         self._live = ~graph.isolated
-        self._allowed = self._live & self._of_kind(kind)
-        self._queries, self._candidates = _factors(model, score)
+        self._allowed = self._live & self._of_kind(how.kind)
+        self._queries, self._candidates = _factors(model, how.score)
         edges = graph.to_scipy().astype(bool)
         # No walk leaves its component, so the products across two of them mean nothing.
         self._component = np.zeros(graph.num_nodes, np.int32)
-        if score in ("link", "context"):
+        if how.score in ("link", "context"):
             self._component = connected_components(edges, directed=False)[1]
         self._barred = eye_array(graph.num_nodes, dtype=bool, format="csr")
-        if not include_neighbors:
+        if not how.include_neighbors:
             self._barred = self._barred + edges
             if model.held_out is not None:
                 self._barred = self._barred + model.held_out.to_scipy().astype(bool)
@@ -171,7 +132,7 @@ class Recommender:
         return mask
 
 
-def _factors(model: Embedder, score: str) -> tuple[np.ndarray, np.ndarray]:
+def _factors(model: ModelState, score: str) -> tuple[np.ndarray, np.ndarray]:
     """Returns a query and a candidate row for each node, whose dot product is the score."""
     if score in ("cosine", "dot"):
         vectors = unit(model.vectors()) if score == "cosine" else model.vectors()
@@ -197,8 +158,8 @@ def _display_names(
         if column is not None:
             raise InputError("name_column describes a table. Name it with names.")
         return list(map(str, ids))
-    if isinstance(names, str) and names in datasets.NAMES and not Path(names).is_file():
-        data = datasets.load_dataset(names)
+    if is_dataset(names):
+        data = load_source(names)
         if data.names is None:
             raise InputError(f"{names} has no display names. Drop names.")
         names = dict(zip(data.graph.ids, data.names, strict=True))

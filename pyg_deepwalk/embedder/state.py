@@ -1,49 +1,60 @@
-"""A model with all that further work needs, and how it is saved."""
+"""The state of a trained model: its final vectors, and how it is saved."""
 
 from __future__ import annotations
 
 import zlib
-from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.embedder.history import Applied, History, hash_rows
 from pyg_deepwalk.embedder.packing import Sharpened, pack, unpack
-from pyg_deepwalk.embeddings.features import Features, fit_features
+from pyg_deepwalk.embeddings.features import Features
 from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.embeddings.sharpening import Affine, check_room, sharpen
+from pyg_deepwalk.embeddings.sharpening import Affine, sharpen
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io import checkpoint as files
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.io.locking import Snapshot, unchanged
-from pyg_deepwalk.io.output import StrPath
+from pyg_deepwalk.io.output import StrPath, paths_among
 from pyg_deepwalk.io.vectors import check_format
-from pyg_deepwalk.io.walks import write_walks
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
-from pyg_deepwalk.readers import Reading, ReadOptions
-from pyg_deepwalk.readers.source import load_source, paths_among
-from pyg_deepwalk.walks.corpus import Corpus
+from pyg_deepwalk.readers import Reading
+from pyg_deepwalk.readers.source import load_source
 
 _UNREAD = Reading()
 
 
-@dataclass(eq=False)
-class Embedder:
-    """A model together with what it takes to go on working with it.
+class Origin(NamedTuple):
+    """The files behind a model.
 
     Attributes:
-        model: The graph with its ids, the settings, both tables and the Adagrad state.
+        file: The model's own file, as it was when it was read.
+        updated: Whether the model is an update of that file, and must not replace a later one.
+        inputs: That file and the data files that it names, which no output may replace.
+    """
+
+    file: Snapshot | None = None
+    updated: bool = False
+    inputs: Sequence[StrPath] = ()
+
+
+@dataclass(eq=False)
+class ModelState:
+    """All that a saved model holds. :class:`~pyg_deepwalk.Embedder` adds the steps of a job.
+
+    Attributes:
+        model: The ``DeepWalk``, with the graph, its ids, the settings and both tables.
         reading: How the graph's source was understood. By default, as the graph itself shows.
-        sharpening: What turns the trained rows into the final vectors.
-        features: What is blended in, from :func:`~pyg_deepwalk.embeddings.features.fit_features`.
-        history: Of the updates so far.
+        sharpening: The post-processing that turns the trained rows into the final vectors.
+        features: The node features that are blended in.
+        history: What the updates so far have done.
         held_out: The edges that link prediction kept out of training. They are part of the graph
             for ``recommend`` and ``update``.
     """
@@ -54,19 +65,15 @@ class Embedder:
     features: Features | None = field(default=None, repr=False)
     history: History = field(default_factory=History)
     held_out: Graph | None = field(default=None, repr=False)
+    origin: Origin = field(default_factory=Origin, repr=False, init=False)
     # The final vectors as they were last made, with all that they were made from.
     _made: tuple[Sharpened, Sharpening, Features | None] | None = field(
         default=None, repr=False, init=False
     )
-    # The file that this model was loaded from, and the one that it is an update of.
-    _loaded: Snapshot | None = field(default=None, repr=False, init=False)
-    _replaces: Snapshot | None = field(default=None, repr=False, init=False)
-    # The data files that its checkpoint names, which no output may replace.
-    _sources: list[StrPath] = field(default_factory=list, repr=False, init=False)
 
     def __post_init__(self) -> None:
         if self.reading is _UNREAD:
-            self.reading = load_source(self.model.graph)[1]
+            self.reading = load_source(self.model.graph).reading
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "sharpening" and vars(self).get("features") is not None:
@@ -79,34 +86,25 @@ class Embedder:
         super().__setattr__(name, value)
 
     @classmethod
-    def of(
-        cls,
-        source: Any,
-        *,
-        features: Any = None,
-        target: Labels | None = None,
-        root: str = "datasets",
-        **options: Any,
-    ) -> Self:
-        """Returns an untrained model of ``source``, with the options of :func:`embed`.
+    def open(cls, model: Any) -> Self:
+        """Takes an ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or a saved model's path."""
+        if paths_among(model):
+            return cls.load(model)
+        model = cls(model) if isinstance(model, DeepWalk) else getattr(model, "embedder", model)
+        if not isinstance(model, cls):
+            raise InputError(
+                f"model must be an Embedder, a DeepWalk, a LitDeepWalk or a saved model's path, "
+                f"not {type(model).__name__}. Make one with Embedder.of(source).fit()."
+            )
+        return model
 
-        ``target`` is what the vectors are to predict, which is left out of the features.
-        """
-        how, settings, sharpening = split_options(options, ReadOptions, Settings, Sharpening)
-        data, reading = load_source(source, how, root=root)
-        where: dict[str, Any] = {"source": source, "root": root, "encoding": how.encoding}
-        fitted = fit_features(features, data.graph, sharpening, target=target, **where)
-        return cls(DeepWalk(data.graph, **asdict(settings)), reading, sharpening, fitted)
-
-    def fit(
-        self, epochs: int | None = None, *, corpus: Corpus | None = None, progress: bool = False
-    ) -> Self:
-        """Trains the model, by default on its random walks."""
-        if self.steps:
-            blended = 0 if self.features is None else self.features.values.shape[1]
-            check_room(self.model.num_nodes, self.model.embedding_dim + blended)
-        self.model.fit_corpus(corpus, epochs, progress)
-        return self
+    def check_whole(self) -> None:
+        """Refuses a model that does not know all the edges of its graph."""
+        if self.history.incomplete:
+            raise InputError(
+                "This checkpoint was trained for link prediction, and lacks the held-out edges. "
+                "Train again with fit or embed."
+            )
 
     @property
     def steps(self) -> list[str]:
@@ -166,10 +164,6 @@ class Embedder:
             metadata["updates"] = self.history.updates
         return metadata
 
-    def save_walks(self, path: StrPath) -> None:
-        """Writes the first epoch's walks under the graph's ids, as ``.csv`` or ``.txt``."""
-        write_walks(path, self.model.graph.ids, self.model.walks(), len(self.model.corpus()))
-
     def save(self, path: StrPath) -> None:
         """Writes a saved model, atomically.
 
@@ -177,11 +171,12 @@ class Embedder:
         """
         files.check_model_path(path)
         tensors = {name: t.cpu() for name, t in self.model.state_dict(prefix=files.PREFIX).items()}
-        guarded = self._replaces and self._replaces.path == Snapshot.of(path).path
-        with unchanged(self._replaces) if self._replaces and guarded else nullcontext():
+        file, updated, _ = self.origin
+        guard = file if updated and file and file.path == Snapshot.of(path).path else None
+        with unchanged(guard):
             files.write_checkpoint(path, {files.KEY: self.header(), "state_dict": tensors})
-            if guarded:
-                self._loaded = self._replaces = Snapshot.of(path)
+            if guard:
+                self.origin = self.origin._replace(file=Snapshot.of(path))
 
     def header(self) -> dict[str, Any]:
         """All of a saved model but the tensors of its ``state_dict``."""
@@ -210,8 +205,8 @@ class Embedder:
             tensors, names = checkpoint["state_dict"], embedder.model.state_dict()
             embedder.model.load_state_dict({name: tensors[files.PREFIX + name] for name in names})
         data = checkpoint[files.KEY].get("run", {}).get("data", {})
-        embedder._sources = paths_among(*map(data.get, ("graph", "labels", "features")))
-        embedder._loaded = snapshot
+        inputs = paths_among(path, *map(data.get, ("graph", "labels", "features")))
+        embedder.origin = Origin(snapshot, inputs=inputs)
         return embedder
 
     @classmethod
@@ -245,15 +240,3 @@ def check_targets(output: StrPath | None, model: StrPath | None, ids: Any = ()) 
     if model is not None:
         files.check_model_path(model)
         encode_ids(ids)
-
-
-def split_options(options: dict[str, Any], *kinds: Any) -> list[Any]:
-    """Shares keyword arguments out among dataclasses, and refuses those that none takes."""
-    names = [[item.name for item in fields(kind)] for kind in kinds]
-    known = [name for group in names for name in group]
-    if unknown := [name for name in options if name not in known]:
-        raise InputError(f"{unknown[0]} is not an option. Choose from {', '.join(known)}.")
-    return [
-        kind(**{name: options[name] for name in group if name in options})
-        for kind, group in zip(kinds, names, strict=True)
-    ]

@@ -4,13 +4,11 @@ import logging
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pyg_deepwalk import datasets
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import Labels
@@ -26,6 +24,7 @@ from pyg_deepwalk.embeddings.leaks import (
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.sharpening import Affine
 from pyg_deepwalk.readers.nodes.attributes import ListedFeatures, read_listed_features
+from pyg_deepwalk.readers.source import Source
 
 logger = logging.getLogger(__name__)
 _POWER_ITERATIONS, _SPARE_COLUMNS = 4, 16
@@ -71,38 +70,21 @@ class Features:
         return rows, _project(x.astype(np.float64), self.projection)
 
 
-def fit_features(
-    features: Any,
-    graph: Graph,
-    options: Sharpening,
-    *,
-    source: Any = None,
-    root: str = "datasets",
-    encoding: str = "utf-8",
-    target: Labels | None = None,
-) -> Features | None:
-    """Reads features and fits their projection.
-
-    Args:
-        features: A file, a DataFrame, a mapping or ``Embeddings``, joined on the id; an array, a
-            tensor or a sparse matrix in row order; ``True`` for those of ``source``; ``None`` or
-            ``False`` for none.
-        graph: The graph whose nodes they describe.
-        options: They give the columns and the number of dimensions.
-        source: What the graph came from. Some datasets have features, and a ``Data`` has ``x``.
-        root: Where datasets are kept.
-        encoding: A text file's encoding.
-        target: What the vectors are to predict. Its column and any copies of it are left out.
-    """
+def fit_features(features: Any, source: Source, options: Sharpening) -> Features | None:
+    """Reads the ``features`` option for the nodes of ``source``, and fits their projection."""
     if features is None or features is False:
         if options.feature_columns is not None:
             raise InputError("feature_columns describes a table. Name it with features.")
         return None
-    features = own_features(source, root) if features is True else features
+    if features is True:
+        if source.features is None:
+            raise InputError("This graph has no features of its own. Give a table of features.")
+        features = source.features()
+    graph, target = source.graph, source.target
     record = read_record(features)
     if target is not None:
         refuse_blended(record, target, "The features")
-    rows, x, names = _read_without(target, features, graph, options, encoding)
+    rows, x, names = _read_without(target, features, graph, options, source.encoding)
     if absent := graph.num_nodes - len(rows):
         logger.warning("No features for %s, so the average stands in.", count(absent, "node"))
     x = x.astype(np.float64)
@@ -145,14 +127,6 @@ def _read_without(
 def _read_table(source: Any, *args: Any, **how: Any) -> ListedFeatures:
     source = source if (vectors := as_embeddings(source)) is None else vectors.to_dataframe()
     return read_listed_features(source, *args, option="feature_columns", **how)
-
-
-def own_features(source: Any, root: str) -> Any:
-    if isinstance(source, str) and source in datasets.NAMES and not Path(source).is_file():
-        return datasets.load_features(source, root)
-    if hasattr(source, "edge_index") and getattr(source, "x", None) is not None:
-        return source.x
-    raise InputError("This graph has no features of its own. Give features a table of them.")
 
 
 def _as_matrix(features: Any, graph: Graph, options: Sharpening) -> Any:

@@ -13,15 +13,14 @@ if TYPE_CHECKING:
     from pyg_deepwalk.evaluation.nodes.evaluate import evaluate as evaluate
     from pyg_deepwalk.evaluation.report import Report as Report
 
-# Names load on first use, so that splitting edges does not wait for scikit-learn.
-_HOMES = {
-    "EdgeSplit": "links.splits",
-    "Report": "report",
-    "cluster": "communities",
-    "compare": "nodes.comparison",
-    "evaluate": "nodes.evaluate",
-    "evaluate_links": "links.evaluate",
-    "split_edges": "links.splits",
-}
-__all__ = list(_HOMES)
-__getattr__ = lazy_exports(__name__, _HOMES)
+__all__, __getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        "communities": "cluster",
+        "links.evaluate": "evaluate_links",
+        "links.splits": "EdgeSplit split_edges",
+        "nodes.comparison": "compare",
+        "nodes.evaluate": "evaluate",
+        "report": "Report",
+    },
+)

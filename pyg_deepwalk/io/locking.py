@@ -25,8 +25,11 @@ class Snapshot(NamedTuple):
 
 
 @contextmanager
-def unchanged(snapshot: Snapshot) -> Iterator[None]:
+def unchanged(snapshot: Snapshot | None) -> Iterator[None]:
     """Refuses a file that was replaced after the snapshot, and locks it while the block writes."""
+    if snapshot is None:
+        yield
+        return
     from filelock import FileLock
 
     path = snapshot.path

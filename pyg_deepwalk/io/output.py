@@ -21,6 +21,11 @@ def user_path(path: StrPath) -> Path:
     return Path(os.path.expanduser(Path(path)))  # noqa: PTH111
 
 
+def paths_among(*sources: object) -> list[StrPath]:
+    """Returns the sources that are paths."""
+    return [source for source in sources if isinstance(source, str | os.PathLike)]
+
+
 @contextmanager
 def atomic_path(path: StrPath) -> Iterator[Path]:
     """Yields a scratch path of the same name, which replaces ``path`` once the block succeeds.

@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from pyg_deepwalk.lightning.module import LitDeepWalk as LitDeepWalk
     from pyg_deepwalk.lightning.strategy import SplitColumns as SplitColumns
 
-# Names load on first use, so that a command's --help can list the options without Lightning.
-_HOMES = {"GraphDataModule": "data", "LitDeepWalk": "module", "SplitColumns": "strategy"}
-__all__ = list(_HOMES)
-__getattr__ = lazy_exports(__name__, _HOMES)
+__all__, __getattr__, __dir__ = lazy_exports(
+    __name__, {"data": "GraphDataModule", "module": "LitDeepWalk", "strategy": "SplitColumns"}
+)

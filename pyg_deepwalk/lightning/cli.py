@@ -14,7 +14,7 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.embedder.state import check_targets
 from pyg_deepwalk.io.checkpoint import read_checkpoint
-from pyg_deepwalk.io.output import check_outputs, exit_on_sigterm
+from pyg_deepwalk.io.output import check_outputs, exit_on_sigterm, paths_among
 from pyg_deepwalk.lightning.checkpoints import (
     LatestCheckpoint,
     SafeCheckpointIO,
@@ -26,7 +26,6 @@ from pyg_deepwalk.lightning.data import GraphDataModule
 from pyg_deepwalk.lightning.module import LitDeepWalk
 from pyg_deepwalk.lightning.options import add_endings
 from pyg_deepwalk.lightning.strategy import choose_strategy
-from pyg_deepwalk.readers.source import paths_among
 
 logger = logging.getLogger(__name__)
 _TRAINER_DEFAULTS = {

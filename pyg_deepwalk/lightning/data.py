@@ -11,12 +11,12 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.datasets import LabelledGraph
 from pyg_deepwalk.embeddings.features import Features, fit_features
 from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.io.output import user_path
+from pyg_deepwalk.io.output import paths_among, user_path
 from pyg_deepwalk.lightning.loop import Ticks
 from pyg_deepwalk.lightning.options import DataOptions
 from pyg_deepwalk.readers import Reading, ReadOptions
 from pyg_deepwalk.readers.options import LabelOptions
-from pyg_deepwalk.readers.source import load_source, paths_among
+from pyg_deepwalk.readers.source import load_source
 
 if TYPE_CHECKING:
     from pyg_deepwalk.evaluation import EdgeSplit

@@ -10,7 +10,8 @@ from lightning.pytorch import LightningModule
 from torch import Tensor
 
 from pyg_deepwalk.core.errors import InputError, check_int
-from pyg_deepwalk.embedder.state import Embedder, split_options
+from pyg_deepwalk.core.options import split_options
+from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.checkpoint import KEY, PREFIX, migrate, unpack_graph

@@ -31,7 +31,7 @@ def new_model(graph: Graph, settings: Settings, ranks: int) -> DeepWalk:
     seed: list[Any] = [model.seed]  # Where none was given, each rank drew its own.
     dist.broadcast_object_list(seed)
     if seed[0] != model.seed:
-        model.restart(seed[0])
+        model.reset_parameters(seed[0])
     return model
 
 

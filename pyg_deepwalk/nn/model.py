@@ -18,6 +18,7 @@ from pyg_deepwalk.backends.gpu.support import is_host
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.messages import count
+from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.progress import tracked
 from pyg_deepwalk.nn.defaults import (
     default_batch_size,
@@ -41,66 +42,47 @@ from pyg_deepwalk.walks.walker import Walker, make_walker
 logger = logging.getLogger(__name__)
 
 
+@takes_options(Settings)
 class DeepWalk(nn.Module):
     """DeepWalk (Perozzi, Al-Rfou and Skiena, 2014) with negative sampling.
 
-    :meth:`fit` trains on the tuned path. :meth:`loader` and :meth:`loss` serve a training loop of
-    your own, as for PyG's ``Node2Vec``. The arguments that are not listed here are those of
-    :class:`~pyg_deepwalk.nn.settings.Settings`.
+    :meth:`fit` trains with the fast kernels. :meth:`loader` and :meth:`loss` serve a training loop
+    of your own, as for PyG's ``Node2Vec``.
 
     Args:
-        edge_index: The edges, walked as given: list an undirected edge both ways.
+        edge_index: The edges, walked as given: list an undirected edge both ways. It may also be
+            any source that ``read_graph`` takes.
+        embedding_dim: The length of each vector.
         edge_weight: A step takes an edge in proportion to its weight.
         num_nodes: By default, one more than the highest node in ``edge_index``.
         sparse: Whether :meth:`loss` gives sparse gradients.
+        **options: Those of ``Settings``.
 
     Attributes:
         graph: The checked graph.
         requested: The settings as they were given.
-        settings: The settings in force, with the walker, ``lr``, ``batch_size`` and ``seed``.
         epochs_trained: How many epochs have been finished since the last reset.
     """
 
-    settings: Settings
     columns: range
     num_nodes: int
     epochs_trained: int
     input_state: Tensor
     context_state: Tensor
+    _settings: Settings
 
     def __init__(
         self,
         edge_index: Tensor | Graph,
         embedding_dim: int = Settings.embedding_dim,
         *,
-        walk_length: int = Settings.walk_length,
-        window_size: int = Settings.window_size,
-        walks_per_node: int | None = None,
-        num_negative_samples: int = Settings.num_negative_samples,
-        p: float = Settings.p,
-        q: float = Settings.q,
         edge_weight: Tensor | None = None,
         num_nodes: int | None = None,
-        walker: str = Settings.walker,
-        lr: float | None = None,
-        batch_size: int | None = None,
         sparse: bool = False,
-        seed: int | None = None,
+        **options: Any,
     ) -> None:
         super().__init__()
-        requested = Settings(
-            embedding_dim=embedding_dim,
-            walk_length=walk_length,
-            window_size=window_size,
-            walks_per_node=walks_per_node,
-            num_negative_samples=num_negative_samples,
-            p=p,
-            q=q,
-            walker=walker,
-            lr=lr,
-            batch_size=batch_size,
-            seed=seed,
-        )
+        (requested,) = split_options({"embedding_dim": embedding_dim, **options}, Settings)
         if not isinstance(sparse, bool):
             raise InputError(f"sparse must be True or False, not {sparse!r}.")
         graph = _as_graph(edge_index, edge_weight, num_nodes)
@@ -122,9 +104,10 @@ class DeepWalk(nn.Module):
         model._untrained = False
         return model
 
-    def reset_parameters(self) -> None:
-        """Forgets all training. If no seed was given, it draws a new one from torch's generator."""
-        self._set_progress(draw_seed() if self.requested.seed is None else self.requested.seed, 0)
+    def reset_parameters(self, seed: int | None = None) -> None:
+        """Forgets all training. If no seed was given, it draws one from torch's generator."""
+        seed = self.requested.seed if seed is None else seed
+        self._set_progress(draw_seed() if seed is None else seed, 0)
         initialise(self.tables, self.graph, self.settings, self.columns.start)
         self._untrained = True
 
@@ -176,11 +159,12 @@ class DeepWalk(nn.Module):
         self._untrained = False
         return Run(self.tables, corpus, self.settings, epochs, self.epochs_trained, self.shard)
 
-    def corpus(self, starts: np.ndarray | None = None) -> RandomWalks:
-        """Returns the random walks from the rows ``starts``: by default, from all that can move."""
+    def corpus(self, starts: np.ndarray | None = None, **changes: int) -> RandomWalks:
+        """Returns the walks from the rows ``starts``, with any ``changes`` to the settings."""
         self._suit_walker()
         starts = None if starts is None else checked_rows("starts", starts, self.num_nodes)
-        return RandomWalks(self.graph, self._walker, self.settings, self.seed, starts)
+        settings = replace(self.settings, **changes)  # type: ignore[arg-type]
+        return RandomWalks(self.graph, self._walker, settings, self.seed, starts)
 
     def walks(self, epoch: int = 0) -> Iterator[np.ndarray]:
         """Yields an epoch's walks, as :meth:`fit` draws them: arrays with -1 after dead ends."""
@@ -213,6 +197,11 @@ class DeepWalk(nn.Module):
         return mean_loss(scores, pos_rw, objective_of(self.settings))
 
     @property
+    def settings(self) -> Settings:
+        """The settings in force, including those that were left to the defaults."""
+        return self._settings
+
+    @property
     def seed(self) -> int:
         assert self.settings.seed is not None
         return self.settings.seed
@@ -238,7 +227,7 @@ class DeepWalk(nn.Module):
         seed, epochs_trained, lr = state.tolist()
         self._set_progress(seed, epochs_trained)
         if self.requested.lr is None:
-            self.settings = replace(self.settings, lr=float(np.int64(lr).view(np.float64)))
+            self._settings = replace(self.settings, lr=float(np.int64(lr).view(np.float64)))
         self._untrained = False
 
     def __repr__(self) -> str:
@@ -246,7 +235,7 @@ class DeepWalk(nn.Module):
 
     def _settle(self, corpus: Corpus, epochs: int) -> None:
         lengths, graph, given = epochs * corpus.lengths(), self.graph, self.requested
-        self.settings = replace(
+        self._settings = replace(
             self.settings,
             lr=given.lr or default_lr(graph, given, lengths),
             batch_size=given.batch_size or default_batch_size(graph, given, lengths),
@@ -262,7 +251,7 @@ class DeepWalk(nn.Module):
         self, graph: Graph, requested: Settings, settings: Settings, sparse: bool = False
     ) -> None:
         avoid_fork_hang()
-        self.graph, self.requested, self.settings = graph, requested, settings
+        self.graph, self.requested, self._settings = graph, requested, settings
         self.num_nodes, self.embedding_dim = graph.num_nodes, settings.embedding_dim
         self.columns = self._own_columns()
         check_memory(graph, settings, len(self.columns))
@@ -293,7 +282,7 @@ class DeepWalk(nn.Module):
         """On a GPU, "auto" is the built-in walker: torch-cluster may be built for CPUs alone."""
         automatic = self.requested.walker == "auto" and self.settings.walker != "native"
         if automatic and not is_host(self.input_state.device):
-            self.settings = replace(self.settings, walker="native")
+            self._settings = replace(self.settings, walker="native")
             self.__dict__.pop("_walker", None)
 
     def _own_columns(self) -> range:
@@ -303,7 +292,7 @@ class DeepWalk(nn.Module):
         return self.embedding(u_rows) @ self.context(v_rows).mT
 
     def _set_progress(self, seed: int, epochs_trained: int) -> None:
-        self.settings, self.epochs_trained = replace(self.settings, seed=seed), epochs_trained
+        self._settings, self.epochs_trained = replace(self.settings, seed=seed), epochs_trained
         self._generator = torch.Generator().manual_seed(seed)
 
     def _sampler(self) -> Sampler:
@@ -318,13 +307,15 @@ class DeepWalk(nn.Module):
         return NegativeSampler(self.corpus().frequency(num_threads()))
 
 
-def _as_graph(edges: Tensor | Graph, weight: Tensor | None, num_nodes: int | None) -> Graph:
-    if hasattr(edges, "edge_index"):
-        raise InputError("edge_index is a whole Data. Pass its edge_index and num_nodes.")
-    if not isinstance(edges, Graph):
+def _as_graph(edges: Any, weight: Tensor | None, num_nodes: int | None) -> Graph:
+    if isinstance(edges, Tensor | np.ndarray | list | tuple):
         edges = Graph.from_edge_index(edges, weight, num_nodes=num_nodes)
     elif weight is not None or num_nodes is not None:
-        raise InputError("A Graph holds its own edge_weight and num_nodes. Leave them out.")
+        raise InputError("A whole graph holds its own edge_weight and num_nodes. Leave them out.")
+    elif not isinstance(edges, Graph):
+        from pyg_deepwalk.readers.source import load_source
+
+        edges = load_source(edges).graph
     if not edges.num_edges:
         raise InputError("edge_index has no edges, so there is nothing to walk.")
     return edges

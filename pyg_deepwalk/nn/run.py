@@ -77,7 +77,7 @@ def objective_of(settings: Settings) -> Objective:
 
 def shape_of(settings: Settings, corpus: Corpus) -> Shape:
     assert settings.batch_size is not None
-    return Shape(min(settings.batch_size, len(corpus)), settings.walk_length, SHARED_NEGATIVES)
+    return Shape(min(settings.batch_size, len(corpus)), corpus.length, SHARED_NEGATIVES)
 
 
 def chunk_size(shape: Shape, num_nodes: int) -> int:

@@ -29,7 +29,7 @@ class Sampler:
         starts = np.tile(checked_rows("batch", batch, corpus.graph.num_nodes), corpus.rounds)
         # A worker takes torch's global generator, which the loader has given a seed of its own.
         generator = None if get_worker_info() else self.generator
-        walks = corpus.walker(starts, corpus.settings.walk_length, draw_seed(generator), 1)
+        walks = corpus.walker(starts, corpus.length, draw_seed(generator), 1)
         negatives = self.negatives(len(starts), SHARED_NEGATIVES, draw_seed(generator))
         return torch.from_numpy(walks).long(), torch.from_numpy(negatives).long()
 

@@ -5,7 +5,6 @@ a token. So every rank draws the same walks, holds some columns of both tables, 
 scores and norms (Ordentlich et al., CIKM 2016). The result is that of one device, to rounding.
 """
 
-from dataclasses import replace
 from hashlib import blake2b
 from typing import Any, Self
 
@@ -46,12 +45,6 @@ class ShardedDeepWalk(DeepWalk):
         whole = partial.detach().clone()
         dist.all_reduce(whole)
         return whole + (partial - partial.detach())  # Each rank differentiates by its own columns.
-
-    def restart(self, seed: int) -> None:
-        """As ``reset_parameters``, with the seed that the ranks have agreed on."""
-        requested, self.requested = self.requested, replace(self.requested, seed=seed)
-        self.reset_parameters()
-        self.requested = requested
 
     @classmethod
     def of(cls, whole: DeepWalk) -> Self:

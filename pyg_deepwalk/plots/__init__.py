@@ -14,13 +14,12 @@ if TYPE_CHECKING:
 
 #: A map of a larger graph shows a sample of so many nodes.
 MAX_NODES = 50_000
-_HOMES = {
-    "confusion_matrix": "matrices",
-    "heatmap": "matrices",
-    "html_report": "webpage",
-    "loss_curve": "curves",
-    "node_map": "maps",
-    "share_curves": "curves",
-}
-__all__ = list(_HOMES)
-__getattr__ = lazy_exports(__name__, _HOMES)
+__all__, __getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        "curves": "loss_curve share_curves",
+        "maps": "node_map",
+        "matrices": "confusion_matrix heatmap",
+        "webpage": "html_report",
+    },
+)

@@ -11,9 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import BboxTransformFrom, BboxTransformTo
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.io.output import StrPath, atomic_path, check_outputs
+from pyg_deepwalk.io.output import StrPath, atomic_path, check_outputs, paths_among
 from pyg_deepwalk.plots.text import keep_literal, quiet_glyphs
-from pyg_deepwalk.readers.source import paths_among
 
 DPI = 200
 # With no date in it, a file is the same on every run.

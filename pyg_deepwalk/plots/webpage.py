@@ -16,14 +16,13 @@ from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation.inputs import metadata_of
 from pyg_deepwalk.evaluation.layout import score_grid
 from pyg_deepwalk.evaluation.report import Report
-from pyg_deepwalk.io.output import StrPath, atomic_path, check_outputs
+from pyg_deepwalk.io.output import StrPath, atomic_path, check_outputs, paths_among
 from pyg_deepwalk.plots.colours import colour_nodes
 from pyg_deepwalk.plots.curves import share_curves
 from pyg_deepwalk.plots.figures import render
 from pyg_deepwalk.plots.inputs import Nodes, as_nodes, as_report
 from pyg_deepwalk.plots.matrices import confusion_matrix, confusions_in
 from pyg_deepwalk.plots.projection import MAX_NODES, Projector
-from pyg_deepwalk.readers.source import paths_among
 
 logger = logging.getLogger(__name__)
 

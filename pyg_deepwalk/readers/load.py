@@ -1,4 +1,4 @@
-"""Any source to one clean graph, with a line on what was understood."""
+"""A file or an object of edges to one clean graph, with a line on what was understood."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -25,63 +25,14 @@ from pyg_deepwalk.readers.reading import EdgeRows, RawEdges, Reading
 from pyg_deepwalk.readers.summary import summarise
 from pyg_deepwalk.readers.text import adjlist
 
-if TYPE_CHECKING:
-    from torch_geometric.data import Data
-
 logger = logging.getLogger(__name__)
 _SUFFIXES = {f".{name}": name for name in FORMATS} | {".pq": "parquet", ".mm": "mtx"}
-_DEFAULTS = ReadOptions()
 
 
-def read_graph(
-    source: Any,
-    *,
-    format: str | None = None,
-    header: bool | None = None,
-    columns: Sequence[int | str] | None = None,
-    weight: int | str | None = "auto",
-    directed: bool | None = None,
-    bipartite: bool | None = None,
-    encoding: str = "utf-8",
-) -> Data:
-    """Reads a graph with its own ids, and logs one line on what was understood.
-
-    Repeats merge, self-loops go, and an undirected edge stands both ways. The keyword arguments
-    are those of :class:`~pyg_deepwalk.readers.ReadOptions`.
-
-    Args:
-        source: A file's path, a PyG ``Data``, a networkx graph, a SciPy sparse matrix or a
-            DataFrame. It is never changed.
-
-    Returns:
-        A ``Data`` with ``edge_index``, ``edge_weight`` if there are weights, ``num_nodes``, and
-        ``node_ids``, the ids in row order.
-
-    Raises:
-        InputError: If the source is faulty or ambiguous. The message names the remedy.
-    """
-    chosen: Any = columns
-    options = ReadOptions(format, header, chosen, weight, directed, bipartite, encoding)
-    return load_graph(source, options)[0].to_data()
-
-
-def load_graph(
-    source: Any,
-    options: ReadOptions = _DEFAULTS,
-    *,
-    like: Reading | None = None,
-    known_ids: Sequence[Hashable] = (),
+def load_edges(
+    source: Any, options: ReadOptions, like: Reading | None, known_ids: Sequence[Hashable]
 ) -> tuple[Graph, Reading]:
-    """As :func:`read_graph`, without loading torch, and with how the source was understood.
-
-    Args:
-        source: As for :func:`read_graph`.
-        options: How to read it.
-        like: An earlier source's reading. Its direction, weights, kinds of node and columns stand
-            in for the options left unset, and the source may then have no edges.
-        known_ids: The earlier graph's ids. An id with the text of one of them becomes that id,
-            so that a file's "7" is the earlier 7.
-    """
+    """Reads a file or an object of edges. The arguments are those of ``load_graph``."""
     options, known = _following(options, like), IdIndex(known_ids)
     name, edges = _read_edges(source, options, like, known)
     _check_found(name, edges, options, like)

@@ -24,6 +24,9 @@ class ReadOptions:
         bipartite: Whether the two columns hold different kinds of node, such as users and items.
             Each id then takes its column's name as a prefix.
         encoding: The encoding of a text file, such as cp1252 or utf-16.
+        sequences: Whether the source holds sequences of ids, to train on in place of random walks:
+            a file with one on each line, or in Python an iterable of lists.
+        root: The folder in which datasets are kept.
     """
 
     format: str | None = None
@@ -33,11 +36,13 @@ class ReadOptions:
     directed: bool | None = None
     bipartite: bool | None = None
     encoding: str = "utf-8"
+    sequences: bool | None = None
+    root: str = "datasets"
 
     def __post_init__(self) -> None:
         if self.format is not None:
             check_choice("format", self.format, FORMATS)
-        for name in ("header", "directed", "bipartite"):
+        for name in ("header", "directed", "bipartite", "sequences"):
             check_switch(name, getattr(self, name))
         check_encoding(self.encoding)
         if self.columns is not None:
@@ -46,6 +51,11 @@ class ReadOptions:
             object.__setattr__(self, "weight", None)
         if self.weight is not None and not _is_column(self.weight):
             raise InputError(f"weight must be auto, none, count or a column, not {self.weight!r}.")
+
+    @property
+    def describe_edges(self) -> bool:
+        """Whether any option says how to read a table or a graph object."""
+        return self != ReadOptions(encoding=self.encoding, sequences=self.sequences, root=self.root)
 
     def weight_attribute(self, usual: object = None) -> str | None:
         """Returns the edge attribute to take weights from. For auto it is ``usual``, or weight."""

@@ -1,66 +1,173 @@
-"""What a command's GRAPH stands for: a dataset's name, a file, or an object, with its labels."""
+"""The one function that resolves a graph source: a dataset's name, a file or an object."""
 
 from __future__ import annotations
 
-import os
-from dataclasses import asdict, replace
-from pathlib import Path
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph, as_numpy
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.datasets.labelled import LabelledGraph
+from pyg_deepwalk.datasets.load import NAMES, load_dataset, load_features
+from pyg_deepwalk.io.output import paths_among, user_path
+from pyg_deepwalk.readers.load import load_edges
+from pyg_deepwalk.readers.nodes.labels import read_labels
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
+from pyg_deepwalk.readers.reading import Reading
+from pyg_deepwalk.readers.sequences import load_sequences
 
 if TYPE_CHECKING:
-    from pyg_deepwalk.datasets import LabelledGraph
-    from pyg_deepwalk.readers import Reading
+    from torch_geometric.data import Data
+
+_DEFAULTS = ReadOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class Source(LabelledGraph):
+    """A graph with all that came with it.
+
+    Attributes:
+        reading: How it was understood.
+        sequences: If it came from sequences, their rows, with -1 after each sequence.
+        features: Returns the features of a dataset or of a ``Data``.
+        encoding: The encoding of the user's text files.
+        target: The labels that its vectors will be scored on, which features must not give away.
+    """
+
+    reading: Reading = field(default_factory=Reading)
+    sequences: np.ndarray | None = field(default=None, repr=False)
+    features: Callable[[], Any] | None = field(default=None, repr=False)
+    encoding: str = _DEFAULTS.encoding
+    target: Labels | None = field(default=None, repr=False)
+
+    def with_graph(self, graph: Graph) -> Source:
+        """Returns the source with only some of its edges, such as those of a training split."""
+        if graph is self.graph:
+            return self
+        if self.sequences is not None:
+            raise InputError("Edges cannot be held out of sequences. Give a graph of edges.")
+        return replace(self, graph=graph)
 
 
 def load_source(
     source: Any,
-    options: ReadOptions | None = None,
+    options: ReadOptions = _DEFAULTS,
     labels: Any = None,
     label: LabelOptions | None = None,
-    root: str = "datasets",
-) -> tuple[LabelledGraph, Reading]:
-    """Returns the graph with its labels, and how it was understood.
+    *,
+    like: Reading | None = None,
+    known_ids: Sequence[Hashable] = (),
+) -> Source:
+    """Resolves any graph source, and joins ``labels`` to it, read as ``label`` says.
+
+    The other arguments are those of :func:`load_graph`.
+    """
+    data = _load(source, options, like, known_ids)
+    if options.encoding != _DEFAULTS.encoding:
+        data = replace(data, encoding=options.encoding)
+    if labels is not None and not isinstance(labels, Labels):
+        how = asdict(label or LabelOptions())
+        how["encoding"] = how["encoding"] or data.encoding
+        labels = read_labels(labels, data.graph.ids, **how)
+    return data if labels is None else replace(data, labels=labels)
+
+
+def load_graph(
+    source: Any,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    like: Reading | None = None,
+    known_ids: Sequence[Hashable] = (),
+) -> tuple[Graph, Reading]:
+    """Reads a graph as :func:`read_graph` does, without loading torch.
 
     Args:
-        source: A dataset's name, unless a file has that name, or anything ``read_graph`` takes.
-        options: How to read the graph.
-        labels: Anything ``read_labels`` takes. By default, a dataset's own or a ``Data``'s ``y``.
-        label: How to read the labels.
-        root: Where datasets are kept.
+        source: Anything that :func:`read_graph` takes.
+        options: How to read it.
+        like: An earlier source's reading. Its direction, weights, kinds of node and columns stand
+            in for the options left unset, and the source may then have no edges.
+        known_ids: The earlier graph's ids. An id with the text of one of them becomes that id,
+            so that a file's "7" is the earlier 7.
+
+    Returns:
+        The graph, and how the source was understood.
     """
-    from pyg_deepwalk.core.graph import Graph, as_numpy
-    from pyg_deepwalk.core.labels import Labels
-    from pyg_deepwalk.datasets import NAMES, LabelledGraph, load_dataset
-    from pyg_deepwalk.readers import Reading, load_graph, read_labels
-
-    options, label = options or ReadOptions(), label or LabelOptions()
-    if isinstance(source, str) and source in NAMES and not Path(source).is_file():
-        if options != ReadOptions(encoding=options.encoding):
-            raise InputError(
-                f"{source} is a dataset, which takes no options for reading. Drop them."
-            )
-        data, reading = load_dataset(source, root), Reading()
-    elif isinstance(source, Graph) and options == ReadOptions(encoding=options.encoding):
-        weights = "none" if source.weight is None else "column"
-        data = LabelledGraph(source)
-        reading = Reading(directed=not source.is_undirected, weights=weights)
-    else:
-        source = source.to_data() if isinstance(source, Graph) else source
-        if isinstance(source, str) and source.isalpha() and not Path(source).exists():
-            raise InputError(f"{source} is neither a file nor a dataset ({', '.join(NAMES)}).")
-        graph, reading = load_graph(source, options)
-        y = getattr(source, "y", None) if hasattr(source, "edge_index") else None
-        by_node = y is not None and as_numpy(y).shape[:1] == (graph.num_nodes,)
-        data = LabelledGraph(graph, Labels(as_numpy(y)) if by_node else None)
-    if labels is not None and not isinstance(labels, Labels):
-        how = asdict(replace(label, encoding=label.encoding or options.encoding))
-        labels = read_labels(labels, data.graph.ids, **how)
-    return data if labels is None else replace(data, labels=labels), reading
+    data = load_source(source, options, like=like, known_ids=known_ids)
+    return data.graph, data.reading
 
 
-def paths_among(*sources: Any) -> list[str | os.PathLike[str]]:
-    """Returns the sources that are paths, which an output must not replace."""
-    return [source for source in sources if isinstance(source, str | os.PathLike)]
+@takes_options(ReadOptions)
+def read_graph(source: Any, **options: Any) -> Data:
+    """Reads a graph with its own ids, and logs one line on what was understood.
+
+    Repeated edges are merged, self-loops are dropped, and an undirected edge is listed both ways.
+
+    Args:
+        source: A file's path, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse
+            matrix, a DataFrame or a ``Graph``. It is never changed.
+        **options: Those of ``ReadOptions``.
+
+    Returns:
+        A ``Data`` with ``edge_index``, ``edge_weight`` if there are weights, ``num_nodes``, and
+        ``node_ids``, the ids in row order.
+
+    Raises:
+        InputError: If the source is faulty or ambiguous. The message names the remedy.
+    """
+    return load_source(source, *split_options(options, ReadOptions)).graph.to_data()
+
+
+def is_dataset(source: Any) -> bool:
+    """Whether this is a dataset's name. A file of that name comes first."""
+    return isinstance(source, str) and source in NAMES and not user_path(source).is_file()
+
+
+def _load(
+    source: Any, options: ReadOptions, like: Reading | None, known_ids: Sequence[Hashable]
+) -> Source:
+    if _holds_sequences(source, options, like):
+        if options.describe_edges:
+            raise InputError("Of the options for reading, sequences take only encoding.")
+        graph, reading, nodes = load_sequences(source, options.encoding)
+        if not graph.num_edges and like is None:
+            raise InputError("No sequence has two different ids, so there is nothing to train on.")
+        return Source(graph, reading=reading, sequences=nodes)
+    if is_dataset(source):
+        if options.describe_edges:
+            raise InputError(f"{source} is a dataset, which takes no options for reading.")
+        features = partial(load_features, source, options.root)
+        source = Source(**vars(load_dataset(source, options.root)), features=features)
+    elif isinstance(source, str) and source.isalpha() and not user_path(source).exists():
+        raise InputError(f"{source} is neither a file nor a dataset ({', '.join(NAMES)}).")
+    elif isinstance(source, Graph | LabelledGraph) and not isinstance(source, Source):
+        parts = vars(source) if isinstance(source, LabelledGraph) else {"graph": source}
+        weights = "none" if parts["graph"].weight is None else "column"
+        source = Source(**parts, reading=Reading("", not parts["graph"].is_undirected, weights))
+    if isinstance(source, Source):
+        if like is None and not options.describe_edges:
+            return source
+        graph, reading = load_edges(source.graph.to_data(), options, like, known_ids)
+        return replace(source, graph=graph, reading=reading)
+    graph, reading = load_edges(source, options, like, known_ids)
+    return Source(graph, reading=reading, **node_data(source, graph.num_nodes))
+
+
+def node_data(source: Any, num_nodes: int) -> dict[str, Any]:
+    """Returns the ``labels`` and the ``features`` of a PyG ``Data``, as fields of a source."""
+    x, y = (getattr(source, name, None) if hasattr(source, "edge_index") else None for name in "xy")
+    by_node = y is not None and as_numpy(y).shape[:1] == (num_nodes,)
+    features = None if x is None else partial(getattr, source, "x")
+    return {"labels": Labels(as_numpy(y)) if by_node else None, "features": features}
+
+
+def _holds_sequences(source: Any, options: ReadOptions, like: Reading | None) -> bool:
+    if options.sequences is not None or like is None or not like.sequences:
+        return bool(options.sequences)
+    listed = bool(paths_among(source)) or isinstance(source, list | tuple | Iterator)
+    return listed and not options.describe_edges

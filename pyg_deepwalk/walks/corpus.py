@@ -23,6 +23,10 @@ _COUNTING_WALKS = 2**15
 
 
 class Corpus(Protocol):
+    """Walks of at most ``length`` nodes."""
+
+    length: int
+
     def __len__(self) -> int:
         """The number of walks in an epoch."""
 
@@ -78,7 +82,7 @@ class RandomWalks:
     ) -> None:
         assert settings.walks_per_node is not None
         self.graph, self.walker, self.settings, self.seed = graph, walker, settings, seed
-        self.rounds = settings.walks_per_node
+        self.rounds, self.length = settings.walks_per_node, settings.walk_length
         self.starts: Any = np.flatnonzero(graph.degree) if starts is None else starts
         self._shuffler = Shuffler(len(self.starts), seed)
 
@@ -88,7 +92,7 @@ class RandomWalks:
     def walks(self, epoch: int, start: int, stop: int, threads: int) -> Any:
         starts = self.starts[self._shuffler.take(epoch, start, stop)]
         key = stream_key(self.seed, Stream.WALKS, epoch, start)
-        return self.walker(starts, self.settings.walk_length, key, threads)
+        return self.walker(starts, self.length, key, threads)
 
     def lengths(self) -> np.ndarray:
         return self.rounds * walk_lengths(self.graph, self.settings)
@@ -102,7 +106,7 @@ class RandomWalks:
 
         def walks(start: int, stop: int) -> Any:
             key = stream_key(self.seed, Stream.VISITS, start)
-            return self.walker(starts[start:stop], self.settings.walk_length, key, threads)
+            return self.walker(starts[start:stop], self.length, key, threads)
 
         return count_visits(walks, len(starts), self.graph.num_nodes)
 

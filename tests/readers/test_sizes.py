@@ -21,7 +21,7 @@ SUFFIXES = [".gz", ".xz", ".bz2", ".zst", ".zip"]
 
 @pytest.fixture(autouse=True)
 def little_memory(monkeypatch):
-    for module in ("memory", "readers.files"):
+    for module in ("core.memory", "readers.files"):
         monkeypatch.setattr(f"pyg_deepwalk.{module}.available_bytes", lambda: 3_000_000)
 
 

@@ -8,16 +8,17 @@ from time import perf_counter
 from typing import Any
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.sweeps.files import Files, State, files_beside, key_of
 from pyg_deepwalk.embedder.sweeps.grid import Grid, name_of
 from pyg_deepwalk.embedder.sweeps.tasks import LOWER_IS_BETTER, TASKS, Task, link_task, node_task
-from pyg_deepwalk.embedder.trainers import check_training, for_bare_graph, trainer
+from pyg_deepwalk.embedder.trainers import for_scoring, trainer
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.layout import heading, scale_of
 from pyg_deepwalk.evaluation.report import Report, Row, check_report_path
-from pyg_deepwalk.io.output import StrPath, check_outputs
+from pyg_deepwalk.io.output import StrPath, check_outputs, paths_among
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.source import load_source, paths_among
+from pyg_deepwalk.readers.source import Source, load_source
 
 logger = logging.getLogger(__name__)
 
@@ -69,21 +70,15 @@ def sweep(
     state = State(files and files.state)
     names = [item.name for item in fields(ReadOptions) if item.name in options]
     reading = ReadOptions(**{name: options.pop(name) for name in names})
-    root = options.pop("root", "datasets")
-    data = load_source(source, reading, labels, root=root)[0]
+    data = load_source(source, reading, labels)
     if task == "nodes":
         job = node_task(data.graph, data.labels, scorer, repeats, seed)
     else:
         job = link_task(data.graph, scorer, repeats, seed)
     metric = check_choice("metric", metric or job.metrics[0], job.metrics)
-    cells = {
-        name_of(cell): for_bare_graph(
-            {**options, "seed": seed, **cell}, source, reading.encoding, root, truth=job.held_out
-        )
-        for cell in plan.cells
-    }
-
-    rows, winner, vectors = _validate(job, cells, _keys(job, cells, seed), state, metric)
+    cells = {name_of(cell): {**options, "seed": seed, **cell} for cell in plan.cells}
+    keys = _keys(data, job, cells, seed)
+    rows, winner, vectors = _validate(data, job, cells, keys, state, metric)
     test = job.score(vectors, "test")
     best = plan.cells[rows.index(winner)]
     notes = [
@@ -110,7 +105,7 @@ def _checked_files(output: StrPath | None, inputs: list[StrPath]) -> Files | Non
     return files
 
 
-def _keys(job: Task, cells: dict[str, dict[str, Any]], seed: int) -> dict[str, str]:
+def _keys(data: Source, job: Task, cells: dict[str, dict[str, Any]], seed: int) -> dict[str, str]:
     """Checks each cell, and returns the key of all that its scores depend on."""
     shared = key_of(
         version("pyg-deepwalk"),
@@ -125,14 +120,22 @@ def _keys(job: Task, cells: dict[str, dict[str, Any]], seed: int) -> dict[str, s
     keys = {}
     for name, options in cells.items():
         try:
-            keys[name] = key_of(shared, options, check_training(job.graph, options))
+            source = for_scoring(data, job.held_out, options.get("features"))
+            model = Embedder.of(source, **options)
+            features = model.features and model.features.values
+            keys[name] = key_of(shared, options, model.metadata(), features)
         except InputError as error:
             raise InputError(f"In the cell {name}: {error}") from error
     return keys
 
 
 def _validate(
-    job: Task, cells: dict[str, dict[str, Any]], keys: dict[str, str], state: State, metric: str
+    data: Source,
+    job: Task,
+    cells: dict[str, dict[str, Any]],
+    keys: dict[str, str],
+    state: State,
+    metric: str,
 ) -> tuple[list[Row], Row, Embeddings]:
     """Returns each cell's row, the first of the best rows, and its vectors."""
     if done := sum(key in state.cells for key in keys.values()):
@@ -142,7 +145,7 @@ def _validate(
     for name, options in cells.items():
         vectors = None
         if keys[name] not in state.cells:
-            vectors, seconds = _train(job, options)
+            vectors, seconds = _train(data, job, options)
             runs = job.score(vectors, "validation").rows[0].runs
             state.add(keys[name], runs | {"embed_seconds": [seconds]})
         rows.append(row := Row(name, state.cells[keys[name]]))
@@ -152,12 +155,12 @@ def _validate(
         winner = choose(rows, key=lambda row: row.mean[metric])
         kept = vectors if winner is row else kept
     if kept is None:  # An earlier run trained the winner. Its seed gives the same vectors again.
-        kept = _train(job, cells[winner.name])[0]
+        kept = _train(data, job, cells[winner.name])[0]
     return rows, winner, kept
 
 
-def _train(job: Task, options: dict[str, Any]) -> tuple[Embeddings, float]:
-    train = trainer(job.graph, options)
+def _train(data: Source, job: Task, options: dict[str, Any]) -> tuple[Embeddings, float]:
+    train = trainer(data, job.held_out, options)
     start = perf_counter()
     return train(job.graph), perf_counter() - start
 

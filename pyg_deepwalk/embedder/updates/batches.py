@@ -2,7 +2,7 @@
 
 import csv
 import logging
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import compress, repeat
 from typing import Any
@@ -14,17 +14,15 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import IdIndex, NodeFinder, as_text
 from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.core.messages import count, some
-from pyg_deepwalk.embedder.state import Embedder
+from pyg_deepwalk.embedder.state import ModelState
 from pyg_deepwalk.embedder.updates.spelling import refuse_respelled
 from pyg_deepwalk.embeddings.neighbours import fill_outwards
-from pyg_deepwalk.io.output import StrPath, check_outputs
+from pyg_deepwalk.io.output import paths_among
 from pyg_deepwalk.io.spreadsheet import unescape
 from pyg_deepwalk.readers import Reading, ReadOptions, load_graph
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import number_as_met
 from pyg_deepwalk.readers.reading import EdgeRows
-from pyg_deepwalk.readers.sequences import load_sequences
-from pyg_deepwalk.readers.source import paths_among
 
 logger = logging.getLogger(__name__)
 
@@ -57,27 +55,6 @@ class Batch:
         return self.rows[self.graph.row] << 32 | self.rows[self.graph.col]
 
 
-def open_model(model: Any, output: StrPath | None = None) -> Embedder:
-    """Loads a model unless it is one, and refuses an ``output`` that would replace its data."""
-    model = Embedder.load(model) if paths_among(model) else model
-    if isinstance(model, Embedder):
-        check_outputs(output, inputs=model._sources)
-        return model
-    raise InputError(
-        f"model must be an Embedder or a saved model's path, not {type(model).__name__}. "
-        "Keep one with embed(..., save_model=PATH)."
-    )
-
-
-def check_whole(model: Embedder) -> None:
-    """Refuses a model that does not know all the edges of its graph."""
-    if model.history.incomplete:
-        raise InputError(
-            "This checkpoint was trained for link prediction, and lacks the held-out edges. "
-            "Train again with fit or embed."
-        )
-
-
 def read_batch(source: Any, ids: Sequence[Hashable], like: Reading, options: ReadOptions) -> Batch:
     """Reads edges as the model's first source was read, and finds their nodes among ``ids``."""
     if source is None:
@@ -87,17 +64,12 @@ def read_batch(source: Any, ids: Sequence[Hashable], like: Reading, options: Rea
         raise InputError("The model's graph settles the direction. Drop directed.")
     if options.bipartite not in (None, bool(like.prefixes)):
         raise InputError("The model's graph settles the kinds of node. Drop bipartite.")
-    source = source.to_data() if isinstance(source, Graph) else source
     # In a file, known ids also help to tell a first edge from a header.
     is_file = bool(paths_among(source))
-    as_table = options.format or options.columns or options.header
-    if like.sequences and not as_table and (is_file or isinstance(source, list | tuple | Iterator)):
-        (graph, reading, _), is_file = load_sequences(source, options.encoding), False
-    else:
-        graph, reading = load_graph(source, options, like=like, known_ids=ids if is_file else ())
+    graph, reading = load_graph(source, options, like=like, known_ids=ids if is_file else ())
     if like.weights == "none" and graph.weight is not None:
         raise InputError("The model's graph has no weights. Drop weight, or embed anew with it.")
-    rows, new_ids = _number(graph.ids, ids, matched=is_file)
+    rows, new_ids = _number(graph.ids, ids, matched=is_file and not reading.sequences)
     listed = reading.rows
     if np.bincount(rows).max(initial=0) > 1:  # Two spellings of one id: their edges must merge.
         rows, local = np.unique(rows, return_inverse=True)
@@ -132,7 +104,7 @@ def read_nodes(source: Any, encoding: str) -> list[Any]:
 
 
 def grow_features(
-    model: Embedder,
+    model: ModelState,
     source: Any,
     graph: Graph,
     origin: np.ndarray,

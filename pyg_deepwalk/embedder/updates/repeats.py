@@ -12,15 +12,15 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.embedder.history import Applied, find_new_rows, hash_rows
-from pyg_deepwalk.embedder.state import Embedder
+from pyg_deepwalk.embedder.state import ModelState
 from pyg_deepwalk.embedder.updates.batches import Batch
-from pyg_deepwalk.readers.source import paths_among
+from pyg_deepwalk.io.output import paths_among
 
 logger = logging.getLogger(__name__)
 
 
 def drop_applied_rows(
-    model: Embedder, graph: Graph, batch: Batch, source: Any, new_batch: bool
+    model: ModelState, graph: Graph, batch: Batch, source: Any, new_batch: bool
 ) -> tuple[Batch, tuple[Applied, ...]]:
     """Returns the rows of ``batch`` that count, and the model's batches with this one.
 
@@ -56,7 +56,7 @@ def drop_applied_rows(
     return replace(batch, graph=rest), batches
 
 
-def _known_without_rows(model: Embedder, graph: Graph, batch: Batch, source: Any) -> bool:
+def _known_without_rows(model: ModelState, graph: Graph, batch: Batch, source: Any) -> bool:
     """Recognises a repeated batch without its rows, which format 1 and a bare ``Graph`` lack."""
     edges = batch.graph
     if not model.applied() and not batch.new_ids and edges.num_edges == graph.num_edges:

@@ -1,26 +1,22 @@
 """A warm start on a changed graph."""
 
 import logging
-from contextlib import nullcontext
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-import torch
 
 from pyg_deepwalk.backends.devices import check_device
-from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import count, some
-from pyg_deepwalk.embedder.options import REPEATS
-from pyg_deepwalk.embedder.state import Embedder, check_targets, split_options
+from pyg_deepwalk.embedder.options import UpdateOptions
+from pyg_deepwalk.embedder.state import ModelState, check_targets
 from pyg_deepwalk.embedder.updates.batches import (
     Batch,
-    check_whole,
     find_nodes,
     grow_features,
-    open_model,
     read_batch,
     read_nodes,
 )
@@ -29,93 +25,61 @@ from pyg_deepwalk.embedder.updates.repeats import drop_applied_rows
 from pyg_deepwalk.embedder.updates.warm_start import carry_over, train_changes
 from pyg_deepwalk.embeddings.neighbours import both_ways
 from pyg_deepwalk.io.locking import Snapshot, unchanged
-from pyg_deepwalk.io.output import StrPath, check_outputs
+from pyg_deepwalk.io.output import StrPath, check_outputs, paths_among
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.readers import Reading, ReadOptions
-from pyg_deepwalk.readers.options import check_switch
-from pyg_deepwalk.readers.source import paths_among
 
 logger = logging.getLogger(__name__)
 
 
-def update(
-    model: Embedder | StrPath,
-    edges: Any = None,
-    *,
-    remove_edges: Any = None,
-    remove_nodes: Any = None,
-    freeze: bool = False,
-    repeats: str = "add",
-    new_batch: bool = False,
-    features: Any = None,
-    epochs: int = 1,
-    output: StrPath | None = None,
-    save_model: StrPath | None = None,
-    device: str | torch.device = "cpu",
-    progress: bool = False,
-    **reading: Any,
-) -> Embedder:
-    """Returns a new model of the changed graph, whose vectors lie in the same space.
+State = TypeVar("State", bound=ModelState)
 
-    Args:
-        model: An ``Embedder``, a saved model or a checkpoint. It stays as it is.
-        edges: The edges to add: anything that :func:`~pyg_deepwalk.read_graph` takes, read as the
-            first graph was.
-        remove_edges: Likewise, the edges to remove. Their weights do not count.
-        remove_nodes: The nodes to remove with their edges: ids, or a file with one to a line.
-        freeze: Whether the old vectors stay exactly as they are.
-        repeats: Whether the weight of an edge that the graph has is to ``add`` to the old weight,
-            or to ``replace`` it. The rows of an earlier batch are never added twice.
-        new_batch: Whether all rows are new, even if they repeat an earlier batch.
-        features: A table of new or changed features, for a model that blends them in.
-        epochs: Each draws fresh walks from where the graph changed.
-        output: Where to save the vectors of all nodes.
-        save_model: Where to save the new model. It may be the old one's file.
-        device: Where to train.
-        progress: Whether to show a progress bar on a terminal.
-        **reading: Those of :func:`~pyg_deepwalk.read_graph`, where these sources differ.
-    """
-    check_choice("repeats", repeats, REPEATS)
-    check_switch("freeze", freeze)
-    check_switch("new_batch", new_batch)
-    freeze = bool(freeze)
-    epochs, device = check_int("epochs", epochs), check_device(device)
-    (options,) = split_options(reading, ReadOptions)
-    sources = edges, remove_edges, remove_nodes, features
+
+def update_model(
+    old: State,
+    edges: Any,
+    options: UpdateOptions,
+    how: ReadOptions,
+    output: StrPath | None,
+    save_model: StrPath | None,
+    progress: bool,
+) -> State:
+    """Does the work of ``Embedder.update``."""
+    freeze, features, device = bool(options.freeze), options.features, check_device(options.device)
+    sources = edges, options.remove_edges, options.remove_nodes, features
     if all(source is None for source in sources):
         raise InputError("There is nothing to change. Give edges to add, or something to remove.")
     check_targets(output, save_model)
-    check_outputs(output, inputs=paths_among(model))
+    check_outputs(output, inputs=old.origin.inputs)
     check_outputs(output, save_model, inputs=paths_among(*sources))
-
+    old.check_whole()
     target = None if save_model is None else Snapshot.of(save_model)
-    old = open_model(model, output)
-    check_whole(old)
-    if target is not None and old._loaded is not None and old._loaded.path == target.path:
-        target = old._loaded
+    if target and old.origin.file and old.origin.file.path == target.path:
+        target = old.origin.file
+
     graph, unseen = old.model.graph, np.zeros(old.model.num_nodes)
     if old.held_out is not None:  # They come back, and are trained on like new edges.
         restored = apply_change(graph, Batch.among(old.held_out, old.reading.directed))
         graph, unseen = restored.graph, restored.share
-    batch, batches = read_batch(edges, graph.ids, old.reading, options), old.applied()
+    batch, batches = read_batch(edges, graph.ids, old.reading, how), old.applied()
     if batch.new_ids and len(batch.new_ids) == len(batch.rows):
         logger.warning(
             "None of these nodes is in the model, whose ids are like %s.", some(graph.ids)
         )
-    if repeats == "add":
-        batch, batches = drop_applied_rows(old, graph, batch, edges, new_batch)
-    cuts = _removals(graph, old.reading, batch, remove_edges, remove_nodes, options)
-    change = apply_change(graph, batch, repeats, *cuts)
+    if options.repeats == "add":
+        batch, batches = drop_applied_rows(old, graph, batch, edges, options.new_batch)
+    cuts = _removals(graph, old.reading, batch, options.remove_edges, options.remove_nodes, how)
+    change = apply_change(graph, batch, options.repeats, *cuts)
     change = replace(change, share=np.maximum(change.share, unseen[change.origin]))
     check_targets(output, save_model, change.graph.ids)
     around = both_ways(change.graph) if old.reading.directed else change.graph
-    values = grow_features(old, features, around, change.origin, options.encoding)
+    values = grow_features(old, features, around, change.origin, how.encoding)
 
     settings = replace(old.model.requested, seed=old.model.seed)
     trained = DeepWalk(change.graph, **asdict(settings))
     kept = carry_over(old.model, trained, change, around, freeze)
     changed = not change.graph.same_edges(old.model.graph) or bool(change.share.any())
-    train_changes(trained.to(device), change.share, kept & freeze, epochs, progress)
+    train_changes(trained.to(device), change.share, kept & freeze, options.epochs or 1, progress)
 
     history = replace(
         old.history,
@@ -126,13 +90,13 @@ def update(
     blended = (
         old.features.extended(values, features) if old.features and values is not None else None
     )
-    new = Embedder(trained, replace(old.reading, rows=None), old.sharpening, blended, history)
-    new._loaded = new._replaces = target or old._loaded
+    new = type(old)(trained, replace(old.reading, rows=None), old.sharpening, blended, history)
+    new.origin = old.origin._replace(file=target or old.origin.file, updated=True)
     if old.steps:  # The first whitening stays, and smoothing must not move the rows that are still.
         before, still = old.sharpened(), kept & (freeze or (not changed and features is None))
         new.sharpen(before.whitening).vectors[still] = before.vectors[change.origin[still]]
     # The model goes last: if anything fails before, the same command can simply run again.
-    with nullcontext() if target is None else unchanged(target):
+    with unchanged(target):
         if output is not None:
             new.embeddings().save(output)
         if save_model is not None:
@@ -148,9 +112,7 @@ def _removals(
     keys = rows = np.empty(0, np.int64)
     if edges is not None:
         ids = [*graph.ids, *batch.new_ids]
-        keys = read_batch(
-            edges, ids, replace(like, sequences=False), replace(options, weight=None)
-        ).keys()
+        keys = read_batch(edges, ids, like, replace(options, weight=None, sequences=False)).keys()
         there = np.r_[graph.keys, batch.keys()]
         if absent := int((~np.isin(keys, there)).sum()) // (1 if like.directed else 2):
             logger.warning("Not in the graph, and so not removed: %s.", count(absent, "edge"))

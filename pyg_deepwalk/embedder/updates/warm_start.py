@@ -1,7 +1,5 @@
 """Carrying a model's tables over to a changed graph, and training where it changed."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 
@@ -64,8 +62,8 @@ def train_changes(
     states = [(state, state[rows]) for state in model.tables[2:]]
     for state, _ in states:  # Adagrad divides by the state, so these rows take steps of 0.
         state[rows] = torch.inf
-    model.settings = replace(model.settings, walk_length=min(length, WALK_LENGTH), walks_per_node=1)
-    model.fit_corpus(model.corpus(np.repeat(np.arange(model.num_nodes), counts)), epochs, progress)
-    model.settings = replace(model.settings, walk_length=length, walks_per_node=walks)
+    starts = np.repeat(np.arange(model.num_nodes), counts)
+    corpus = model.corpus(starts, walk_length=min(length, WALK_LENGTH), walks_per_node=1)
+    model.fit_corpus(corpus, epochs, progress)
     for state, before in states:
         state[rows] = before

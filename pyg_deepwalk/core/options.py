@@ -1,0 +1,69 @@
+"""Options are declared once, as the fields of a dataclass whose docstring describes them.
+
+A function's signature, its docstring and a command's flags all follow from that declaration.
+"""
+
+import inspect
+import re
+from collections.abc import Callable, Collection
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from pyg_deepwalk.core.errors import InputError
+
+Target = TypeVar("Target")
+
+_ARGS = re.compile(r"^Args:\n((?: +.*\n?)+)", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"^( +)\*\*\w+:.*(?:\n\1 +.*)*", re.MULTILINE)
+
+
+def descriptions(kind: type) -> dict[str, str]:
+    """Returns the description of each option of a dataclass, and of those that it inherits."""
+    found = {}
+    for base in reversed(kind.__mro__):
+        for section in _ARGS.findall(inspect.cleandoc(base.__doc__ or "")):
+            for entry in re.split(r"^ {4}(?=\w)", section, flags=re.MULTILINE)[1:]:
+                name, _, text = entry.partition(":")
+                found[name] = " ".join(text.split())
+    return found
+
+
+def takes_options(*kinds: Any, skip: Collection[str] = ()) -> Callable[[Target], Target]:
+    """Spells out the ``**options`` of a function or class in its signature and its docstring.
+
+    Args:
+        *kinds: The dataclasses that declare the options.
+        skip: Those of their options that do not apply.
+    """
+
+    def spell_out(target: Any) -> Any:
+        function = vars(target)["__init__"] if isinstance(target, type) else target
+        signature = inspect.signature(function)
+        own = {n: p for n, p in signature.parameters.items() if p.kind != p.VAR_KEYWORD}
+        keyword, lines = inspect.Parameter.KEYWORD_ONLY, []
+        for kind in kinds:
+            texts = descriptions(kind)
+            for item in fields(kind):
+                if item.name not in (*own, *skip):
+                    how = {"default": item.default, "annotation": item.type}
+                    own[item.name] = inspect.Parameter(item.name, keyword, **how)
+                    lines.append(f"{item.name}: {texts.get(item.name, '')}")
+        function.__signature__ = signature.replace(parameters=list(own.values()))
+        target.__doc__ = _PLACEHOLDER.sub(
+            lambda found: "\n".join(found[1] + line for line in lines), target.__doc__ or ""
+        )
+        return target
+
+    return spell_out
+
+
+def split_options(options: dict[str, Any], *kinds: Any, skip: Collection[str] = ()) -> list[Any]:
+    """Builds each dataclass from its keyword arguments, and refuses those that none takes."""
+    names = [[item.name for item in fields(kind) if item.name not in skip] for kind in kinds]
+    known = [name for group in names for name in group]
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"{unknown[0]} is not an option. Choose from {', '.join(known)}.")
+    return [
+        kind(**{name: options[name] for name in group if name in options})
+        for kind, group in zip(kinds, names, strict=True)
+    ]

@@ -1,0 +1,150 @@
+"""``Embedder``: one object for the whole job."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from pyg_deepwalk.backends.devices import check_device
+from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.embedder.inference import infer_vectors
+from pyg_deepwalk.embedder.options import (
+    EMBEDDING,
+    FIXED_BY_MODEL,
+    InferOptions,
+    RecommendOptions,
+    UpdateOptions,
+)
+from pyg_deepwalk.embedder.recommending import Recommendation, Recommender
+from pyg_deepwalk.embedder.state import ModelState
+from pyg_deepwalk.embedder.updates.run import update_model
+from pyg_deepwalk.embeddings.features import fit_features
+from pyg_deepwalk.embeddings.sharpening import check_room
+from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.io.output import StrPath
+from pyg_deepwalk.io.walks import write_walks
+from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.source import load_source
+from pyg_deepwalk.walks.sequences import Sequences
+
+
+@dataclass(eq=False)
+class Embedder(ModelState):
+    """Trains vectors for a graph, keeps them up to date, and recommends with them.
+
+    Make one with :meth:`of` or :meth:`load`, or wrap a trained module as ``Embedder(deepwalk)``.
+
+    Attributes:
+        epochs: The number of epochs that :meth:`fit` trains by default.
+        sequences: The user's sequences, if it trains on those in place of random walks.
+    """
+
+    epochs: int | None = field(default=None, repr=False)
+    sequences: Sequences | None = field(default=None, repr=False)
+
+    @classmethod
+    @takes_options(*EMBEDDING)
+    def of(cls, source: Any, **options: Any) -> Self:
+        """Reads a graph and returns an untrained model of it.
+
+        Args:
+            source: A graph file, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse
+                matrix, a DataFrame or a ``Graph``. It is never changed.
+            **options: Those of ``EMBEDDING``.
+
+        Returns:
+            The model, on which to call :meth:`fit`.
+        """
+        return cls.build(DeepWalk, source, options)
+
+    @classmethod
+    def build(cls, module: Callable[..., DeepWalk], source: Any, options: dict[str, Any]) -> Self:
+        """As :meth:`of`, with another constructor for the module, such as that of one rank."""
+        settings, training, sharpening, how = split_options(options, *EMBEDDING)
+        device, data = check_device(training.device), load_source(source, how)
+        features = fit_features(training.features, data, sharpening)
+        model = module(data.graph, **asdict(settings)).to(device)
+        new = cls(model, data.reading, sharpening, features, epochs=training.epochs)
+        if data.sequences is not None:
+            shape = model.num_nodes, settings.walk_length
+            new.sequences = Sequences(data.sequences, *shape, model.seed)
+        return new
+
+    def fit(self, epochs: int | None = None, *, progress: bool = False) -> Self:
+        """Trains the model. A second call continues from the current vectors.
+
+        Args:
+            epochs: The number of passes. By default, the ``epochs`` that :meth:`of` was given.
+            progress: Whether to show progress during a long run.
+
+        Returns:
+            This model.
+        """
+        model = self.model
+        if self.steps:
+            blended = 0 if self.features is None else self.features.values.shape[1]
+            check_room(model.num_nodes, model.embedding_dim + blended)
+        model.fit_corpus(self.sequences, self.epochs if epochs is None else epochs, progress)
+        if self.sequences is not None:  # An id that only follows itself is trained, with no edge.
+            model.tables.inputs[model.graph.isolated] = 0
+        return self
+
+    @takes_options(InferOptions, ReadOptions, skip=FIXED_BY_MODEL)
+    def infer(self, edges: Any, *, output: StrPath | None = None, **options: Any) -> Embeddings:
+        """Gives vectors to new nodes, without training or changing the model.
+
+        A node that had no edge counts as new. One that reaches no known node gets zeros.
+
+        Args:
+            edges: The new edges, from any graph source. They are read as the first graph was.
+            output: Where to save the vectors.
+            **options: Those of ``InferOptions`` and ``ReadOptions``.
+
+        Returns:
+            The vectors of the new nodes alone.
+        """
+        chosen, how = split_options(options, InferOptions, ReadOptions)
+        return infer_vectors(self, edges, chosen, how, output)
+
+    @takes_options(UpdateOptions, ReadOptions, skip=FIXED_BY_MODEL)
+    def update(
+        self,
+        edges: Any = None,
+        *,
+        output: StrPath | None = None,
+        save_model: StrPath | None = None,
+        progress: bool = False,
+        **options: Any,
+    ) -> Self:
+        """Changes the graph, and continues training around the new and changed nodes.
+
+        Args:
+            edges: The edges to add, from any graph source. They are read as the first graph was.
+            output: Where to save the vectors of all nodes.
+            save_model: Where to save the new model. It may be the old one's file.
+            progress: Whether to show progress during a long run.
+            **options: Those of ``UpdateOptions`` and ``ReadOptions``.
+
+        Returns:
+            A new model, whose vectors lie in the same space. This one is not changed.
+        """
+        chosen, how = split_options(options, UpdateOptions, ReadOptions)
+        return update_model(self, edges, chosen, how, output, save_model, progress)
+
+    @takes_options(RecommendOptions)
+    def recommend(self, ids: Any, k: int = 10, **options: Any) -> list[Recommendation]:
+        """Finds the best matches for a node or a basket. For many queries, use ``Recommender``.
+
+        Args:
+            ids: An id, or a list or set of them: a basket, whose members' scores are averaged.
+            k: The number of matches.
+            **options: Those of ``RecommendOptions``.
+
+        Returns:
+            Up to ``k`` matches, best first, with ties in row order.
+        """
+        return Recommender(self, **options)(ids, k)
+
+    def save_walks(self, path: StrPath) -> None:
+        """Writes the first epoch's walks under the graph's ids, as ``.csv`` or ``.txt``."""
+        write_walks(path, self.model.graph.ids, self.model.walks(), len(self.model.corpus()))
