@@ -1,0 +1,73 @@
+"""The types of the public inputs.
+
+Other libraries' classes are described by a member that they have. This imports none of them, and
+gives mypy something to check: it takes a class of a library without type hints for ``Any``.
+"""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Protocol, TypeAlias, TypeGuard
+
+
+class DataLike(Protocol):
+    """A PyG ``Data``."""
+
+    @property
+    def edge_index(self) -> Any: ...
+
+
+class GraphLike(Protocol):
+    """A ``Graph`` or a networkx graph."""
+
+    @property
+    def degree(self) -> Any: ...
+
+
+class HasGraph(Protocol):
+    """A ``LabelledGraph``, as ``load_dataset`` returns."""
+
+    @property
+    def graph(self) -> GraphLike: ...
+
+
+class LabelsLike(Protocol):
+    """``Labels``."""
+
+    @property
+    def class_names(self) -> Sequence[str]: ...
+
+
+class EmbeddingsLike(Protocol):
+    """``Embeddings``."""
+
+    def to_dataframe(self) -> Any: ...
+
+
+class ArrayLike(Protocol):
+    """A NumPy array, a tensor, a SciPy sparse matrix, or a pandas DataFrame or Series."""
+
+    @property
+    def shape(self) -> Any: ...
+
+
+#: The path of a file.
+StrPath: TypeAlias = str | os.PathLike[str]
+#: Node ids: a list, a range, an array, a tensor or any other iterable.
+NodeIds: TypeAlias = Iterable[Hashable]
+#: A file's path, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse matrix, a
+#: DataFrame, a ``Graph``, a ``LabelledGraph`` or, with ``sequences=True``, lists of ids.
+GraphSource: TypeAlias = StrPath | DataLike | GraphLike | HasGraph | ArrayLike | Iterable[NodeIds]
+#: A NumPy array, a tensor, or a list of rows.
+Matrix: TypeAlias = ArrayLike | Sequence[Sequence[float]]
+#: A table keyed by node id: a text or Parquet file, a DataFrame, a Series or a mapping.
+NodeTable: TypeAlias = StrPath | ArrayLike | Mapping[Any, Any]
+#: ``Labels``, or a table of labels keyed by node id.
+LabelSource: TypeAlias = LabelsLike | NodeTable
+#: ``True`` for the graph's own features, a matrix in row order, a table keyed by node id, or
+#: ``Embeddings``.
+FeatureSource: TypeAlias = bool | NodeTable | Matrix | EmbeddingsLike
+
+
+def is_path(source: object) -> TypeGuard[StrPath]:
+    """Whether a source is a path, and not an object in memory."""
+    return isinstance(source, str | os.PathLike)
