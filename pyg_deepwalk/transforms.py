@@ -26,6 +26,12 @@ class AddDeepWalk(BaseTransform):
         attr_name: The attribute that gets the vectors. With ``None`` they are appended to ``x``.
         epochs: The number of passes, each with new walks.
         **options: Those of ``Embedder.of``.
+
+    Example:
+        >>> from torch_geometric.datasets import KarateClub
+        >>> from pyg_deepwalk import AddDeepWalk
+        >>> AddDeepWalk(embedding_dim=16, seed=0)(KarateClub()[0]).deepwalk.shape
+        torch.Size([34, 16])
     """
 
     def __init__(self, attr_name: str | None = "deepwalk", epochs: int = 1, **options: Any) -> None:

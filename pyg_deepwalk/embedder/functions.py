@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from pyg_deepwalk.core.options import takes_options
+from pyg_deepwalk.core.types import GraphSource, NodeIds
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import (
     EMBEDDING,
@@ -13,7 +14,7 @@ from pyg_deepwalk.embedder.options import (
     UpdateOptions,
 )
 from pyg_deepwalk.embedder.recommending import Recommendation, Recommender
-from pyg_deepwalk.embedder.state import check_targets
+from pyg_deepwalk.embedder.state import ModelSource, check_targets
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.output import StrPath, check_outputs, paths_among
 from pyg_deepwalk.readers.options import ReadOptions
@@ -21,7 +22,7 @@ from pyg_deepwalk.readers.options import ReadOptions
 
 @takes_options(*EMBEDDING)
 def embed(
-    source: Any,
+    source: GraphSource,
     *,
     output: StrPath | None = None,
     save_model: StrPath | None = None,
@@ -40,6 +41,13 @@ def embed(
 
     Returns:
         One vector for each id of the graph.
+
+    Example:
+        >>> import networkx as nx
+        >>> from pyg_deepwalk import embed
+        >>> vectors = embed(nx.les_miserables_graph(), embedding_dim=16, seed=0)
+        >>> vectors["Valjean"].shape
+        (16,)
     """
     check_targets(output, save_model)
     check_outputs(output, save_model, inputs=paths_among(source, options.get("features")))
@@ -57,7 +65,9 @@ def embed(
 
 
 @takes_options(InferOptions, ReadOptions, skip=FIXED_BY_MODEL)
-def infer(model: Any, edges: Any, *, output: StrPath | None = None, **options: Any) -> Embeddings:
+def infer(
+    model: ModelSource, edges: GraphSource, *, output: StrPath | None = None, **options: Any
+) -> Embeddings:
     """Gives vectors to new nodes, as :meth:`Embedder.infer` does.
 
     Args:
@@ -75,8 +85,8 @@ def infer(model: Any, edges: Any, *, output: StrPath | None = None, **options: A
 
 @takes_options(UpdateOptions, ReadOptions, skip=FIXED_BY_MODEL)
 def update(
-    model: Any,
-    edges: Any = None,
+    model: ModelSource,
+    edges: GraphSource | None = None,
     *,
     output: StrPath | None = None,
     save_model: StrPath | None = None,
@@ -102,7 +112,9 @@ def update(
 
 
 @takes_options(RecommendOptions)
-def recommend(model: Any, nodes: Any, k: int = 10, **options: Any) -> list[Recommendation]:
+def recommend(
+    model: ModelSource, nodes: Hashable | NodeIds, k: int = 10, **options: Any
+) -> list[Recommendation]:
     """Finds the best matches for a node or a basket, as :meth:`Embedder.recommend` does.
 
     Args:
@@ -120,7 +132,7 @@ def recommend(model: Any, nodes: Any, k: int = 10, **options: Any) -> list[Recom
 
 @takes_options(RecommendOptions)
 def recommend_all(
-    model: Any, k: int = 10, *, for_kind: str | None = None, **options: Any
+    model: ModelSource, k: int = 10, *, for_kind: str | None = None, **options: Any
 ) -> Iterator[tuple[Hashable, list[Recommendation]]]:
     """Finds the best matches for every node, in bounded memory.
 

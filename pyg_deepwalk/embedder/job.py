@@ -1,11 +1,12 @@
 """``Embedder``: one object for the whole job."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from pyg_deepwalk.backends.devices import check_device
 from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import GraphSource, NodeIds
 from pyg_deepwalk.embedder.inference import infer_vectors
 from pyg_deepwalk.embedder.options import (
     EMBEDDING,
@@ -34,9 +35,27 @@ class Embedder(ModelState):
 
     Make one with :meth:`of` or :meth:`load`, or wrap a trained module as ``Embedder(deepwalk)``.
 
-    Attributes:
+    Args:
+        model: The ``DeepWalk``, with the graph, its ids, the settings and both tables.
+        reading: How the graph's source was understood. By default, as the graph itself shows.
+        sharpening: The post-processing that turns the trained rows into the final vectors.
+        features: The node features that are blended in, after their reduction.
+        history: What the updates so far have done.
+        held_out: The edges that link prediction kept out of training.
         epochs: The number of epochs that :meth:`fit` trains by default.
         sequences: The user's sequences, if it trains on those in place of random walks.
+
+    Example:
+        >>> import pandas as pd
+        >>> from pyg_deepwalk import Embedder
+        >>> model = Embedder.of("copurchase", seed=0).fit()
+        >>> model.embeddings().vectors.shape
+        (3000, 128)
+        >>> today = pd.DataFrame({"source": "new", "target": ["sku-0001", "sku-0002"]})
+        >>> model.infer(today).ids
+        ['new']
+        >>> len(model.update(today).recommend("new", k=5))
+        5
     """
 
     epochs: int | None = field(default=None, repr=False)
@@ -44,7 +63,7 @@ class Embedder(ModelState):
 
     @classmethod
     @takes_options(*EMBEDDING)
-    def of(cls, source: Any, **options: Any) -> Self:
+    def of(cls, source: GraphSource, **options: Any) -> Self:
         """Reads a graph and returns an untrained model of it.
 
         Args:
@@ -58,7 +77,9 @@ class Embedder(ModelState):
         return cls.build(DeepWalk, source, options)
 
     @classmethod
-    def build(cls, module: Callable[..., DeepWalk], source: Any, options: dict[str, Any]) -> Self:
+    def build(
+        cls, module: Callable[..., DeepWalk], source: GraphSource, options: dict[str, Any]
+    ) -> Self:
         """As :meth:`of`, with another constructor for the module, such as that of one rank."""
         settings, training, sharpening, how = split_options(options, *EMBEDDING)
         device, data = check_device(training.device), load_source(source, how)
@@ -90,7 +111,9 @@ class Embedder(ModelState):
         return self
 
     @takes_options(InferOptions, ReadOptions, skip=FIXED_BY_MODEL)
-    def infer(self, edges: Any, *, output: StrPath | None = None, **options: Any) -> Embeddings:
+    def infer(
+        self, edges: GraphSource, *, output: StrPath | None = None, **options: Any
+    ) -> Embeddings:
         """Gives vectors to new nodes, without training or changing the model.
 
         A node that had no edge counts as new. One that reaches no known node gets zeros.
@@ -109,7 +132,7 @@ class Embedder(ModelState):
     @takes_options(UpdateOptions, ReadOptions, skip=FIXED_BY_MODEL)
     def update(
         self,
-        edges: Any = None,
+        edges: GraphSource | None = None,
         *,
         output: StrPath | None = None,
         save_model: StrPath | None = None,
@@ -132,7 +155,9 @@ class Embedder(ModelState):
         return update_model(self, edges, chosen, how, output, save_model, progress)
 
     @takes_options(RecommendOptions)
-    def recommend(self, ids: Any, k: int = 10, **options: Any) -> list[Recommendation]:
+    def recommend(
+        self, ids: Hashable | NodeIds, k: int = 10, **options: Any
+    ) -> list[Recommendation]:
         """Finds the best matches for a node or a basket. For many queries, use ``Recommender``.
 
         Args:
@@ -146,5 +171,9 @@ class Embedder(ModelState):
         return Recommender(self, **options)(ids, k)
 
     def save_walks(self, path: StrPath) -> None:
-        """Writes the first epoch's walks under the graph's ids, as ``.csv`` or ``.txt``."""
+        """Writes the first epoch's walks with the graph's ids, one on each line.
+
+        Args:
+            path: A ``.csv`` file, or a ``.txt`` file in which ids are separated by spaces.
+        """
         write_walks(path, self.model.graph.ids, self.model.walks(), len(self.model.corpus()))

@@ -13,8 +13,9 @@ from pyg_deepwalk.core.graph import as_numpy
 from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import quote, some
 from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import NodeIds
 from pyg_deepwalk.embedder.options import RecommendOptions
-from pyg_deepwalk.embedder.state import ModelState
+from pyg_deepwalk.embedder.state import ModelSource, ModelState
 from pyg_deepwalk.embedder.updates.batches import find_nodes
 from pyg_deepwalk.embeddings.sharpening import unit
 from pyg_deepwalk.readers import read_names
@@ -45,9 +46,15 @@ class Recommender:
     Attributes:
         ids: The model's ids.
         names: A display name for each.
+
+    Example:
+        >>> from pyg_deepwalk import Embedder, Recommender
+        >>> recommender = Recommender(Embedder.of("copurchase", seed=0).fit())
+        >>> [len(matches) for matches in recommender.for_each(["sku-0001", "sku-0002"], k=3)]
+        [3, 3]
     """
 
-    def __init__(self, model: Any, **options: Any) -> None:
+    def __init__(self, model: ModelSource, **options: Any) -> None:
         (how,), model = split_options(options, RecommendOptions), ModelState.open(model)
         model.check_whole()
         graph = model.model.graph
@@ -67,11 +74,19 @@ class Recommender:
             if model.held_out is not None:
                 self._barred = self._barred + model.held_out.to_scipy().astype(bool)
 
-    def __call__(self, nodes: Any, k: int = 10) -> list[Recommendation]:
-        """As :func:`recommend`."""
-        nodes = nodes.tolist() if hasattr(nodes, "tolist") else nodes
-        single = isinstance(nodes, Hashable) and not isinstance(nodes, frozenset | range)
-        nodes = [nodes] if single else list(nodes)
+    def __call__(self, nodes: Hashable | NodeIds, k: int = 10) -> list[Recommendation]:
+        """Finds the best matches for a node or a basket.
+
+        Args:
+            nodes: An id, or a list or set of them: a basket, whose members' scores are averaged.
+            k: The number of matches.
+
+        Returns:
+            Up to ``k`` matches, best first, with ties in row order.
+        """
+        given: Any = nodes.tolist() if hasattr(nodes, "tolist") else nodes
+        single = isinstance(given, Hashable) and not isinstance(given, frozenset | range)
+        nodes = [given] if single else list(given)
         if not nodes:
             raise InputError("The basket is empty. Name at least one node.")
         rows, k = self._rows(nodes), check_int("k", k)
@@ -84,13 +99,29 @@ class Recommender:
         return next(self._search(query, k, exclude=barred, mask=self._allowed & near))
 
     def for_each(self, nodes: Iterable[Hashable], k: int = 10) -> Iterator[list[Recommendation]]:
-        """Yields each node's own matches. It is much quicker than a call for each."""
+        """Finds each node's own matches, much faster than one call for each.
+
+        Args:
+            nodes: The ids.
+            k: The number of matches for each.
+
+        Returns:
+            An iterator over the lists of matches, in the order of ``nodes``.
+        """
         return self._in_blocks(self._rows(list(nodes)), check_int("k", k))
 
     def for_all(
         self, k: int = 10, kind: str | None = None
     ) -> Iterator[tuple[Hashable, list[Recommendation]]]:
-        """Yields the id and the matches of each node, or of each of one ``kind``, in row order."""
+        """Finds the matches of all nodes, in bounded memory.
+
+        Args:
+            k: The number of matches for each node.
+            kind: The one kind of node to recommend for, such as ``user``.
+
+        Returns:
+            An iterator over each node's id and its matches, in row order.
+        """
         mask = self._of_kind(kind)
         lists = self._in_blocks(np.flatnonzero(mask), check_int("k", k))
         return zip(compress(self.ids, mask), lists, strict=True)
@@ -100,7 +131,7 @@ class Recommender:
         if (rows < 0).any():
             raise InputError(
                 f"The model has no node {quote(nodes[rows.argmin()])}. Its ids are like "
-                f"{some(self.ids)}. Add a new node by update with save_model."
+                f"{some(self.ids)}. To add a node, call update and save the new model."
             )
         return rows
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self, Union
 
 import numpy as np
 import torch
@@ -29,6 +29,17 @@ from pyg_deepwalk.readers import Reading
 from pyg_deepwalk.readers.source import load_source
 
 _UNREAD = Reading()
+
+
+class HasEmbedder(Protocol):
+    """A ``LitDeepWalk``."""
+
+    @property
+    def embedder(self) -> ModelState: ...
+
+
+#: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or checkpoint.
+ModelSource = Union["ModelState", DeepWalk, HasEmbedder, StrPath]
 
 
 class Origin(NamedTuple):
@@ -108,7 +119,7 @@ class ModelState:
 
     @property
     def steps(self) -> list[str]:
-        """The names of the sharpening steps that are on."""
+        """The names of the post-processing steps that are in use."""
         return self.sharpening.steps(self.features is not None)
 
     def rows(self) -> np.ndarray:
@@ -140,11 +151,11 @@ class ModelState:
         return (Applied(hash_rows(rows, self.model.graph.ids, self.reading.directed)),)
 
     def vectors(self) -> np.ndarray:
-        """Returns the final vectors, to be read only: they may be the model's own memory."""
+        """Returns the final vectors in row order. Do not change them: they may not be a copy."""
         return self.sharpened().vectors if self.steps else self.rows()
 
     def embeddings(self) -> Embeddings:
-        """Returns a copy of the final vectors, with their ids and how they were made."""
+        """Returns a copy of the final vectors, as ``Embeddings`` with their ids and metadata."""
         return Embeddings(self.model.graph.ids, self.vectors().copy(), self.metadata())
 
     def metadata(self, graph: str | None = None) -> dict[str, Any]:
@@ -168,6 +179,9 @@ class ModelState:
         """Writes a saved model, atomically.
 
         An updated model is refused if another job has replaced its file since it was loaded.
+
+        Args:
+            path: A file that ends in ``.pt``. It will hold the whole graph.
         """
         files.check_model_path(path)
         tensors = {name: t.cpu() for name, t in self.model.state_dict(prefix=files.PREFIX).items()}
@@ -198,7 +212,14 @@ class ModelState:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Opens a saved model or a Lightning checkpoint, on the CPU."""
+        """Opens a saved model or a Lightning checkpoint, without running any code in it.
+
+        Args:
+            path: A ``.pt`` or ``.ckpt`` file.
+
+        Returns:
+            The model, on the CPU.
+        """
         snapshot, checkpoint = Snapshot.of(path), files.read_checkpoint(path)
         with files.whole(path):
             embedder = cls.from_header(checkpoint[files.KEY])

@@ -20,6 +20,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.progress import tracked
+from pyg_deepwalk.core.types import GraphSource
 from pyg_deepwalk.nn.defaults import (
     default_batch_size,
     default_lr,
@@ -62,6 +63,13 @@ class DeepWalk(nn.Module):
         graph: The checked graph.
         requested: The settings as they were given.
         epochs_trained: How many epochs have been finished since the last reset.
+
+    Example:
+        >>> from torch_geometric.datasets import KarateClub
+        >>> from pyg_deepwalk import DeepWalk
+        >>> model = DeepWalk(KarateClub()[0].edge_index, embedding_dim=16, seed=0).fit()
+        >>> model().shape
+        torch.Size([34, 16])
     """
 
     columns: range
@@ -73,7 +81,7 @@ class DeepWalk(nn.Module):
 
     def __init__(
         self,
-        edge_index: Tensor | Graph,
+        edge_index: Tensor | GraphSource,
         embedding_dim: int = Settings.embedding_dim,
         *,
         edge_weight: Tensor | None = None,
@@ -105,14 +113,25 @@ class DeepWalk(nn.Module):
         return model
 
     def reset_parameters(self, seed: int | None = None) -> None:
-        """Forgets all training. If no seed was given, it draws one from torch's generator."""
+        """Forgets all training.
+
+        Args:
+            seed: The new seed. By default the one in the settings, or else one from torch.
+        """
         seed = self.requested.seed if seed is None else seed
         self._set_progress(draw_seed() if seed is None else seed, 0)
         initialise(self.tables, self.graph, self.settings, self.columns.start)
         self._untrained = True
 
     def forward(self, batch: Tensor | None = None) -> Tensor:
-        """Returns the vectors of the nodes in ``batch``, or of all nodes."""
+        """Looks up the vectors of some nodes.
+
+        Args:
+            batch: The nodes. By default, all of them.
+
+        Returns:
+            The vectors, ``[len(batch), embedding_dim]``.
+        """
         return self.embedding.weight if batch is None else self.embedding(batch)
 
     def fit(
@@ -122,13 +141,16 @@ class DeepWalk(nn.Module):
         sequences: Iterable[Iterable[Hashable]] | None = None,
         progress: bool = False,
     ) -> Self:
-        """Trains on from the current vectors, with a learning rate that falls over all ``epochs``.
+        """Trains from the current vectors, with a learning rate that falls over all ``epochs``.
 
         Args:
-            epochs: Each draws ``walks_per_node`` fresh walks from every node. By default 1, or for
-                sequences as many as give each node the tokens of ten full walks.
+            epochs: The number of passes, each with new walks. By default 1, or for sequences as
+                many as give each node the tokens of ten full walks.
             sequences: Sequences of nodes, of any lengths, to train on in place of random walks.
-            progress: Whether to show a progress bar on a terminal.
+            progress: Whether to show progress during a long run.
+
+        Returns:
+            This model.
         """
         corpus = None
         if sequences is not None:
@@ -167,27 +189,55 @@ class DeepWalk(nn.Module):
         return RandomWalks(self.graph, self._walker, settings, self.seed, starts)
 
     def walks(self, epoch: int = 0) -> Iterator[np.ndarray]:
-        """Yields an epoch's walks, as :meth:`fit` draws them: arrays with -1 after dead ends."""
+        """Draws the walks that :meth:`fit` trains on.
+
+        Args:
+            epoch: The epoch, counted from 0.
+
+        Returns:
+            An iterator over arrays ``[B, walk_length]`` of nodes, with -1 after a dead end.
+        """
         corpus = self.corpus()
         size = chunk_size(shape_of(self.settings, corpus), self.num_nodes)
         for start in range(0, len(corpus), size):
             yield corpus.walks(epoch, start, min(start + size, len(corpus)), num_threads())
 
     def loader(self, batch_size: int = 128, shuffle: bool = True, **kwargs: Any) -> DataLoader:
-        """Returns a ``DataLoader`` of :meth:`sample`, for ``batch_size`` start nodes at a time."""
+        """Makes a loader for a training loop of your own.
+
+        Args:
+            batch_size: The number of start nodes in a batch.
+            shuffle: Whether the start nodes come in a random order.
+            **kwargs: Further arguments of ``DataLoader``, such as ``num_workers``.
+
+        Returns:
+            A ``DataLoader`` whose batches are those of :meth:`sample`.
+        """
         kwargs.setdefault("generator", self._generator)
         starts: Any = np.flatnonzero(self.graph.degree)
         return DataLoader(starts, batch_size, shuffle, collate_fn=self._sampler(), **kwargs)
 
     def sample(self, batch: Tensor | list[int]) -> tuple[Tensor, Tensor]:
-        """Returns ``walks_per_node`` walks from each node of ``batch``, and each walk's negatives.
+        """Draws ``walks_per_node`` walks from each of some nodes, and their negative samples.
 
-        A walk holds -1 after a dead end. Both are on the CPU, wherever the model is.
+        Args:
+            batch: The start nodes.
+
+        Returns:
+            The walks, with -1 after a dead end, and the negative samples. Both are on the CPU.
         """
         return self._sampler()(batch)
 
     def loss(self, pos_rw: Tensor, neg_rw: Tensor) -> Tensor:
-        """Returns the mean loss of a pair, for walks ``[B, L]`` and their negatives ``[B, M]``."""
+        """Computes the Skip-Gram loss, for autograd.
+
+        Args:
+            pos_rw: The walks, ``[B, walk_length]``.
+            neg_rw: The negative samples of each walk, ``[B, M]``.
+
+        Returns:
+            The mean loss of a pair of nodes.
+        """
         if pos_rw.dim() != 2 or neg_rw.dim() != 2 or len(pos_rw) != len(neg_rw):
             raise InputError(
                 "pos_rw and neg_rw must have the shapes [B, L] and [B, M], as from loader(), "

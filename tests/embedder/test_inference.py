@@ -79,7 +79,8 @@ def test_a_bare_model_is_read_as_its_graph_shows(edges):
     model = Embedder(DeepWalk(graph, 8, seed=0).fit())
     assert (model.reading.directed, model.reading.weights) == (True, "column")
     old = model.embeddings()
-    assert_allclose(infer(model, edges("a x 3, c x 1"))["x"], (3 * old["a"] + old["c"]) / 4, 1e-5)
+    new = infer(model, edges("a x 3, c x 1"), method="mean")
+    assert_allclose(new["x"], (3 * old["a"] + old["c"]) / 4, 1e-5)
 
 
 @pytest.mark.parametrize(
