@@ -34,11 +34,16 @@ def top_k(
         metric: ``cosine``, which is 0 for a row of zeros, or ``dot``.
         exclude: A sparse ``[num_queries, num_candidates]`` matrix of the pairs to leave out.
         mask: Booleans ``[num_candidates]``: the candidates that may be found.
-        groups: A number for each query and for each candidate. A query finds only its own.
+        groups: A group number for each query and each candidate. Only the same group is searched.
 
     Returns:
         int64 rows and float32 scores, both ``[num_queries, k]``, best first. Where a query runs
         out of candidates, its rows are -1 and its scores are minus infinity.
+
+    Example:
+        >>> import numpy as np
+        >>> top_k(np.array([[1, 0]]), np.array([[0, 1], [2, 1], [5, 0]]), k=2)[0].tolist()
+        [[2, 1]]
     """
     k = min(check_int("k", k), len(candidates))
     check_choice("metric", metric, ("cosine", "dot"))

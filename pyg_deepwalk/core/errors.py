@@ -7,7 +7,11 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """A mistake that the user can fix. The message is one line: cause, place and remedy."""
+    """A mistake in an argument or a file, which the user can fix. It is a ``ValueError``.
+
+    Args:
+        *args: The message: one line that says what is wrong, where, and what to do.
+    """
 
 
 def check_int(name: str, value: Any, minimum: int = 1, maximum: int | None = None) -> int:

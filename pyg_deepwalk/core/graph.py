@@ -12,6 +12,7 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.memory import require_memory
+from pyg_deepwalk.core.types import ArrayLike
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -25,7 +26,7 @@ _NODES_AT_A_TIME = 2**14
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """Directed edges in CSR form. An undirected edge stands both ways.
+    """Directed edges in CSR form. An undirected edge is stored in both directions.
 
     Build one with :meth:`from_edges`: the kernels trust these arrays and check no bounds.
 
@@ -34,6 +35,11 @@ class Graph:
         col: int32 ``[num_edges]``, the targets, sorted within each row.
         weight: Positive float32 ``[num_edges]``, or ``None`` for an unweighted graph.
         ids: The user's id for each row; a ``range`` where they gave none.
+
+    Example:
+        >>> import numpy as np
+        >>> Graph.from_edges(np.array([0, 1]), np.array([1, 0]), ids=["tea", "pot"])
+        Graph(num_nodes=2, num_edges=2)
     """
 
     rowptr: np.ndarray
@@ -54,6 +60,16 @@ class Graph:
         """Checks and sorts edges between row numbers. Repeats and self-loops stay as given.
 
         An edge of weight 0 is no edge. The result does not depend on the order of the edges.
+
+        Args:
+            source: The row number at which each edge starts.
+            target: The row number at which each edge ends.
+            weight: A finite, non-negative weight for each edge.
+            num_nodes: The number of nodes. By default ``len(ids)``, or else the highest row plus 1.
+            ids: The id of each row. By default the row numbers.
+
+        Returns:
+            The graph, with its edges sorted.
         """
         num_nodes = _count_nodes(source, target, num_nodes, ids)
         require_memory(
@@ -75,13 +91,23 @@ class Graph:
     @classmethod
     def from_edge_index(
         cls,
-        edge_index: Any,
-        edge_weight: Any = None,
+        edge_index: ArrayLike | Sequence[Sequence[int]],
+        edge_weight: ArrayLike | Sequence[float] | None = None,
         *,
         num_nodes: int | None = None,
         ids: Sequence[Hashable] | None = None,
     ) -> Graph:
-        """As :meth:`from_edges`, for PyG's ``[2, num_edges]`` tensor on any device."""
+        """Builds a graph from PyG's tensors, as :meth:`from_edges` does from arrays.
+
+        Args:
+            edge_index: Integers ``[2, num_edges]`` on any device.
+            edge_weight: A finite, non-negative weight for each edge.
+            num_nodes: The number of nodes. By default ``len(ids)``, or else the highest row plus 1.
+            ids: The id of each row. By default the row numbers.
+
+        Returns:
+            The graph, with its edges sorted.
+        """
         edges = as_numpy(edge_index)
         if edges.ndim != 2 or len(edges) != 2 or edges.dtype.kind not in "iu":
             raise InputError(
@@ -93,7 +119,14 @@ class Graph:
 
     @classmethod
     def from_data(cls, data: Data) -> Graph:
-        """Takes ``edge_index``, ``edge_weight`` and ``node_ids`` of a ``Data`` as they stand."""
+        """Builds a graph from a PyG ``Data``, without merging or dropping edges.
+
+        Args:
+            data: Its ``edge_index``, ``edge_weight``, ``num_nodes`` and ``node_ids`` are used.
+
+        Returns:
+            The graph, with its edges sorted.
+        """
         ids: Any = getattr(data, "node_ids", None)
         return cls.from_edge_index(
             data.edge_index,
@@ -123,6 +156,7 @@ class Graph:
 
     @property
     def num_nodes(self) -> int:
+        """The number of nodes."""
         return len(self.rowptr) - 1
 
     @property
@@ -161,17 +195,31 @@ class Graph:
 
     @cached_property
     def is_undirected(self) -> bool:
-        """Whether every edge stands both ways with one weight."""
+        """Whether every edge is stored in both directions with the same weight."""
         return self.same_edges(self.from_edges(self.col, self.row, self.weight, ids=self.ids))
 
     def without(self, other: Graph) -> Graph:
-        """Returns the edges that ``other``, a graph of the same rows, does not have."""
+        """Removes the edges of another graph.
+
+        Args:
+            other: A graph with the same nodes in the same rows.
+
+        Returns:
+            A new graph with the edges that ``other`` does not have.
+        """
         lacks = ~np.isin(self.keys, other.keys)
         weight = None if self.weight is None else self.weight[lacks]
         return self.from_edges(self.row[lacks], self.col[lacks], weight, ids=self.ids)
 
     def same_edges(self, other: Graph) -> bool:
-        """Whether both graphs join the same rows with the same weights."""
+        """Compares the edges of two graphs, and ignores their ids.
+
+        Args:
+            other: The other graph.
+
+        Returns:
+            Whether both join the same rows with the same weights.
+        """
         return all(
             np.array_equal(getattr(self, name), getattr(other, name))
             for name in ("rowptr", "col", "weight")

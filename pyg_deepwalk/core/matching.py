@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,20 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import PAD
 from pyg_deepwalk.core.messages import key, quote
 
+_NUMPY_SCALARS = (np.integer, np.floating, np.bool_, np.str_)
+
 
 class IdIndex:
-    """Finds a row by its id or, failing that, by the id's text: a file's "7" is a graph's 7."""
+    """Finds a row by its id or, failing that, by the id's text: a file's "7" is a graph's 7.
+
+    Attributes:
+        ids: The ids in row order.
+        exact: The row of each id, spelled exactly as in ``ids``.
+    """
 
     def __init__(self, ids: Sequence[Hashable]) -> None:
         self.ids = ids.tolist() if hasattr(ids, "tolist") else ids
-        self._by_id = {node: row for row, node in enumerate(self.ids)}
+        self.exact = dict(zip(self.ids, range(len(ids)), strict=True))
 
     @cached_property
     def _by_text(self) -> dict[str, int]:
@@ -27,14 +35,29 @@ class IdIndex:
         return rows
 
     def find(self, node: Hashable) -> int:
-        """Returns the node's row, or -1."""
-        row = self._by_id.get(node)
-        return self._by_text.get(as_text(node), -1) if row is None else row
+        """Returns the node's row, or -1 if no id matches or several match equally well."""
+        if (row := self.exact.get(node)) is None and (row := self.exact.get(str(node))) is None:
+            return self._by_text.get(as_text(node), -1)
+        return row
+
+    def find_all(self, nodes: Sequence[Hashable], exact: bool = False) -> np.ndarray:
+        """Returns each node's row, or -1. With ``exact``, other spellings do not match."""
+        rows = np.fromiter(map(self.exact.get, nodes, repeat(-1)), np.int64, len(nodes))
+        if not exact:
+            rows[rows < 0] = list(map(self.find, compress(nodes, (rows < 0).tolist())))
+        return rows
+
+
+def to_python(node: Any) -> Any:
+    """Returns an id with Python's numbers and strings in place of NumPy's."""
+    if isinstance(node, tuple):
+        return tuple(map(to_python, node))
+    return node.item() if isinstance(node, _NUMPY_SCALARS) else node
 
 
 def as_text(value: object) -> str:
     """Returns the text by which a value is matched: trimmed, with accents composed, 7.0 as 7."""
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value := to_python(value), float) and value.is_integer():
         value = int(value)
     text = unicodedata.normalize("NFC", str(value).strip().replace("\N{NO-BREAK SPACE}", " "))
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else text
@@ -54,10 +77,9 @@ class NodeFinder(IdIndex):
         """Returns the rows of the ids in a column of the table ``name``, with -1 for none."""
 
         def find(prefix: str) -> np.ndarray:
-            nodes = (prefix + as_text(value) for value in values) if prefix else values
-            return np.array([self.find(node) for node in nodes], np.int64)
+            return self.find_all([prefix + as_text(value) for value in values])
 
-        found = find("")
+        found = self.find_all(values)
         if (found >= 0).any() or not self.prefixes:
             return found
         prefixes = [
@@ -87,9 +109,9 @@ def number_sequences(
 ) -> tuple[np.ndarray, list[Hashable]]:
     """Returns all the nodes as rows, with ``PAD`` after each sequence, and the id of each row.
 
-    The rows go on from those of ``ids`` in the order in which new ids are met.
+    A node that matches one of ``ids`` gets its row. New ids follow in order of first appearance.
     """
-    rows = {node: row for row, node in enumerate(ids)}
+    rows: dict[Hashable, int] = {}
 
     def numbered() -> Iterable[int]:
         for sequence in sequences:
@@ -99,4 +121,9 @@ def number_sequences(
                 yield rows.setdefault(node, len(rows))
             yield PAD
 
-    return np.fromiter(numbered(), np.int32), list(rows)
+    nodes = np.fromiter(numbered(), np.int32)
+    if not len(ids):
+        return nodes, list(rows)
+    new = (found := IdIndex(ids).find_all(list(rows))) < 0
+    found[new] = len(ids) + np.arange(new.sum())
+    return np.append(found, PAD).astype(np.int32)[nodes], [*ids, *compress(rows, new)]

@@ -11,8 +11,8 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.merge import clean_graph
+from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.datasets.labelled import LabelledGraph
-from pyg_deepwalk.io.output import StrPath
 from pyg_deepwalk.io.spreadsheet import write_csv
 
 CATALOGUE = {

@@ -6,8 +6,9 @@ import os
 from pathlib import Path
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.datasets.sources import SHA256, URLS
-from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
+from pyg_deepwalk.io.output import atomic_path, user_path
 
 LOCAL_FOLDER = "PYG_DEEPWALK_DATA"
 TIMEOUT_SECONDS = 30

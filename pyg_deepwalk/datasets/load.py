@@ -12,10 +12,10 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.merge import clean_graph
+from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.datasets.download import fetch
 from pyg_deepwalk.datasets.labelled import LabelledGraph
 from pyg_deepwalk.datasets.sources import URLS
-from pyg_deepwalk.io.output import StrPath
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -25,11 +25,19 @@ TRAFFIC_BINS = 5
 
 
 def load_dataset(name: str, root: StrPath = "datasets") -> LabelledGraph:
-    """Returns one of ``NAMES`` as an undirected graph with no repeats or self-loops.
+    """Loads a dataset as an undirected graph with no repeated edges or self-loops.
 
     Args:
-        name: The dataset. ``copurchase`` is generated; the others are downloaded when missing.
-        root: The data root. Raw files live in ``root/name/raw``.
+        name: ``facebook``, ``chameleon``, ``crocodile``, ``squirrel``, ``github`` or
+            ``blogcatalog``, which are downloaded when missing, or the generated ``copurchase``.
+        root: The folder of datasets. Raw files are kept in ``root/name/raw``.
+
+    Returns:
+        The ``graph`` and its ``labels``, with ``names`` and ``traffic`` if the dataset has them.
+
+    Example:
+        >>> load_dataset("copurchase").graph.is_undirected
+        True
     """
     if check_choice("The dataset's name", name, NAMES) == "copurchase":
         # Imported here so that ``python -m`` finds that module not yet loaded.
@@ -42,7 +50,15 @@ def load_dataset(name: str, root: StrPath = "datasets") -> LabelledGraph:
 
 
 def load_features(name: str, root: StrPath = "datasets") -> csr_array:
-    """Returns a dataset's bags of words as float32 zeros and ones, ``[num_nodes, num_words]``."""
+    """Loads a dataset's bag-of-words features, and downloads them when missing.
+
+    Args:
+        name: A dataset that has features.
+        root: The folder of datasets. Raw files are kept in ``root/name/raw``.
+
+    Returns:
+        A sparse float32 matrix of zeros and ones, ``[num_nodes, num_words]``.
+    """
     from scipy.sparse import csr_array
 
     if "features" not in URLS.get(check_choice("The dataset's name", name, NAMES), ()):

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import torch
 from torch_geometric.data import Data, InMemoryDataset
 
+from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.datasets.download import raw_folder
 from pyg_deepwalk.datasets.load import load_dataset, load_features
-from pyg_deepwalk.io.output import StrPath
 
 
 class PagePageDataset(InMemoryDataset):

@@ -18,10 +18,18 @@ def planted_partition(
 
     Args:
         num_nodes: The number of nodes.
-        num_edges: The number of pairs drawn. Repeats and self-loops go, so a few less remain.
+        num_edges: The number of pairs drawn. Repeats and self-loops are then removed.
         num_blocks: The number of blocks. One gives a uniformly random graph.
-        mixing: The chance that an edge joins two different blocks.
-        seed: Fixes the graph.
+        mixing: The probability that an edge joins two different blocks.
+        seed: The random seed.
+
+    Returns:
+        The ``graph``, and each node's block as its ``labels``.
+
+    Example:
+        >>> planted = planted_partition(100, 500, num_blocks=2)
+        >>> planted.graph.num_nodes, planted.labels.class_names
+        (100, ['block 0', 'block 1'])
     """
     num_nodes = check_int("num_nodes", num_nodes, 1, MAX_NODES)
     num_edges = check_int("num_edges", num_edges, 0)

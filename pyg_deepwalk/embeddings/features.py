@@ -1,4 +1,4 @@
-"""Node features, scaled and reduced to stand beside the trained vectors."""
+"""Node features, scaled and reduced to be concatenated with the trained vectors."""
 
 import logging
 from collections.abc import Hashable, Sequence
@@ -86,7 +86,7 @@ def fit_features(features: Any, source: Source, options: Sharpening) -> Features
         refuse_blended(record, target, "The features")
     rows, x, names = _read_without(target, features, graph, options, source.encoding)
     if absent := graph.num_nodes - len(rows):
-        logger.warning("No features for %s, so the average stands in.", count(absent, "node"))
+        logger.warning("No features for %s, so the average is used.", count(absent, "node"))
     x = x.astype(np.float64)
     with threadpool_limits(1, "blas"):
         projection = _fit_projection(x, options.feature_dim)

@@ -12,6 +12,7 @@ from scipy.special import gammaln
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.messages import key
+from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.vectors import MODEL_SUFFIXES
 from pyg_deepwalk.io.vectors.common import HEADER_KEY, read_header
@@ -25,7 +26,7 @@ def read_record(source: Any) -> dict[str, Any]:
     """Returns the metadata of features that are themselves vectors, and nothing for others."""
     if (vectors := as_embeddings(source)) is not None:
         return vectors.metadata
-    if not isinstance(source, str | os.PathLike) or not _has_suffix(source, ".parquet", ".pq"):
+    if not is_path(source) or not _has_suffix(source, ".parquet", ".pq"):
         return {}
     import pyarrow.parquet as pq
 
@@ -36,7 +37,7 @@ def read_record(source: Any) -> dict[str, Any]:
 
 def as_embeddings(source: Any) -> Embeddings | None:
     """Returns features that are vectors and no table, or else ``None``."""
-    if isinstance(source, str | os.PathLike) and _has_suffix(source, ".npz", *MODEL_SUFFIXES):
+    if is_path(source) and _has_suffix(source, ".npz", *MODEL_SUFFIXES):
         return Embeddings.load(source)
     return source if isinstance(source, Embeddings) else None
 

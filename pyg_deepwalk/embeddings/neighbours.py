@@ -52,7 +52,7 @@ def fill_outwards(graph: Graph, known: np.ndarray, *tables: np.ndarray) -> np.nd
 def average_walks(
     graph: Graph, known: np.ndarray, table: np.ndarray, steps: int, *, by_rarity: bool
 ) -> None:
-    """Gives each other row the mean of the known rows on all walks from it, each by its chance.
+    """Sets each unknown row to the mean of the known rows on walks from it, by probability.
 
     A row that meets none within ``steps`` is left alone. ``by_rarity`` weighs a row as TF-IDF does.
     """

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Hashable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import as_numpy
-from pyg_deepwalk.io.ids import id_text
-from pyg_deepwalk.io.output import StrPath
-from pyg_deepwalk.io.vectors import column_names, read_vectors, write_vectors
+from pyg_deepwalk.core.matching import IdIndex
+from pyg_deepwalk.core.types import Matrix, NodeIds, StrPath
+from pyg_deepwalk.io.vectors import write_vectors
+from pyg_deepwalk.io.vectors.common import column_names
 from pyg_deepwalk.similarity import top_k
 
 if TYPE_CHECKING:
@@ -32,19 +32,42 @@ class Embeddings:
         ids: A list of the ids.
         vectors: A float32 array.
         metadata: A ``dict``, which Parquet and ``.npz`` files keep.
+
+    Example:
+        >>> vectors = Embeddings(["tea", "pot", "saw"], [[1, 0], [3, 0], [-1, 0]])
+        >>> vectors.most_similar("tea", k=1)
+        [('pot', 1.0)]
+        >>> vectors.aligned(["saw", "tea"]).tolist()
+        [[-1.0, 0.0], [1.0, 0.0]]
     """
 
     def __init__(
-        self, ids: Iterable[Hashable], vectors: Any, metadata: Mapping[str, Any] | None = None
+        self, ids: NodeIds, vectors: Matrix, metadata: Mapping[str, Any] | None = None
     ) -> None:
         self.ids = _as_list(ids)
-        self._row = _index(self.ids)
+        self._index = IdIndex(self.ids)
+        if len(rows := self._index.exact) < len(self.ids):
+            node = next(node for row, node in enumerate(self.ids) if rows[node] != row)
+            raise InputError(f"The id {node!r} occurs more than once. Keep one row for each id.")
         self.vectors = _checked_vectors(vectors, self.ids)
         self.metadata = dict(metadata or {})
 
     @classmethod
     def load(cls, path: StrPath) -> Embeddings:
-        """Opens an export, another method's vectors, a saved model or a Lightning checkpoint."""
+        """Opens an export, another method's vectors, a saved model or a Lightning checkpoint.
+
+        Args:
+            path: A file in a format of :meth:`save`, or a ``.tsv``, ``.pt`` or ``.ckpt`` file.
+                Text formats may be compressed, as in ``vectors.csv.gz``.
+
+        Returns:
+            The vectors. Ids from text formats are strings.
+
+        Raises:
+            InputError: If the file is missing or damaged, or holds no vectors.
+        """
+        from pyg_deepwalk.readers.vectors import read_vectors  # It loads Arrow.
+
         contents = read_vectors(path)
         try:
             return cls(*contents)
@@ -52,25 +75,47 @@ class Embeddings:
             raise InputError(f"{path}: {error}") from None
 
     def save(self, path: StrPath) -> None:
-        """Writes the vectors atomically, in the format that the extension names."""
+        """Writes the vectors. A failed write leaves an existing file as it was.
+
+        Args:
+            path: Its extension selects the format: ``.parquet``, ``.npz``, ``.csv``, ``.npy``,
+                word2vec text (``.emb``, ``.txt``, ``.vec``, ``.w2v``) or binary (``.bin``).
+        """
         write_vectors(path, self.ids, self.vectors, self.metadata)
 
     def most_similar(self, id: Hashable, k: int = 10) -> list[tuple[Hashable, float]]:
-        """Returns up to ``k`` other ids with their cosine similarity, best first.
+        """Finds the nearest neighbours of a node by cosine similarity.
 
-        Ties go by row order. A row of zeros has no direction: it finds none and is never found.
+        A vector of zeros has no direction, so it has no neighbours and is never one.
+
+        Args:
+            id: The node, spelled exactly as in ``ids``.
+            k: The largest number of neighbours to return.
+
+        Returns:
+            Pairs of another id and its similarity, best first. Ties are in row order.
         """
         query = self[id]
         mask = np.asarray(self.vectors.any(axis=1) & query.any())
-        mask[self._row[id]] = False
+        mask[self._index.exact[id]] = False
         (rows,), (scores,) = top_k(query[None], self.vectors, k, mask=mask)
         return [(self.ids[row], float(scores[i])) for i, row in enumerate(rows) if row >= 0]
 
-    def rows(self, ids: Iterable[Hashable]) -> np.ndarray:
-        """Returns the row of each id. One that is not here as it stands is matched by its text."""
+    def rows(self, ids: NodeIds) -> np.ndarray:
+        """Finds the rows of several nodes.
+
+        Args:
+            ids: The nodes. If an id has no exact match, its text is matched: 7, 7.0 and "7"
+                agree, and so do the composed and decomposed forms of an accent.
+
+        Returns:
+            An int64 array with the row of each id.
+
+        Raises:
+            InputError: If an id has no vector.
+        """
         wanted = _as_list(ids)
-        found = [self._row[i] if i in self._row else self._row_of_text(i) for i in wanted]
-        rows = np.array(found, np.int64)
+        rows = self._index.find_all(wanted)
         if (missing := rows < 0).any():
             raise InputError(
                 f"{missing.sum():,} of {len(rows):,} ids have no vector, first "
@@ -79,8 +124,19 @@ class Embeddings:
             )
         return rows
 
-    def aligned(self, ids: Iterable[Hashable]) -> np.ndarray:
-        """Returns the vectors in the order of ``ids``, matched as in :meth:`rows`."""
+    def aligned(self, ids: NodeIds) -> np.ndarray:
+        """Selects vectors in the order of another list of ids.
+
+        Args:
+            ids: The nodes. If an id has no exact match, its text is matched: 7, 7.0 and "7"
+                agree, and so do the composed and decomposed forms of an accent.
+
+        Returns:
+            A new float32 array ``[len(ids), dim]``.
+
+        Raises:
+            InputError: If an id has no vector.
+        """
         return self.vectors[self.rows(ids)]
 
     def to_dataframe(self) -> DataFrame:
@@ -101,14 +157,14 @@ class Embeddings:
     def __getitem__(self, id: Hashable) -> np.ndarray:
         if not isinstance(id, Hashable):
             raise InputError(f"Give one id, not a {type(id).__name__}. aligned takes several.")
-        if id in self._row:
-            return self.vectors[self._row[id]].copy()
-        if (row := self._row_of_text(id)) >= 0:
+        if id in self._index.exact:
+            return self.vectors[self._index.exact[id]].copy()
+        if (row := self._index.find(id)) >= 0:
             raise KeyError(f"No node has the id {id!r}. Did you mean {self.ids[row]!r}?")
         raise KeyError(f"No node has the id {id!r}. The ids are like {self.ids[:3]}.")
 
     def __contains__(self, id: object) -> bool:
-        return id in self._row
+        return id in self._index.exact
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self.ids)
@@ -120,26 +176,11 @@ class Embeddings:
         shown = ", ".join([*map(repr, self.ids[:3]), "..."][: len(self)])
         return f"Embeddings({len(self):,} nodes, {self.vectors.shape[1]} dimensions, ids [{shown}])"
 
-    def _row_of_text(self, id: Hashable) -> int:
-        return self._text_rows.get(id_text(id), -1)
 
-    @cached_property
-    def _text_rows(self) -> dict[str, int]:
-        return {id_text(node): row for row, node in enumerate(self.ids)}
-
-
-def _as_list(ids: Iterable[Hashable]) -> list[Hashable]:
+def _as_list(ids: NodeIds) -> list[Hashable]:
     if isinstance(ids, str):
         raise InputError(f"ids must be a list of ids, such as [{ids!r}], not one string.")
     return ids.tolist() if hasattr(ids, "tolist") else list(ids)
-
-
-def _index(ids: list[Hashable]) -> dict[Hashable, int]:
-    index = {node: row for row, node in enumerate(ids)}
-    if len(index) < len(ids):
-        node = next(node for row, node in enumerate(ids) if index[node] != row)
-        raise InputError(f"The id {node!r} stands more than once. Keep one row for each id.")
-    return index
 
 
 def _checked_vectors(vectors: Any, ids: list[Hashable]) -> np.ndarray:

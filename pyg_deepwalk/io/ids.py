@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.matching import to_python
 
 
 def encode_ids(ids: Iterable[Hashable]) -> str:
@@ -28,7 +27,7 @@ def decode_ids(text: str) -> list[Hashable]:
 
 def id_text(node: Hashable) -> str:
     """Returns an id as a text file holds it."""
-    return node if type(node) is str else str(_plain(node))
+    return node if type(node) is str else str(to_python(node))
 
 
 def ids_as_text(ids: Sequence[Hashable]) -> list[str]:
@@ -51,14 +50,8 @@ def ids_as_text(ids: Sequence[Hashable]) -> list[str]:
     return texts
 
 
-def _plain(node: Any) -> Any:
-    if isinstance(node, tuple):
-        return tuple(map(_plain, node))
-    return node.item() if isinstance(node, np.integer | np.floating | np.bool_ | np.str_) else node
-
-
 def _storable(node: Any) -> Any:
-    if isinstance(plain := _plain(node), int | float):
+    if isinstance(plain := to_python(node), int | float):
         return plain
     raise InputError(
         f"The id {node!r} is a {type(node).__name__}, which cannot be stored. "

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.io.output import StrPath
+from pyg_deepwalk.core.types import StrPath
 
 
 class Snapshot(NamedTuple):

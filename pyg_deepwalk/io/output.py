@@ -11,8 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pyg_deepwalk.core.errors import InputError
-
-StrPath = str | os.PathLike[str]
+from pyg_deepwalk.core.types import StrPath, is_path
 
 
 def user_path(path: StrPath) -> Path:
@@ -23,7 +22,7 @@ def user_path(path: StrPath) -> Path:
 
 def paths_among(*sources: object) -> list[StrPath]:
     """Returns the sources that are paths."""
-    return [source for source in sources if isinstance(source, str | os.PathLike)]
+    return list(filter(is_path, sources))
 
 
 @contextmanager
@@ -63,7 +62,7 @@ def exit_on_sigterm() -> Iterator[None]:
 def check_outputs(*outputs: StrPath | None, inputs: Iterable[StrPath | None] = ()) -> None:
     """Refuses, before any long work, outputs that cannot be written or would replace a file in use.
 
-    Entries that are ``None`` are passed over.
+    Entries that are ``None`` are skipped.
     """
     taken = [(user_path(path), "an input") for path in inputs if path is not None]
     for path in (user_path(path) for path in outputs if path is not None):

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from pyg_deepwalk.io.output import StrPath, atomic_path
+from pyg_deepwalk.core.types import StrPath
+from pyg_deepwalk.io.output import atomic_path
 
 # Apostrophes are looked past, so that an id which already looks escaped is escaped once more.
 # Some spreadsheets also take the full-width forms of = + - and @ as the start of a formula.

@@ -8,8 +8,9 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import PAD
 from pyg_deepwalk.core.progress import tracked
+from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.ids import ids_as_text
-from pyg_deepwalk.io.output import StrPath, atomic_path
+from pyg_deepwalk.io.output import atomic_path
 from pyg_deepwalk.io.spreadsheet import cell
 
 
@@ -23,7 +24,9 @@ def write_walks(
     if suffix == ".csv":
         texts = [cell(text) for text in texts]
     elif unfit := [text for text in texts if text.split() != [text]]:
-        raise InputError(f"{path}: blanks separate the ids, but {unfit[0]!r} has one. Use .csv.")
+        raise InputError(
+            f"{path}: ids are separated by spaces, but {unfit[0]!r} has one. Use .csv."
+        )
     separator, names = "," if suffix == ".csv" else " ", np.array(texts, object)
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         for walks in tracked(chunks, "Walking", total, len):

@@ -80,7 +80,7 @@ def _find_ends(
     if len(free) < 2:
         raise InputError(
             f"{table.name} needs a source column and a target column, but has only "
-            f"{table.listing(table.content())}. Separate them with commas, tabs or blanks."
+            f"{table.listing(table.content())}. Separate them with commas, tabs or spaces."
         )
     if len(free) > 2 and table.names[1:4] == table.cells(0)[:3]:
         raise InputError(f"{table.name} is an adjacency matrix. Save it as one edge to a row.")

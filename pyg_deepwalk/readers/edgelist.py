@@ -24,7 +24,7 @@ from pyg_deepwalk.readers.text.delimited import TextTable
 from pyg_deepwalk.readers.text.dialects import networkx_attribute, read_metadata
 from pyg_deepwalk.readers.text.layout import find_layout
 
-_RAGGED = "Mend the line or, if each line lists a node's neighbours, give --format adjlist."
+_RAGGED = "Fix the line or, if each line lists a node's neighbours, give --format adjlist."
 
 
 def read_edge_list(
@@ -56,6 +56,14 @@ def read_edge_list(
         report_lookalikes(table.name, cast(list[str], edges.ids))
     edges.titles = layout.titles
     return edges
+
+
+def read_parquet_edges(
+    file: File, options: ReadOptions, like: Reading | None, *_: object
+) -> RawEdges:
+    from pyg_deepwalk.readers.frames import read_parquet
+
+    return read_edge_table(read_parquet(file), options, like)
 
 
 def read_edge_table(table: Table, options: ReadOptions, like: Reading | None) -> RawEdges:

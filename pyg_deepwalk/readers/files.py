@@ -17,7 +17,8 @@ import pyarrow as pa
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.memory import available_bytes
-from pyg_deepwalk.io.output import StrPath, one_line, user_path
+from pyg_deepwalk.core.types import StrPath
+from pyg_deepwalk.io.output import one_line, user_path
 from pyg_deepwalk.io.sizes import TOO_LARGE
 
 HEAD_LINES = 500

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import logging
-import os
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.merge import clean_and_count
 from pyg_deepwalk.core.messages import some
+from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.io.arrow import release_memory
 from pyg_deepwalk.readers import edgelist, objects
 from pyg_deepwalk.readers.files import File
@@ -23,10 +24,9 @@ from pyg_deepwalk.readers.ids import number_as_met
 from pyg_deepwalk.readers.options import FORMATS, ReadOptions
 from pyg_deepwalk.readers.reading import EdgeRows, RawEdges, Reading
 from pyg_deepwalk.readers.summary import summarise
-from pyg_deepwalk.readers.text import adjlist
 
 logger = logging.getLogger(__name__)
-_SUFFIXES = {f".{name}": name for name in FORMATS} | {".pq": "parquet", ".mm": "mtx"}
+_SUFFIXES = {suffix: name for name, (suffixes, _) in FORMATS.items() for suffix in suffixes}
 
 
 def load_edges(
@@ -77,9 +77,12 @@ def _following(options: ReadOptions, like: Reading | None) -> ReadOptions:
 def _read_edges(
     source: Any, options: ReadOptions, like: Reading | None, known: IdIndex
 ) -> tuple[str, RawEdges]:
-    if isinstance(source, str | os.PathLike):
+    if is_path(source):
         file = File.at(source, options.encoding)
-        return str(file), _read_file(file, options, like, known)
+        if not (format := options.format or _SUFFIXES.get(file.suffix)):
+            file.refuse_foreign()
+        read = resolve_name(f"{__package__}.{FORMATS[format or 'edgelist'][1]}")
+        return str(file), read(file, options, like, known)
     if is_instance(source, "pandas", "DataFrame"):
         from pyg_deepwalk.readers.frames import FrameTable
 
@@ -97,25 +100,6 @@ def _read_edges(
         f"A {type(source).__name__} cannot be read as a graph. Give a file's path, a PyG Data, "
         "a networkx graph, a SciPy sparse matrix or a DataFrame."
     )
-
-
-def _read_file(file: File, options: ReadOptions, like: Reading | None, known: IdIndex) -> RawEdges:
-    if options.format is None:
-        file.refuse_foreign()
-    format = options.format or _SUFFIXES.get(file.suffix, "edgelist")
-    if format == "edgelist":
-        return edgelist.read_edge_list(file, options, like, known)
-    if format == "adjlist":
-        return adjlist.read_adjacency_list(file)
-    if format == "graphml":
-        return objects.read_graphml(file, options, like)
-    if format == "parquet":
-        from pyg_deepwalk.readers.frames import read_parquet
-
-        return edgelist.read_edge_table(read_parquet(file), options, like)
-    from pyg_deepwalk.readers.matrices import read_matlab, read_matrix_market
-
-    return (read_matlab if format == "mat" else read_matrix_market)(file, options, like)
 
 
 def _check_found(name: str, edges: RawEdges, options: ReadOptions, like: Reading | None) -> None:

@@ -24,7 +24,7 @@ def refuse_float_column(name: str, sources: list[str], targets: list[str]) -> No
 
 
 def report_lookalikes(name: str, ids: Sequence[str]) -> None:
-    """Warns of ids that are probably slips. They stay as written, since any text may be an id."""
+    """Warns of ids that are probably typos. They stay as written, since any text may be an id."""
     words = [node for node in ids if not node.isdecimal()]
     if 0 < 2 * len(words) <= len(ids):
         logger.warning(

@@ -65,7 +65,9 @@ def read_matrix(
     return edges
 
 
-def read_matrix_market(file: File, options: ReadOptions, like: Reading | None) -> RawEdges:
+def read_matrix_market(
+    file: File, options: ReadOptions, like: Reading | None, *_: object
+) -> RawEdges:
     with file.binary() as stream:
         # Network Repository's banner has one % where the standard has two.
         content = re.sub(rb"^(\xef\xbb\xbf)?%+", b"%%", stream.read(), count=1)
@@ -78,7 +80,7 @@ def read_matrix_market(file: File, options: ReadOptions, like: Reading | None) -
     return edges
 
 
-def read_matlab(file: File, options: ReadOptions, like: Reading | None) -> RawEdges:
+def read_matlab(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
     with file.binary() as stream, file.parsed_as("a MATLAB file of version 7 or earlier"):
         matrices = _find_matrices(scipy.io.loadmat(io.BytesIO(stream.read())))
     if options.columns is not None:

@@ -14,7 +14,7 @@ from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import RawEdges, Reading, parse_weights
 
 
-def read_graphml(file: File, options: ReadOptions, like: Reading | None) -> RawEdges:
+def read_graphml(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
     import networkx as nx
 
     with file.binary() as stream, file.parsed_as("GraphML"):

@@ -1,11 +1,20 @@
-"""The options that settle how a graph is read."""
+"""The options that say how a graph is read."""
 
 import codecs
 from dataclasses import dataclass
 
 from pyg_deepwalk.core.errors import InputError, check_choice
 
-FORMATS = ("edgelist", "adjlist", "parquet", "mtx", "mat", "graphml")
+#: Each format's extensions and its reader, as ``module:function`` within this package. A reader is
+#: imported when it is needed. It takes ``(file, options, like, known)`` and returns ``RawEdges``.
+FORMATS = {
+    "edgelist": ((".edgelist",), "edgelist:read_edge_list"),
+    "adjlist": ((".adjlist",), "text.adjlist:read_adjacency_list"),
+    "parquet": ((".parquet", ".pq"), "edgelist:read_parquet_edges"),
+    "mtx": ((".mtx", ".mm"), "matrices:read_matrix_market"),
+    "mat": ((".mat",), "matrices:read_matlab"),
+    "graphml": ((".graphml",), "objects:read_graphml"),
+}
 
 
 @dataclass(frozen=True)
@@ -13,14 +22,14 @@ class ReadOptions:
     """How to read a graph. What is left unset is taken from the source itself.
 
     Args:
-        format: edgelist (CSV, TSV or blank-separated), adjlist, parquet, mtx, mat or graphml.
-            By default the file's extension decides.
+        format: One of {formats}. By default the file's extension decides, and a file with any
+            other extension is an edge list, separated by commas, tabs or spaces.
         header: Whether the first row of an edge list names its columns.
         columns: The source and target columns, by name or by position from 0. For a .mat file,
             the one variable that holds the graph.
-        weight: auto takes a column named weight, none drops weights, and count counts repeats.
-            Anything else is the weight column's name, or its position from 0.
-        directed: Whether edges lead one way. By default they do only if the source says so.
+        weight: auto uses a column named weight, none ignores weights, and count weights each edge
+            by how often it is listed. Anything else is a column's name, or its position from 0.
+        directed: Whether the edges are directed. By default they are only if the source says so.
         bipartite: Whether the two columns hold different kinds of node, such as users and items.
             Each id then takes its column's name as a prefix.
         encoding: The encoding of a text file, such as cp1252 or utf-16.
@@ -66,17 +75,20 @@ class ReadOptions:
         return usual if isinstance(usual, str) else "weight"
 
 
+ReadOptions.__doc__ = (ReadOptions.__doc__ or "").replace("{formats}", ", ".join(FORMATS))
+
+
 @dataclass(frozen=True)
 class LabelOptions:
     """How to read a label file. What is left unset is taken from the file itself.
 
     Args:
         column: The column of labels, by name or by position from 0.
-        id_column: The column of ids.
+        id_column: The column of ids, by name or by position from 0.
         numeric: Whether the labels are quantities, as opposed to classes.
-        separator: What stands between several labels in one cell.
+        separator: The text that separates several labels in one cell. "" keeps each cell whole.
         header: Whether the first row names the columns.
-        encoding: The file's encoding. By default, that of the graph.
+        encoding: The file's encoding. By default, that of the graph's file, or else utf-8.
     """
 
     column: int | str | None = None

@@ -26,7 +26,7 @@ class Reading:
 
     Attributes:
         summary: One line on the nodes, edges, direction, weights, and what was merged or dropped.
-        directed: Whether edges lead one way.
+        directed: Whether the edges are directed.
         weights: Where the weights came from: "none", "column" or "count".
         prefixes: What the ids of the two kinds of node start with, such as ``["user:", "item:"]``,
             or ``None`` for one kind.
@@ -68,7 +68,7 @@ class RawEdges:
         prefixes: As in :class:`Reading`.
         columns: As in :class:`Reading`.
         unused: The columns or attributes that were left out and might have been weights.
-        titles: The number of rows above the header, which were passed over.
+        titles: The number of rows above the header, which were skipped.
     """
 
     source: np.ndarray

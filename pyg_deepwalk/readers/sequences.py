@@ -2,7 +2,6 @@
 
 import csv
 import logging
-import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +12,7 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import PAD, Graph
 from pyg_deepwalk.core.matching import number_sequences
 from pyg_deepwalk.core.merge import clean_graph
-from pyg_deepwalk.io.output import StrPath
+from pyg_deepwalk.core.types import StrPath, is_path
 from pyg_deepwalk.io.spreadsheet import unescape
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.reading import EdgeRows, Reading
@@ -22,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def read_sequences(path: StrPath, encoding: str = "utf-8") -> Iterator[list[str]]:
-    """Yields the ids of each line. Commas part them in a .csv, tabs in a .tsv, and else blanks."""
+    """Yields each line's ids, separated by commas in a .csv, tabs in a .tsv, or else spaces."""
     file = File.at(path, encoding)
     file.refuse_foreign()
     delimiter = {".csv": ",", ".tsv": "\t"}.get(file.suffix)
@@ -58,8 +57,8 @@ def _check_delimiter(file: File, delimiter: str | None) -> None:
             delimiter or "\t"
         ):
             raise InputError(
-                f"{file} seems to part its ids by {other!r}. Use commas in a .csv file, "
-                "tabs in a .tsv file, or blanks in any other."
+                f"{file} seems to separate its ids with {other!r}. Use commas in a .csv file, "
+                "tabs in a .tsv file, or spaces in any other."
             )
 
 
@@ -69,7 +68,7 @@ def load_sequences(source: Any, encoding: str) -> tuple[Graph, Reading, np.ndarr
     The graph joins the ids that follow each other, weighted by how often they do.
     """
 
-    is_file = isinstance(source, str | os.PathLike)
+    is_file = is_path(source)
     nodes, ids = number_sequences(read_sequences(source, encoding) if is_file else source)
     if is_file:
         refuse_table(source, nodes)

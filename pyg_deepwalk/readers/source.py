@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import GraphSource, LabelSource, NodeTable, is_path
 from pyg_deepwalk.datasets.labelled import LabelledGraph
 from pyg_deepwalk.datasets.load import NAMES, load_dataset, load_features
-from pyg_deepwalk.io.output import paths_among, user_path
+from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.readers.load import load_edges
 from pyg_deepwalk.readers.nodes.labels import read_labels
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
@@ -56,9 +57,9 @@ class Source(LabelledGraph):
 
 
 def load_source(
-    source: Any,
+    source: GraphSource,
     options: ReadOptions = _DEFAULTS,
-    labels: Any = None,
+    labels: LabelSource | None = None,
     label: LabelOptions | None = None,
     *,
     like: Reading | None = None,
@@ -74,12 +75,12 @@ def load_source(
     if labels is not None and not isinstance(labels, Labels):
         how = asdict(label or LabelOptions())
         how["encoding"] = how["encoding"] or data.encoding
-        labels = read_labels(labels, data.graph.ids, **how)
+        labels = read_labels(cast(NodeTable, labels), data.graph.ids, **how)
     return data if labels is None else replace(data, labels=labels)
 
 
 def load_graph(
-    source: Any,
+    source: GraphSource,
     options: ReadOptions = _DEFAULTS,
     *,
     like: Reading | None = None,
@@ -90,23 +91,30 @@ def load_graph(
     Args:
         source: Anything that :func:`read_graph` takes.
         options: How to read it.
-        like: An earlier source's reading. Its direction, weights, kinds of node and columns stand
-            in for the options left unset, and the source may then have no edges.
+        like: An earlier source's reading. Its direction, weights, kinds of node and columns are
+            used for the options left unset, and the source may then have no edges.
         known_ids: The earlier graph's ids. An id with the text of one of them becomes that id,
             so that a file's "7" is the earlier 7.
 
     Returns:
         The graph, and how the source was understood.
+
+    Example:
+        >>> import networkx as nx
+        >>> graph, reading = load_graph(nx.path_graph(3))
+        >>> reading.summary
+        'The graph: 3 nodes, 2 undirected edges, unweighted.'
     """
     data = load_source(source, options, like=like, known_ids=known_ids)
     return data.graph, data.reading
 
 
 @takes_options(ReadOptions)
-def read_graph(source: Any, **options: Any) -> Data:
+def read_graph(source: GraphSource, **options: Any) -> Data:
     """Reads a graph with its own ids, and logs one line on what was understood.
 
     Repeated edges are merged, self-loops are dropped, and an undirected edge is listed both ways.
+    A ``Graph`` is taken as it is, unless an option says how to read it.
 
     Args:
         source: A file's path, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse
@@ -119,6 +127,12 @@ def read_graph(source: Any, **options: Any) -> Data:
 
     Raises:
         InputError: If the source is faulty or ambiguous. The message names the remedy.
+
+    Example:
+        >>> import pandas as pd
+        >>> data = read_graph(pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"]}))
+        >>> data.node_ids, data.edge_index.tolist()
+        (['a', 'b', 'c'], [[0, 1, 1, 2], [1, 0, 2, 1]])
     """
     return load_source(source, *split_options(options, ReadOptions)).graph.to_data()
 
@@ -150,7 +164,7 @@ def _load(
         weights = "none" if parts["graph"].weight is None else "column"
         source = Source(**parts, reading=Reading("", not parts["graph"].is_undirected, weights))
     if isinstance(source, Source):
-        if like is None and not options.describe_edges:
+        if like is None and not len(known_ids) and not options.describe_edges:
             return source
         graph, reading = load_edges(source.graph.to_data(), options, like, known_ids)
         return replace(source, graph=graph, reading=reading)
@@ -169,5 +183,5 @@ def node_data(source: Any, num_nodes: int) -> dict[str, Any]:
 def _holds_sequences(source: Any, options: ReadOptions, like: Reading | None) -> bool:
     if options.sequences is not None or like is None or not like.sequences:
         return bool(options.sequences)
-    listed = bool(paths_among(source)) or isinstance(source, list | tuple | Iterator)
+    listed = is_path(source) or isinstance(source, list | tuple | Iterator)
     return listed and not options.describe_edges

@@ -14,7 +14,7 @@ import triton.language as tl
 from torch import Tensor
 
 from pyg_deepwalk.core import graph
-from pyg_deepwalk.walks.device import device_edges
+from pyg_deepwalk.walks.device_edges import device_edges
 from pyg_deepwalk.walks.native import NativeWalker
 
 PAD = tl.constexpr(graph.PAD)

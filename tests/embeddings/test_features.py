@@ -11,6 +11,7 @@ from pyg_deepwalk import Embedder, InputError, embed, infer, update
 from pyg_deepwalk.embeddings.features import fit_features
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.evaluation import evaluate
+from pyg_deepwalk.readers.source import Source
 
 RING = nx.cycle_graph(4)
 TABLE = pd.DataFrame({"id": [3, 2, 1, 0], "price": [4e3, 3e3, 2e3, 1e3], "size": [1, 2, 2, 5]})
@@ -36,7 +37,7 @@ def test_features_reveal_what_structure_cannot(blocks):
 def test_the_projection_equals_pca(blocks):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(400, 3)) @ rng.normal(size=(3, 40)) + rng.normal(5, 0.1, (400, 40))
-    values = fit_features(x, blocks.graph, Sharpening(feature_dim=3)).values
+    values = fit_features(x, Source(blocks.graph), Sharpening(feature_dim=3)).values
     expected = PCA(3).fit_transform((x - x.mean(axis=0)) / x.std(axis=0))
     assert_allclose(abs(values), abs(expected) / np.linalg.norm(expected) * 20, atol=1e-4)
 

@@ -1,22 +1,16 @@
 import bz2
-import csv
 import gzip
 import io
-import itertools
 import lzma
 import zipfile
 
 import networkx as nx
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from pyg_deepwalk import InputError
-from pyg_deepwalk.readers.text import delimited, stream
 
 CLEAN = "source,target,weight\nSão Paulo,b,1.5\nb,c,1200\n"
 WEIGHTED = {("São Paulo", "b"): 1.5, ("b", "c"): 1200}
-PATH = {("1", "2"): None, ("2", "3"): None}
 LONG = "".join(f"n{i},m{i}\n" for i in range(1000))
 
 
@@ -47,44 +41,6 @@ LONG = "".join(f"n{i},m{i}\n" for i in range(1000))
 )
 def test_saved_again(write, edges, text):
     assert edges(write(text)) == WEIGHTED
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "expected"),
-    [
-        ("# Directed graph: x.txt\n# Nodes: 2\n2\t1\n", {}, {("2", "1"): None}),
-        ("# Directed graph: x.txt\n2\t1\n", {"directed": False}, {("1", "2"): None}),
-        ("% asym posweighted\n% 1 2 2\n2 1 3 1217567877\n", {}, {("2", "1"): 3}),
-        ("% sym unweighted\n1 2 1 99\n2\t3 1 98\n", {}, PATH),
-        ("Source,Target,Type\nb,a,Directed\n", {}, {("b", "a"): None}),
-        (
-            "Source,Target,Type\nb,a,Directed\nb,c,Undirected\n",
-            {},
-            {("b", "a"): None, ("b", "c"): None, ("c", "b"): None},
-        ),
-        ("1 2 {}\n2 3 {}\n", {}, PATH),
-        ("a b {}\nb c {'n': 1, 'weight': np.float64(2.5)}\n", {}, {("a", "b"): 1, ("b", "c"): 2.5}),
-        ("a b,c,{'n': 4, 'weight': 2}\n", {"weight": "n"}, {("a b", "c"): 4}),
-        ("1\t\t2\n2\t3\n", {}, PATH),
-        ("1 2 0,5\n2 3 1,5\n", {"weight": 2}, {("1", "2"): 0.5, ("2", "3"): 1.5}),
-        ("#nodes edges\n1 2\n# more\n\n2 3\n", {}, PATH),
-        ("#a,#b\n#b,c\n", {}, {("#a", "#b"): None, ("#b", "c"): None}),
-        ('from,to\n"# 1",b\n', {}, {("# 1", "b"): None}),
-        ('from\tto\n"Al" Y\tb\n', {}, {('"Al" Y', "b"): None}),
-        ('from,to\nb,c\n"a\n\nz",b\n', {}, {("a\n\nz", "b"): None, ("b", "c"): None}),
-        ("node1,node2\nnode2,x\n", {}, {("node1", "node2"): None, ("node2", "x"): None}),
-        ('from\tto\n"#"\t"b\n\tc"\n', {}, {("#", "b\n\tc"): None}),
-        ("sep=,\n1,2\n2,3\n", {}, PATH),
-        ("Up from A to B,c\nc,d\n", {}, {("Up from A to B", "c"): None, ("c", "d"): None}),
-        ("sp|A|X sp|B|Y\n", {"header": False}, {("sp|A|X", "sp|B|Y"): None}),
-        ("order,who,what\no1,a,b\n", {"columns": ["Who", "What"]}, {("a", "b"): None}),
-        ("a knows b\na knows c\n", {"columns": [2, 0], "weight": None}, None),
-        ("user,item,rating\nu,i,5\n", {}, {("i", "u"): None}),
-    ],
-)
-def test_dialects(write, edges, text, options, expected):
-    expected = expected or {("a", "b"): None, ("a", "c"): None}
-    assert edges(write(text, "graph.txt"), **options) == expected
 
 
 @pytest.mark.parametrize(
@@ -174,29 +130,3 @@ def test_what_networkx_writes(tmp_path, edges, name, save):
     graph = nx.gnm_random_graph(30, 80, seed=0)
     save(graph, tmp_path / name)
     assert set(edges(tmp_path / name)) == {tuple(sorted(map(str, e))) for e in graph.edges}
-
-
-@pytest.mark.parametrize("delimiter", [",", " "])
-def test_ids_keep_their_codes_across_slabs(write, edges, monkeypatch, delimiter):
-    monkeypatch.setattr(stream, "BLOCK_BYTES", 256)
-    monkeypatch.setattr(delimited, "SLAB_BYTES", 1000)
-    pairs = list(nx.gnm_random_graph(60, 900, seed=0).edges)
-    text = "".join(f"{a}{delimiter}{b}{delimiter}{a + b}\n\n" for a, b in pairs)
-    expected = {(str(a), str(b)): a + b for a, b in pairs}
-    assert edges(write(text), weight=2, directed=True) == expected
-
-
-IDS = st.text(st.characters(codec="utf-8") | st.sampled_from(list(',;"\t\n #%01')), min_size=1)
-
-
-@given(
-    st.lists(IDS.filter(lambda x: x == x.strip()), min_size=2, max_size=6, unique=True),
-    st.sampled_from(",;\t"),
-)
-def test_any_ids_survive(tmp_path_factory, edges, ids, delimiter):
-    pairs = list(itertools.pairwise(ids))
-    path = tmp_path_factory.mktemp("ids") / "edges.csv"
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL)
-        writer.writerows([("source", "target"), *pairs])
-    assert set(edges(path, directed=True)) == set(pairs)

@@ -1,10 +1,10 @@
-"""Reading what follows a first run, in that run's terms."""
+"""Reading new edges, nodes and features in the same way as the model's first graph."""
 
 import csv
 import logging
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import compress, repeat
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,10 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import IdIndex, NodeFinder, as_text
 from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.core.messages import count, some
+from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embedder.state import ModelState
 from pyg_deepwalk.embedder.updates.spelling import refuse_respelled
 from pyg_deepwalk.embeddings.neighbours import fill_outwards
-from pyg_deepwalk.io.output import paths_among
 from pyg_deepwalk.io.spreadsheet import unescape
 from pyg_deepwalk.readers import Reading, ReadOptions, load_graph
 from pyg_deepwalk.readers.files import File
@@ -35,7 +35,7 @@ class Batch:
         graph: The edges, among their own nodes only.
         rows: The row of each of those nodes in the model. New nodes follow its last row.
         new_ids: The ids of the new nodes.
-        directed: Whether edges lead one way, here as in the model.
+        directed: Whether the edges are directed, here as in the model.
         listed: The rows of a weighted source, in the node numbers of ``graph``.
     """
 
@@ -65,16 +65,17 @@ def read_batch(source: Any, ids: Sequence[Hashable], like: Reading, options: Rea
     if options.bipartite not in (None, bool(like.prefixes)):
         raise InputError("The model's graph settles the kinds of node. Drop bipartite.")
     # In a file, known ids also help to tell a first edge from a header.
-    is_file = bool(paths_among(source))
+    is_file = is_path(source)
     graph, reading = load_graph(source, options, like=like, known_ids=ids if is_file else ())
     if like.weights == "none" and graph.weight is not None:
-        raise InputError("The model's graph has no weights. Drop weight, or embed anew with it.")
+        raise InputError("The model's graph has no weights. Drop weight, or embed again with it.")
     rows, new_ids = _number(graph.ids, ids, matched=is_file and not reading.sequences)
     listed = reading.rows
     if np.bincount(rows).max(initial=0) > 1:  # Two spellings of one id: their edges must merge.
         rows, local = np.unique(rows, return_inverse=True)
         names = [ids[row] if row < len(ids) else new_ids[row - len(ids)] for row in rows]
-        graph = _renumbered(graph, local, names)
+        edges = local[graph.row], local[graph.col], graph.weight
+        graph = clean_graph(*edges, ids=names, directed=True)
         listed = listed and EdgeRows(local[listed.source], local[listed.target], listed.weight)
     return Batch(graph, rows, new_ids, like.directed, listed)
 
@@ -86,7 +87,7 @@ def find_nodes(finder: NodeFinder, nodes: list[Any]) -> np.ndarray:
 
 def read_nodes(source: Any, encoding: str) -> list[Any]:
     """Returns the ids of an iterable, or of a file with one to a line."""
-    if not paths_among(source):
+    if not is_path(source):
         if hasattr(source, "columns") or not hasattr(source, "__iter__"):
             raise InputError("remove_nodes must be a list of ids, or a file with one to a line.")
         return source.tolist() if hasattr(source, "tolist") else list(source)
@@ -121,7 +122,7 @@ def grow_features(
     """
     if model.features is None:
         if source is not None:
-            raise InputError("The model was made without features. Drop them, or embed anew.")
+            raise InputError("The model was made without features. Drop them, or embed again.")
         return None
     values, known = model.features.values[origin], origin >= 0
     values[~known] = 0
@@ -130,7 +131,7 @@ def grow_features(
         values[rows], known[rows] = values_given, True
     if not known.all():
         lacking = count(int((~known).sum()), "new node")
-        logger.warning("No features for %s, so the neighbours' mean stands in.", lacking)
+        logger.warning("No features for %s, so the neighbours' mean is used.", lacking)
         fill_outwards(graph, known, values)
     return values
 
@@ -139,15 +140,13 @@ def _number(
     nodes: Sequence[Hashable], ids: Sequence[Hashable], *, matched: bool
 ) -> tuple[np.ndarray, list[Hashable]]:
     """Returns each node's row, and the new ids. ``matched`` says that spellings agree already."""
-    index, kinds = dict(zip(ids, range(len(ids)), strict=True)), set(map(type, ids))
-    rows = np.fromiter(map(index.get, nodes, repeat(-1)), np.int64, len(nodes))
+    kinds = set(map(type, ids))
+    whole = kinds | set(map(type, nodes)) == {int}  # A whole number has just one spelling.
+    rows = IdIndex(ids).find_all(nodes, exact=matched or whole)
     others = list(compress(nodes, (rows < 0).tolist()))
-    if kinds | set(map(type, others)) != {int}:  # A whole number has just one spelling.
-        if others and not matched:
-            rows[rows < 0] = list(map(IdIndex(ids).find, others))
-        others = [_as_kind(node, kinds) for node in compress(nodes, (rows < 0).tolist())]
-        if others:
-            refuse_respelled(others, ids, matched=len(nodes) - len(others))
+    if others and not whole:
+        others = [_as_kind(node, kinds) for node in others]
+        refuse_respelled(others, ids, matched=len(nodes) - len(others))
     new_ids, numbers = number_as_met(others)
     rows[rows < 0] = len(ids) + numbers
     return rows, new_ids
@@ -160,7 +159,3 @@ def _as_kind(node: Hashable, kinds: set[type]) -> Hashable:
     if kinds == {int} and (text := as_text(node)).removeprefix("-").isdecimal():
         return int(text) if len(text) < 40 and str(int(text)) == text else node
     return node
-
-
-def _renumbered(graph: Graph, rows: np.ndarray, ids: list[Hashable]) -> Graph:
-    return clean_graph(rows[graph.row], rows[graph.col], graph.weight, ids=ids, directed=True)

@@ -1,38 +1,54 @@
-"""Between arrays and Arrow tables, which format and parse numbers far faster than Python."""
+"""CSV and Parquet, with the id and a column for each dimension. Arrow formats the numbers."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.io.vectors.common import column_names
+from pyg_deepwalk.io.ids import encode_ids, ids_as_text
+from pyg_deepwalk.io.spreadsheet import cell
+from pyg_deepwalk.io.vectors.common import HEADER_KEY, column_names, storable_ids, write_header
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-ID_NAMES = ("id", "ids", "node", "node_id", "nodeid", "node id", "name", "key", "word")
-# What pandas calls an index that has no name.
-INDEX_NAMES = ("", "unnamed: 0", "__index_level_0__")
 BLOCK_ROWS = 4096
-BLOCK_BYTES = 2**23
 
 
-def choose_columns(names: Sequence[str]) -> tuple[int, list[int]]:
-    """Returns the place of the ids, by a usual name or else first, and of the dimensions."""
-    names = [name.strip().lower() for name in names]
-    first = next((names.index(name) for name in ID_NAMES + INDEX_NAMES if name in names), 0)
-    values = [i for i, name in enumerate(names) if i != first and name not in INDEX_NAMES]
-    if not values:
-        raise InputError("There is no column of numbers. Give an id and then a vector in each row.")
-    if all(re.fullmatch(r"dim_\d+", names[i]) for i in values):  # Ours, in whatever order.
-        values.sort(key=lambda i: int(names[i].removeprefix("dim_")))
-    return first, values
+def prepare_csv(ids: Sequence[Hashable]) -> list[str]:
+    """Returns each id as a field. If blanks around any id matter, all are quoted."""
+    texts = ids_as_text(ids)
+    quote = any(text != text.strip() for text in texts)
+    return [cell(text, quote=quote) for text in texts]
+
+
+def write_csv(path: Path, ids: list[str], vectors: np.ndarray, metadata: dict[str, Any]) -> None:
+    write_lines(path, ",".join(["id", *column_names(vectors)]), ids, vectors, ",")
+
+
+def prepare_parquet(ids: Sequence[Hashable]) -> tuple[list[Any], str]:
+    """Returns the id column. Each row has its own JSON, so that other tools may sort or filter."""
+    plain, storage = storable_ids(ids)
+    return [encode_ids([node])[1:-1] for node in plain] if storage == "json" else plain, storage
+
+
+def write_parquet(
+    path: Path, ids: tuple[list[Any], str], vectors: np.ndarray, metadata: dict[str, Any]
+) -> None:
+    import pyarrow.parquet as pq
+
+    from pyg_deepwalk.io.arrow import from_numpy, from_texts
+
+    values, storage = ids
+    column = from_numpy(np.array(values, np.int64)) if storage == "int64" else from_texts(values)
+    table = to_table(vectors).add_column(0, "id", column)
+    table = table.replace_schema_metadata({HEADER_KEY: write_header(storage, metadata)})
+    # Trained floats do not repeat, so dictionaries and compression would only cost time.
+    pq.write_table(table, path, use_dictionary=False, compression="none", write_page_checksum=True)
 
 
 def to_table(vectors: np.ndarray) -> pa.Table:
@@ -72,34 +88,3 @@ def write_lines(
             numbers.seek(0)
             for node, line in zip(ids[block], numbers, strict=True):
                 file.write((node + delimiter).encode() + line)
-
-
-def read_lines(
-    path: Path,
-    width: int,
-    columns: tuple[int, Sequence[int]],
-    *,
-    skip_rows: int,
-    decimal_point: str = ".",
-    **parse_options: Any,
-) -> tuple[list[str], np.ndarray]:
-    """Returns the ids and vectors in ``columns`` of a text file with ``width`` fields a row."""
-    import pyarrow as pa
-    from pyarrow import csv
-
-    types = {str(columns[0]): pa.string()} | {str(i): pa.float32() for i in columns[1]}
-    table = csv.read_csv(
-        path,
-        csv.ReadOptions(
-            column_names=[str(i) for i in range(width)],
-            skip_rows=skip_rows,
-            block_size=BLOCK_BYTES,
-            # On one thread, Arrow's errors give the row.
-            use_threads=path.stat().st_size > BLOCK_BYTES,
-        ),
-        csv.ParseOptions(**parse_options),
-        csv.ConvertOptions(
-            column_types=types, include_columns=list(types), decimal_point=decimal_point
-        ),
-    )
-    return table.column(0).to_pylist(), to_matrix(table.remove_column(0))

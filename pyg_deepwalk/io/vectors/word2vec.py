@@ -12,6 +12,8 @@ from pyg_deepwalk.io.ids import ids_as_text
 from pyg_deepwalk.io.vectors import tables
 from pyg_deepwalk.io.vectors.common import Contents
 
+TEXT_SUFFIXES = (".emb", ".txt", ".vec", ".w2v")
+
 
 def prepare(ids: Sequence[Hashable]) -> list[str]:
     """Returns the text of each id. The format has no quoting, so blanks are refused."""
@@ -19,8 +21,8 @@ def prepare(ids: Sequence[Hashable]) -> list[str]:
     for text in texts:
         if text.split() != [text]:
             raise InputError(
-                f"The word2vec format cannot hold the id {text!r}, which is empty or has a space "
-                "or other blank. Save as .csv, .parquet or .npz."
+                f"The word2vec format cannot hold the id {text!r}, which is empty or contains "
+                "a space or other whitespace. Save as .csv, .parquet or .npz."
             )
     return texts
 
@@ -36,30 +38,10 @@ def write_binary(path: Path, ids: list[str], vectors: np.ndarray, metadata: dict
             file.write(b"%b %b\n" % (node.encode(), vector.tobytes()))
 
 
-def read_text(path: Path) -> Contents:
-    with path.open(encoding="utf-8-sig") as file:
-        count, dim = _counts(file.readline(100))
-        sample = file.readline().rstrip("\n")
-        if not sample:  # No row vouches for the width, so no columns are set up.
-            if count or file.read().strip():
-                raise ValueError("line 2 is empty")
-            return [], np.empty((0, dim), np.float32), {}
-    if sample.rstrip(" ").count(" ") != dim:
-        raise ValueError(f"line 2 is not an id and {dim} numbers with single spaces between")
-    # The original word2vec and fastText end each row with a space.
-    width = 1 + dim + sample.endswith(" ")
-    ids, vectors = tables.read_lines(
-        path, width, (0, range(1, dim + 1)), skip_rows=1, delimiter=" ", quote_char=False
-    )
-    if len(ids) != count:
-        raise ValueError(f"line 1 announces {count:,} vectors, but {len(ids):,} follow")
-    return ids, vectors, {}
-
-
 def read_binary(path: Path) -> Contents:
     data = path.read_bytes()
     position = data.find(b"\n") + 1
-    count, dim = _counts(data[:position].decode("latin-1"))
+    count, dim = counts(data[:position].decode("latin-1"))
     ids: list[str] = []
     numbers = bytearray()
     for _ in range(count):
@@ -75,7 +57,8 @@ def read_binary(path: Path) -> Contents:
     return ids, np.frombuffer(numbers, "<f4").reshape(count, dim), {}
 
 
-def _counts(line: str) -> tuple[int, int]:
+def counts(line: str) -> tuple[int, int]:
+    """Returns the numbers of vectors and of dimensions that the first line states."""
     if not (match := re.fullmatch(r"\s*(\d+)\s+([1-9]\d*)\s*", line)):
         raise ValueError("line 1 must give the numbers of vectors and dimensions, as in word2vec")
     return int(match[1]), int(match[2])

@@ -1,5 +1,7 @@
 """Display names and features, joined to a graph on the node's id."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +11,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import as_numpy
 from pyg_deepwalk.core.messages import count
+from pyg_deepwalk.core.types import NodeTable
 from pyg_deepwalk.io.arrow import take
 from pyg_deepwalk.readers.nodes.keyed import KeyedTable
 from pyg_deepwalk.readers.numbers import parse_numbers
@@ -17,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def read_names(
-    source: Any,
+    source: NodeTable,
     ids: Sequence[Hashable],
     *,
     column: int | str | None = None,
@@ -25,9 +28,22 @@ def read_names(
     header: bool | None = None,
     encoding: str = "utf-8",
 ) -> list[str]:
-    """Returns a display name for each node: the first one listed, or else its id as text.
+    """Reads a display name for each node, joined on the id in any order.
 
-    The arguments are those of :func:`~pyg_deepwalk.read_labels`.
+    Args:
+        source: A text or Parquet file, a DataFrame, a Series, or a mapping from id to name.
+        ids: The graph's ids, in row order.
+        column: The column of names, by name or by position from 0.
+        id_column: The column of ids.
+        header: Whether a text file's first row names its columns.
+        encoding: A text file's encoding.
+
+    Returns:
+        For each of ``ids``, the first name listed, or else the id as text.
+
+    Example:
+        >>> read_names({7: "Teapot"}, [7, 8])
+        ['Teapot', '8']
     """
     keyed = KeyedTable(source, ids, id_column, header, encoding, [column])
     joined = keyed.join([keyed.choose(column, ("name|title", ".*(name|title)", "label"), "names")])
@@ -40,7 +56,7 @@ def read_names(
 
 
 def read_features(
-    source: Any,
+    source: NodeTable,
     ids: Sequence[Hashable],
     *,
     columns: Sequence[int | str] | None = None,
@@ -48,7 +64,7 @@ def read_features(
     header: bool | None = None,
     encoding: str = "utf-8",
 ) -> np.ndarray:
-    """Returns float32 ``[num_nodes, num_features]``. Absent nodes get zeros and are reported.
+    """Reads numeric features for each node, joined on the id in any order.
 
     Args:
         source: A text or Parquet file, a DataFrame, or a mapping from id to vector.
@@ -57,6 +73,13 @@ def read_features(
         id_column: The column of ids.
         header: Whether a text file's first row names its columns.
         encoding: A text file's encoding.
+
+    Returns:
+        float32 ``[num_nodes, num_features]``. Nodes that are not listed get zeros and a warning.
+
+    Example:
+        >>> read_features({"b": [3, 4], "a": [1, 2]}, ["a", "b"]).tolist()
+        [[1.0, 2.0], [3.0, 4.0]]
     """
     listed = read_listed_features(source, ids, columns, id_column, header, encoding)
     features = np.zeros((len(ids), listed.values.shape[1]), np.float32)
@@ -118,7 +141,7 @@ def read_listed_features(
     rows = np.flatnonzero(joined.nodes >= 0)
     matched = joined.only(rows)
     values = np.empty((len(rows), len(positions)), np.float32)
-    remedy = f"Mend it, or name the features with the option {option}."
+    remedy = f"Fix it, or name the features with the option {option}."
     for i, (position, cells) in enumerate(zip(positions, joined.rows.plain, strict=True)):
         what = f"feature {table.label(position)}"
         values[:, i] = parse_numbers(

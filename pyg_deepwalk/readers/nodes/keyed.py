@@ -1,7 +1,6 @@
 """Tables with a row for a node, joined to a graph on the node's id."""
 
 import logging
-import os
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,17 +11,18 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import count, key, quote, some
+from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.load import is_instance
 from pyg_deepwalk.readers.numbers import is_number
-from pyg_deepwalk.readers.options import check_encoding, check_switch
+from pyg_deepwalk.readers.options import FORMATS, check_encoding, check_switch
 from pyg_deepwalk.readers.table import Rows, Table
 from pyg_deepwalk.readers.text.delimited import TextTable
 from pyg_deepwalk.readers.text.layout import find_layout
 
 logger = logging.getLogger(__name__)
 _ID_NAMES = ("id", "nodeid", "node", "vertex", "vertexid")
-_RAGGED = "Mend the line. A node with several labels takes one row for each."
+_RAGGED = "Fix the line. A node with several labels takes one row for each."
 
 
 @dataclass(frozen=True)
@@ -113,14 +113,14 @@ class KeyedTable:
             raise InputError(f"{joined.rows.place(row)}: {node} has a second {what}. Keep one.")
 
     def _open(self, source: Any, header: bool | None, encoding: str, id_column: Any) -> Table:
-        if isinstance(source, str | os.PathLike):
+        if is_path(source):
             file = File.at(source, encoding)
             file.refuse_foreign()
-            if file.suffix not in (".parquet", ".pq"):
+            if file.suffix not in FORMATS["parquet"][0]:
                 return self._open_text(file, header)
         from pyg_deepwalk.readers import frames
 
-        if isinstance(source, str | os.PathLike):
+        if is_path(source):
             return frames.read_parquet(file)
         if is_instance(source, "pandas", "DataFrame"):
             return self._with_index(frames.FrameTable(source), id_column)

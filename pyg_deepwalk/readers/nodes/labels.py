@@ -1,5 +1,7 @@
 """Labels joined to a graph on the node's id."""
 
+from __future__ import annotations
+
 import ast
 import logging
 import re
@@ -14,10 +16,12 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.matching import as_text
 from pyg_deepwalk.core.messages import count, key, quote, some
+from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import NodeTable
 from pyg_deepwalk.readers.load import is_instance
 from pyg_deepwalk.readers.nodes.keyed import Joined, KeyedTable
 from pyg_deepwalk.readers.numbers import is_number, parse_numbers
-from pyg_deepwalk.readers.options import check_switch
+from pyg_deepwalk.readers.options import LabelOptions, check_switch
 
 logger = logging.getLogger(__name__)
 _CLASS_NAMES = r".*(class|category|group|community|cluster|type)(id)?"
@@ -29,17 +33,8 @@ _WITH_UNIT = re.compile(r"-?[$€£¥] ?[\d.,]+|-?[\d.,]+( ?[%€]| \w{1,3})")
 _FEW_CLASSES = 20
 
 
-def read_labels(
-    source: Any,
-    ids: Sequence[Hashable],
-    *,
-    column: int | str | None = None,
-    id_column: int | str | None = None,
-    numeric: bool | None = None,
-    separator: str | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
-) -> Labels:
+@takes_options(LabelOptions)
+def read_labels(source: NodeTable, ids: Sequence[Hashable], **options: Any) -> Labels:
     """Reads a label for each node, joined on the id in any order.
 
     A node may have no label, or several: in repeated rows or as a list in one cell. Ids that match
@@ -48,20 +43,25 @@ def read_labels(
     Args:
         source: A text or Parquet file, a DataFrame, a Series, or a mapping from id to label.
         ids: The graph's ids, in row order.
-        column: The column of labels, by name or by position from 0.
-        id_column: The column of ids.
-        numeric: Whether the labels are quantities, as opposed to classes.
-        separator: What stands between several labels in one cell. "" keeps each cell whole.
-        header: Whether a text file's first row names its columns.
-        encoding: A text file's encoding.
+        **options: Those of ``LabelOptions``.
+
+    Returns:
+        The labels in the order of ``ids``.
 
     Raises:
         InputError: If no id matches a node, or the source is faulty or ambiguous.
+
+    Example:
+        >>> labels = read_labels({"b": "pot", "a": "cup"}, ["a", "b", "c"])
+        >>> labels.y.tolist(), labels.class_names
+        ([0, 1, -1], ['cup', 'pot'])
     """
-    check_switch("numeric", numeric)
-    keyed = KeyedTable(source, ids, id_column, header, encoding, [column])
-    position, name = keyed.choose(column, _LABEL_NAMES, "labels"), keyed.table.name
-    joined, texts = _one_label_a_row(keyed.join([position]), separator, name)
+    (how,) = split_options(options, LabelOptions)
+    check_switch("numeric", numeric := how.numeric)
+    encoding = how.encoding or "utf-8"
+    keyed = KeyedTable(source, ids, how.id_column, how.header, encoding, [how.column])
+    position, name = keyed.choose(how.column, _LABEL_NAMES, "labels"), keyed.table.name
+    joined, texts = _one_label_per_row(keyed.join([position]), how.separator, name)
     if not texts:
         raise InputError(f"{name}: no node has a label in {keyed.table.label(position)!r}.")
     if numeric is None:
@@ -79,7 +79,9 @@ def read_labels(
     return replace(labels, column=keyed.table.label(position))
 
 
-def _one_label_a_row(joined: Joined, separator: str | None, name: str) -> tuple[Joined, list[str]]:
+def _one_label_per_row(
+    joined: Joined, separator: str | None, name: str
+) -> tuple[Joined, list[str]]:
     """Unfolds lists, and drops the rows without a node or a label."""
     column = joined.rows.coded[0]
     matched = np.flatnonzero(joined.nodes >= 0)
@@ -111,7 +113,7 @@ def _labels_in(cell: Any, separator: str | None) -> list[str]:
 
 
 def _refuse_joined_labels(labels: set[str], name: str) -> None:
-    """Asks about a cell such as "a|b" if one of its parts is also another cell's."""
+    """Refuses a cell such as "a|b" as ambiguous if one of its parts occurs in another cell."""
     for mark in "|;,":
         seen: set[str] = set()
         for label in sorted(labels, key=lambda text: (mark in text, text)):
@@ -126,7 +128,7 @@ def _refuse_joined_labels(labels: set[str], name: str) -> None:
 
 
 def _is_numeric(joined: Joined, texts: list[str], column: str, name: str) -> bool:
-    """Tells quantities from class codes, or asks."""
+    """Returns whether labels are quantities, not class codes. Raises an error if it is unclear."""
     numbers = [float(text.replace(",", ".")) for text in texts if is_number(text)]
     if re.fullmatch(_CLASS_NAMES, key(column)):
         return False
@@ -155,7 +157,7 @@ def _is_numeric(joined: Joined, texts: list[str], column: str, name: str) -> boo
 
 
 def _quantities(keyed: KeyedTable, joined: Joined, texts: list[str]) -> Labels:
-    remedy = "Mend it or, if the labels are classes, give the option numeric as false."
+    remedy = "Fix it or, if the labels are classes, give the option numeric as false."
     values = parse_numbers(
         pa.array(texts), joined.rows.place, "label", remedy, keyed.table.delimiter
     )

@@ -13,7 +13,7 @@ from pyg_deepwalk.readers.text.layout import count_comments
 from pyg_deepwalk.readers.text.stream import find_filler, read_lines, split
 
 
-def read_adjacency_list(file: File) -> RawEdges:
+def read_adjacency_list(file: File, *unused: object) -> RawEdges:
     head = file.head()
     skip = count_comments(head)
     delimiter = {".csv": ",", ".tsv": "\t"}.get(file.suffix)

@@ -33,7 +33,6 @@ class TextTable(Table):
         self._skipped: list[int] = []  # The lines that are no rows, counted from the first row.
 
     def read(self, coded: Sequence[int], plain: Sequence[int] = ()) -> Rows:
-        self._skipped = []
         coders = [Coder() for _ in coded]
         kept: list[list[pa.Array]] = [[] for _ in plain]
         with ThreadPoolExecutor(len(coders)) as pool:
@@ -45,14 +44,19 @@ class TextTable(Table):
         columns = [coder.finish() for coder in coders]
         release_memory()
         texts = [pa.chunked_array(chunks, pa.string()) for chunks in kept]
-        return self._without_filler(Rows(columns, texts, self._place), coded)
+        return self._without_filler(Rows(columns, texts, self.place), coded)
+
+    def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]:
+        """Yields the raw text of some columns, block by block. Empty rows may still be there."""
+        self._skipped = []
+        by_line = self.delimiter is None or self.layout.attributes
+        return self._split_lines(columns) if by_line else self._parse(columns)
 
     def _slabs(self, columns: list[int], coders: list[Coder]) -> Iterator[list[list[pa.Array]]]:
         """Gathers blocks until they outweigh the known ids, which each slab hashes again."""
         slab: list[list[pa.Array]] = [[] for _ in columns]
         size = 0
-        by_line = self.delimiter is None or self.layout.attributes
-        for block in self._split_lines(columns) if by_line else self._parse(columns):
+        for block in self.blocks(columns):
             for chunks, chunk in zip(slab, block, strict=True):
                 chunks.append(chunk)
                 size += chunk.nbytes
@@ -87,7 +91,7 @@ class TextTable(Table):
             yield [_unquote(texts) for texts in block] if self.layout.padded else block
         # Arrow lets an open quote swallow the rest of the file.
         if re.search("[\r\n]", last) and not self._last_quote_closes():
-            raise InputError(f"{self._place(rows - 1)}: a quote is never closed. Close it.")
+            raise InputError(f"{self.place(rows - 1)}: a quote is never closed. Close it.")
 
     def _last_quote_closes(self) -> bool:
         with self.file.text() as lines:
@@ -111,7 +115,8 @@ class TextTable(Table):
                 raise ragged_row(place, widths[row], width, self.ragged)
             yield [take(cells.flatten(), np.arange(len(cells)) * width + i) for i in columns]
 
-    def _place(self, row: int) -> str:
+    def place(self, row: int) -> str:
+        """Names the file and the line of a row, for a message."""
         for line in self._skipped:
             row += line <= row
         return f"{self.name}, line {self.layout.skip + row + 1}"
@@ -136,7 +141,7 @@ class TextTable(Table):
         return Rows(
             [Coded(column.values, column.codes[keep]) for column in rows.coded],
             [take(texts, keep) for texts in rows.plain],
-            lambda row: self._place(int(keep[row])),
+            lambda row: self.place(int(keep[row])),
         )
 
     def _comments(self, column: Coded) -> np.ndarray | bool:

@@ -40,8 +40,8 @@ def networkx_attribute(cells: Any, name: str | None, place: Callable[[int], str]
     broken = ~matches(cells, r"^\s*\{")
     if broken.any():
         raise InputError(
-            f"{place(int(broken.argmax()))}: more than two ids stand before the attributes. "
-            "Write ids that hold blanks with a tab as the delimiter."
+            f"{place(int(broken.argmax()))}: more than two ids come before the attributes. "
+            "If ids contain spaces, separate the columns with tabs."
         )
     pattern = rf"[{{ ]'\Q{name}\E': (?:np\.\w+\()?'?(?P<value>[^,')}}]*)"
     if name is None or not matches(cells, pattern).any():

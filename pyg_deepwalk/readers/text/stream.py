@@ -71,4 +71,4 @@ def read_batches(
                 if "straddl" in str(error)
                 else one_line(error)
             )
-            raise InputError(f"{file} is not a well-formed table: {cause}. Mend it.") from error
+            raise InputError(f"{file} is not a well-formed table: {cause}. Fix it.") from error

@@ -54,6 +54,7 @@ def test_any_ids_keep_their_type(tmp_path_factory, suffix, ids):
 @pytest.mark.parametrize("suffix", [".csv", ".emb", ".bin"])
 @given(ids=id_lists)
 @example(ids=[1, "1"])
+@example(ids=["# 1", "#x", "NA", "id", "dim_0", "% a", "it's"])
 @example(ids=["a", " a", "a ", "", "a\r\nb"])
 @example(ids=["\ufeffa", '"', "=1", "'=1", "#"])
 def test_any_ids_stay_whole_as_text_or_are_refused(tmp_path_factory, suffix, ids):

@@ -1,5 +1,4 @@
-import sys
-from types import SimpleNamespace
+import gzip
 
 import numpy as np
 import pandas as pd
@@ -30,6 +29,10 @@ def refusal(path):
         (".csv", "id\tx\ty\n07\t0.5\t-1\n8\t2\t0.25\n"),
         (".csv", "\nid , x , y\n07 , 0.5 , -1\n\n 8, 2, 0.25\n"),
         (".csv", "dim_10,id,dim_2\n-1,07,0.5\n0.25,8,2\n"),
+        (".csv", "Spring export,,\nMade,by,shop\n,,\nsku,x,y\n07,0.5,-1\n8,2,0.25\n"),
+        (".csv", "Made,by,shop\n,0,1\n07,0.5,-1\n8,2,0.25\n"),
+        (".csv", "sep=;\nsku;x;y;\n07;0,5;-1;\n# remark\nsku;x;y;\n8;2;0,25;\n"),
+        (".tsv", "07\t0,5\t-1,000\n8\t2\t0,25\n"),
         (".vec", "2 2\n07 0.5 -1 \n8 2 0.25 \n"),
         (".txt", "\ufeff2 2\r\n07 0.5 -1\r\n8 2 0.25"),
     ],
@@ -61,11 +64,11 @@ def test_parquet_from_pandas(tmp_path, frame):
     ("suffix", "text", "words"),
     [
         (".csv", "", "empty"),
-        (".csv", "id,x\na,1\nb,2\na,3\n", "'a' stands more than once"),
-        (".csv", "id,x,y\na,1,2\nb,3\n", "Row #3: Expected 3 columns"),
-        (".csv", "id,x,y\na,1,2\nb,3,\n", "'b' has a missing"),
+        (".csv", "id,x\na,1\nb,2\na,3\n", "'a' occurs more than once"),
+        (".csv", "id,x,y\na,1,2\nb,3\n", "line 3: 2 fields in a table of 3"),
+        (".csv", "id,x,y\na,1,2\nb,3,\n", "line 3: the value is missing"),
         (".csv", "a,1,oops\nb,3,4\n", "oops"),
-        (".csv", "source,target\na,b\n", "invalid value 'b'"),
+        (".csv", "source,target\na,b\n", "line 1: the value 'target' is not"),
         (".csv", "0.1,0.2\n0.3,0.4\n", "Put the ids first"),
         (".csv", "id\na\n", "no column of numbers"),
         (".csv", "id,x\ncafé,1\n", "utf-8"),
@@ -121,7 +124,17 @@ def test_a_table_of_something_else_is_refused(tmp_path, columns, words):
 
 @pytest.mark.parametrize("name", ["model.pt", "last.ckpt"])
 def test_models_go_to_the_checkpoint_reader(monkeypatch, name):
-    reader = SimpleNamespace(read_vectors=lambda path: ([7, 8], VECTORS, {"from": path}))
-    monkeypatch.setitem(sys.modules, "pyg_deepwalk.io.checkpoint", reader)
+    reader = "pyg_deepwalk.io.checkpoint.read_vectors"
+    monkeypatch.setattr(reader, lambda path: ([7, 8], VECTORS, {"from": path}))
     loaded = Embeddings.load(name)
     assert (loaded[8].tolist(), loaded.metadata) == (VECTORS[1], {"from": name})
+
+
+def test_a_compressed_table_is_read(tmp_path):
+    (tmp_path / "v.csv.gz").write_bytes(gzip.compress(b"id,x,y\n07,0.5,-1\n8,2,0.25\n"))
+    assert Embeddings.load(tmp_path / "v.csv.gz").vectors.tolist() == VECTORS
+
+
+def test_a_vector_that_counts_is_no_header_below_other_vectors(tmp_path):
+    (tmp_path / "v.csv").write_text("a,4,5,6\nb,1,2,3\nc,7,8,9\n")
+    assert Embeddings.load(tmp_path / "v.csv").ids == ["a", "b", "c"]
