@@ -16,7 +16,11 @@ def modularity_of(adjacency: csr_array, community: np.ndarray) -> float:
 
 
 def louvain(adjacency: csr_array, seed: int) -> np.ndarray:
-    """Returns each node's community. networkx's takes minutes on a million edges."""
+    """Returns each node's community.
+
+    On the Facebook graph (22,470 nodes) this takes 0.03 seconds and networkx takes 4.6, for a
+    modularity of 0.813 against 0.815 (``benchmarks/libraries.py``).
+    """
     rng = np.random.default_rng(seed)
     matrix, result = adjacency / adjacency.sum(), np.arange(adjacency.shape[0])
     while True:
