@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.types import StrPath
+from pyg_deepwalk.io.output import user_path
 
 
 class Snapshot(NamedTuple):
@@ -17,7 +18,7 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def of(cls, path: StrPath) -> Self:
-        path = Path(path).expanduser().resolve()
+        path = user_path(path).resolve()
         if not path.exists():
             return cls(path, None)
         status = path.stat()

@@ -30,7 +30,8 @@ from pyg_deepwalk.readers.text.layout import Layout, find_layout
 _ID_NAMES = ("id", "ids", "node", "node_id", "nodeid", "node id", "name", "key", "word")
 # What pandas calls an index that has no name.
 _INDEX_NAMES = ("", "unnamed: 0", "__index_level_0__")
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf|nan", re.IGNORECASE)
+# A missing value counts as a number, so that its row is refused and not taken for a header.
+_NUMBER = re.compile(r"(?i)[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf)|nan|#?n/?a|null|none")
 _REMEDY = "Give an id and then a vector of numbers in each row."
 # What Arrow, NumPy and zipfile raise for a damaged file.
 _DAMAGE = (ValueError, OSError, EOFError, RuntimeError, BadZipFile, TokenError, zlib.error)
@@ -102,8 +103,9 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
         return first in _ID_NAMES + _INDEX_NAMES or len(rest) > 2
     if not rest or (any(map(_is_number, rest)) and not set(rest) & set(_ID_NAMES)):
         return False
-    if not below:
-        return bool({first, *rest} & set(_ID_NAMES))
+    named = bool({first, *rest} & set(_ID_NAMES))
+    if not below or (named and len(rest) + 1 >= len(below[0])):
+        return named
     return any(map(_is_number, below[0])) and not _is_header(below[0], below[1:2])
 
 

@@ -67,6 +67,8 @@ def test_parquet_from_pandas(tmp_path, frame):
         (".csv", "id,x\na,1\nb,2\na,3\n", "'a' occurs more than once"),
         (".csv", "id,x,y\na,1,2\nb,3\n", "line 3: 2 fields in a table of 3"),
         (".csv", "id,x,y\na,1,2\nb,3,\n", "line 3: the value is missing"),
+        (".csv", "id,x,y\na,one,two\nb,3,4\n", "line 2: the value 'one'"),
+        (".csv", "sku,x,y\na,n/a,n/a\nb,3,4\n", "line 2: the value 'n/a'"),
         (".csv", "a,1,oops\nb,3,4\n", "oops"),
         (".csv", "source,target\na,b\n", "line 1: the value 'target' is not"),
         (".csv", "0.1,0.2\n0.3,0.4\n", "Put the ids first"),
