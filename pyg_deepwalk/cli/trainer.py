@@ -6,8 +6,9 @@ import sys
 import warnings
 
 from pyg_deepwalk.cli.parser import Parser
+from pyg_deepwalk.embedder.options import Training
 from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.lightning.options import DataOptions, RunOptions, add_endings
+from pyg_deepwalk.lightning.options import DataOptions, Scoring, add_endings
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.options import ReadOptions
 
@@ -35,17 +36,17 @@ def _short_help(command: str) -> Parser:
     if command in ("fit", "predict"):
         add_endings(parser, then_test=command == "fit")
     if command == "fit":
-        _add_flags(parser, "data", DataOptions, ReadOptions)
-        _add_flags(parser, "model", RunOptions, Settings, Sharpening)
+        _add_flags(parser, "data", [DataOptions, Training, ReadOptions], "epochs", "device")
+        _add_flags(parser, "model", [Training, Scoring, Settings, Sharpening], "features", "device")
     elif command != "predict":
-        _add_flags(parser, "data", DataOptions, skip={"features", "link_prediction"})
-        _add_flags(parser, "model", RunOptions, skip={"epochs"})
+        _add_flags(parser, "data", [DataOptions, ReadOptions], "link_prediction")
+        _add_flags(parser, "model", [Scoring])
     return parser
 
 
-def _add_flags(parser: Parser, key: str, *kinds: type, skip: set[str | int] | None = None) -> None:
+def _add_flags(parser: Parser, key: str, kinds: list[type], *skip: str) -> None:
     for kind in kinds:
-        parser.add_class_arguments(kind, key, as_group=False, skip=skip)
+        parser.add_class_arguments(kind, key, as_group=False, skip=set(skip))
 
 
 def _run_lightning(command: str, args: list[str]) -> None:

@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from lightning.fabric.utilities.cloud_io import get_filesystem
 from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.plugins import TorchCheckpointIO
@@ -23,7 +24,7 @@ from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.io.checkpoint import KEY, read_checkpoint, write_checkpoint
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.io.output import check_outputs, user_path
-from pyg_deepwalk.lightning.options import RunOptions
+from pyg_deepwalk.lightning.options import Scoring
 from pyg_deepwalk.nn.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ class SafeCheckpointIO(TorchCheckpointIO):
     temporary folder, which is not atomic across file systems.
 
     Args:
-        opened: Checkpoints that have been read already, by path. Each serves for one load.
+        opened: Checkpoints that have been read already, by path. Each is used for one load.
     """
 
     def __init__(self, opened: dict[str, dict[str, Any]] | None = None) -> None:
@@ -44,7 +45,7 @@ class SafeCheckpointIO(TorchCheckpointIO):
         self._opened = opened or {}
 
     def install(self, trainer: Trainer) -> None:
-        """Takes the place of Lightning's own, but not of one that the user chose."""
+        """Replaces Lightning's default writer, but not one that the user chose."""
         if type(trainer.strategy.checkpoint_io) is TorchCheckpointIO:
             trainer.strategy.checkpoint_io = self
 
@@ -68,7 +69,7 @@ class LatestCheckpoint(ModelCheckpoint):
     ``last-v2.ckpt`` and so on. A run that resumes from such a file in its folder keeps writing it.
 
     Args:
-        dirpath: Its folder. By default, ``checkpoints`` in the run's log folder.
+        dirpath: The file's folder. By default, ``checkpoints`` in the run's log folder.
         every_seconds: The time between two writes.
     """
 
@@ -77,7 +78,7 @@ class LatestCheckpoint(ModelCheckpoint):
 
     @property
     def state_key(self) -> str:
-        """Without the interval, so that a run can resume with another."""
+        """The name alone, so that a run can resume with another interval."""
         return type(self).__name__
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
@@ -102,16 +103,13 @@ class LatestCheckpoint(ModelCheckpoint):
     def on_exception(
         self, trainer: Trainer, pl_module: LightningModule, exception: BaseException
     ) -> None:
-        # Several ranks are interrupted at different places, from where they cannot gather.
+        # Several ranks stop at different places, so they cannot gather the model.
         alone = trainer.world_size == 1 and trainer.state.fn == "fit"
-        if (
-            isinstance(exception, KeyboardInterrupt | SIGTERMException)
-            and alone
-            and trainer.global_step
-        ):
+        stopped = isinstance(exception, KeyboardInterrupt | SIGTERMException)
+        if stopped and alone and trainer.global_step:
             self._save_topk_checkpoint(trainer, {})
             path = shlex.quote(self.best_model_path)
-            logger.info("To go on, add to the same command: --ckpt_path %s", path)
+            logger.info("To resume, add to the same command: --ckpt_path %s", path)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if not self._should_skip_saving_checkpoint(trainer):
@@ -135,7 +133,7 @@ class LatestCheckpoint(ModelCheckpoint):
                 except FileExistsError:
                     continue
                 saving.callback(marker.unlink, missing_ok=True)
-            if not self._fs.exists(path):
+            if not get_filesystem(path).exists(path):
                 break
         if version:
             logger.warning("Another run has last.ckpt in that folder. This run writes %s.", path)
@@ -147,6 +145,7 @@ def _full_path(path: Any) -> str:
 
 
 def check_same_graph(stored: Graph, given: Graph) -> None:
+    """Refuses a graph other than the one that a model was trained on."""
     if stored is given:
         return
     if not stored.same_edges(given) or encode_ids(stored.ids) != encode_ids(given.ids):
@@ -159,18 +158,18 @@ def check_same_graph(stored: Graph, given: Graph) -> None:
 
 def check_same_run(checkpoint: dict[str, Any], options: dict[str, Any], given: Embedder) -> None:
     """Refuses to resume a run with other settings than it began with."""
-    stored = options_of(checkpoint) | {"features": checkpoint[KEY]["features"] is not None}
-    options = options | {"features": given.features is not None}
-    if options["seed"] in (None, checkpoint[KEY]["settings"]["seed"]):
-        del options["seed"]
-    for name, value in asdict(given.model.settings).items():
-        if name in options and options[name] is None and value == stored[name]:
-            del options[name]  # Left to the graph, it comes to the value that the run has.
-    check_same_options(stored, options)
+    header, in_force = checkpoint[KEY], asdict(given.model.settings)
+    stored = options_of(checkpoint) | {"features": header["features"] is not None}
+    stored["sequences"] = header["reading"].get("sequences", False)
+    stored["seed"] = in_force["seed"] = header["settings"]["seed"]
+    # An option may be left unset if its default comes to the value that the run has.
+    chosen = {k: v for k, v in options.items() if v is not None or in_force.get(k) != stored[k]}
+    chosen |= {"features": given.features is not None, "sequences": given.reading.sequences}
+    check_same_options(stored, chosen)
 
 
 def check_same_options(stored: dict[str, Any], given: dict[str, Any]) -> None:
-    """Refuses options that a checkpoint would override. Those for scoring are free."""
+    """Refuses options that a checkpoint would override. Those for scoring may differ."""
     for name, value in given.items():
         if name not in ("classifiers", "repeats") and value != stored[name]:
             raise InputError(
@@ -181,12 +180,12 @@ def check_same_options(stored: dict[str, Any], given: dict[str, Any]) -> None:
 
 def options_of(checkpoint: dict[str, Any]) -> dict[str, Any]:
     """Returns the module's options. One that is newer than the checkpoint has its default."""
-    defaults = asdict(RunOptions()) | asdict(Settings()) | asdict(Sharpening())
+    defaults = asdict(Scoring()) | asdict(Settings()) | asdict(Sharpening())
     return defaults | checkpoint["hyper_parameters"]
 
 
 def run_of(checkpoint: dict[str, Any]) -> dict[str, Any]:
-    """Returns where a checkpoint's run stands, and the arguments of its data."""
+    """Returns the progress of a checkpoint's run, and the arguments of its data."""
     if "run" not in checkpoint.get(KEY, {}):
         raise InputError(
             "This file is not a checkpoint of fit. For a saved model, use the evaluate command "

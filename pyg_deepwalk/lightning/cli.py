@@ -1,4 +1,4 @@
-"""LightningCLI, set up so that a graph alone trains and a checkpoint alone scores."""
+"""LightningCLI, set up so that training needs only a graph, and scoring only a checkpoint."""
 
 import logging
 from dataclasses import replace
@@ -15,13 +15,8 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.embedder.state import check_targets
 from pyg_deepwalk.io.checkpoint import read_checkpoint
 from pyg_deepwalk.io.output import check_outputs, exit_on_sigterm, paths_among
-from pyg_deepwalk.lightning.checkpoints import (
-    LatestCheckpoint,
-    SafeCheckpointIO,
-    check_same_options,
-    options_of,
-    run_of,
-)
+from pyg_deepwalk.lightning import checkpoints
+from pyg_deepwalk.lightning.checkpoints import LatestCheckpoint, SafeCheckpointIO
 from pyg_deepwalk.lightning.data import GraphDataModule
 from pyg_deepwalk.lightning.module import LitDeepWalk
 from pyg_deepwalk.lightning.options import add_endings
@@ -44,7 +39,7 @@ class DeepWalkCLI(LightningCLI):
     datamodule: GraphDataModule
 
     def __init__(self, args: list[str], parser_class: type[LightningArgumentParser]) -> None:
-        self._files = SafeCheckpointIO()
+        self._command, self._files = args[0], SafeCheckpointIO()
         self._stored_data: dict[str, Any] = {}
         super().__init__(
             LitDeepWalk,
@@ -59,46 +54,51 @@ class DeepWalkCLI(LightningCLI):
             load_from_checkpoint_support=False,
         )
 
+    def subcommands(self) -> dict[str, set[str]]:  # type: ignore[override]
+        """Only the command that is running, because each one's parser is slow to build."""
+        return {self._command: super().subcommands()[self._command]}
+
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        self._command_parser = parser
         parser.add_lightning_class_args(LatestCheckpoint, "checkpoint")
         add_endings(parser)
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
         """A checkpoint's arguments become the defaults, and those given are checked."""
         self.config = parser.parse_args(args)
-        command = self.config.subcommand
-        if (path := self.config[command].ckpt_path) is None:
-            if command != "fit":
-                raise InputError(f"{command} needs trained vectors. Give --ckpt_path.")
+        if (path := self._options.ckpt_path) is None:
+            if self._command != "fit":
+                raise InputError(f"{self._command} needs trained vectors. Give --ckpt_path.")
             return
         checkpoint = read_checkpoint(path)
         self._files = SafeCheckpointIO({str(path): checkpoint})
-        data, model = run_of(checkpoint)["data"], options_of(checkpoint)
-        self._stored_data = data
-        stored = {"model": model, "data": {} if command == "predict" else data}
-        self._parser(command).set_defaults(_flat(stored))
+        self._stored_data = checkpoints.run_of(checkpoint)["data"]
+        model = checkpoints.options_of(checkpoint)
+        data = {} if self._command == "predict" else dict(self._stored_data)
+        for key, part in (("model", model), ("data.label", data.pop("label", {})), ("data", data)):
+            self._command_parser.set_defaults({f"{key}.{k}": v for k, v in part.items()})
         self.config = parser.parse_args(args)
-        if command != "fit":  # The module itself checks a resume.
-            check_same_options(model, self._options.model.as_dict())
+        if self._command != "fit":  # The module itself checks a resume.
+            checkpoints.check_same_options(model, self._options.model.as_dict())
 
     def _parse_ckpt_path(self) -> None:
-        """Lightning would let the checkpoint override the model's flags without a word."""
+        """Does nothing. Lightning would let the checkpoint silently override the model's flags."""
 
     def after_instantiate_classes(self) -> None:
         """A new run takes the command's seed as its own, and so gives the vectors of ``embed``."""
         seed, settings = self._options.seed_everything, self.model.settings
         if settings.seed is None and seed is not False and self._options.ckpt_path is None:
-            self.model.settings = replace(settings, seed=seed)
+            self.model = LitDeepWalk(**{**self.model.hparams, "seed": seed})
 
     def instantiate_trainer(self, **kwargs: Any) -> Any:
         given = self._options.trainer
         kwargs |= choose_strategy(given.strategy, given.devices, given.num_nodes)
         if given.max_epochs is None:
-            kwargs["max_epochs"] = self.model.epochs
+            kwargs["max_epochs"] = -1  # The module sets it, once it has seen the data.
         if given.logger in (None, True):
             kwargs["logger"] = CSVLogger(expanduser(given.default_root_dir or "."))  # noqa: PTH111  It may be a URL.
         if given.enable_checkpointing is False:
-            self._parser(self.subcommand).callback_keys.remove("checkpoint")
+            self._command_parser.callback_keys.remove("checkpoint")
         try:
             trainer = super().instantiate_trainer(**kwargs)
         except (ImportError, MisconfigurationException, RuntimeError, ValueError) as error:
@@ -120,7 +120,7 @@ class DeepWalkCLI(LightningCLI):
         check_targets(options.output, None, data.train_graph.ids)
 
     def after_fit(self) -> None:
-        """The checkpoint that it names holds the model that is exported and tested."""
+        """Exports and tests the model of the checkpoint whose path it prints."""
         saved = [c for c in self.trainer.checkpoint_callbacks if isinstance(c, ModelCheckpoint)]
         best = [c.best_model_path for c in saved if c.monitor and c.best_model_path]
         last = [c.best_model_path for c in saved if isinstance(c, LatestCheckpoint)]
@@ -155,7 +155,7 @@ class DeepWalkCLI(LightningCLI):
 
     @property
     def _options(self) -> Any:
-        return self.config[self.config.subcommand]
+        return self.config[self._command]
 
     def _check_output(self) -> None:
         options = self._options
@@ -170,12 +170,3 @@ class DeepWalkCLI(LightningCLI):
             with exit_on_sigterm():
                 self.model.embeddings().save(self._options.output)
             logger.info("Vectors: %s", self._options.output)
-
-
-def _flat(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in values.items():
-        flat |= (
-            _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
-        )
-    return flat

@@ -1,31 +1,35 @@
 """The LightningDataModule."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lightning.pytorch import LightningDataModule
 
+import pyg_deepwalk.evaluation as evaluation
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.datasets import LabelledGraph
-from pyg_deepwalk.embeddings.features import Features, fit_features
-from pyg_deepwalk.embeddings.options import Sharpening
+from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.io.output import paths_among, user_path
 from pyg_deepwalk.lightning.loop import Ticks
-from pyg_deepwalk.lightning.options import DataOptions
-from pyg_deepwalk.readers import Reading, ReadOptions
-from pyg_deepwalk.readers.options import LabelOptions
-from pyg_deepwalk.readers.source import load_source
-
-if TYPE_CHECKING:
-    from pyg_deepwalk.evaluation import EdgeSplit
+from pyg_deepwalk.lightning.options import DataOptions, describe
+from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
+from pyg_deepwalk.readers.source import Source, load_source
 
 
+@takes_options(ReadOptions)
 class GraphDataModule(LightningDataModule):
-    """A graph, and what its vectors are scored on.
+    """A graph, and the labels or held-out edges that its vectors are scored on.
 
-    The options for ``reading`` are those of ``read_graph``.
+    Args:
+        graph: {graph}
+        labels: {labels}
+        label: {label}
+        features: {features}
+        link_prediction: {link_prediction}
+        split_seed: {split_seed}
+        root: {root}
+        **reading: Those of ``ReadOptions``.
     """
 
     def __init__(
@@ -36,33 +40,37 @@ class GraphDataModule(LightningDataModule):
         features: Any = None,
         link_prediction: bool = DataOptions.link_prediction,
         split_seed: int = DataOptions.split_seed,
-        root: str = DataOptions.root,
+        root: str = ReadOptions.root,
         **reading: Any,
     ) -> None:
         super().__init__()
-        self.source, self.label_source, self.label, self.root = graph, labels, label, root
+        self.source, self.label_source, self.label = graph, labels, label
         self.features, self.link_prediction = features, link_prediction
         self.split_seed = check_int("split_seed", split_seed, 0)
-        self.options = ReadOptions(**reading)
-
-    __init__.__doc__ = DataOptions.__doc__
-
-    @property
-    def data(self) -> LabelledGraph:
-        """The whole graph and its labels."""
-        return self._loaded[0]
-
-    @property
-    def reading(self) -> Reading:
-        return self._loaded[1]
+        (self.options,) = split_options(reading | {"root": root}, ReadOptions)
 
     @cached_property
-    def split(self) -> "EdgeSplit | None":
+    def data(self) -> Source:
+        """The whole graph and its labels, which features must not give away."""
+        if self.source is None:
+            raise InputError("No graph is given. Name a dataset or a file with --data.graph.")
+        data = load_source(self.source, self.options, self.label_source, self.label)
+        return replace(data, target=data.labels)
+
+    @cached_property
+    def split(self) -> "evaluation.EdgeSplit | None":
+        """The training, validation and test edges, for link prediction."""
         if not self.link_prediction:
             return None
-        from pyg_deepwalk.evaluation import split_edges
+        return evaluation.split_edges(self.data.graph, seed=self.split_seed)
 
-        return split_edges(self.data.graph, seed=self.split_seed)
+    def train_source(self) -> Source:
+        """Returns what to train on. Features that have seen held-out edges are refused."""
+        if self.split is None:
+            return self.data
+        from pyg_deepwalk.embedder.trainers import for_scoring
+
+        return for_scoring(self.data, self.split, self.features)
 
     @property
     def train_graph(self) -> Graph:
@@ -70,59 +78,38 @@ class GraphDataModule(LightningDataModule):
         return self.data.graph if self.split is None else self.split.train
 
     @property
-    def held_out(self) -> Graph | None:
-        """The edges that the model does not see."""
-        return None if self.split is None else self.data.graph.without(self.split.train)
-
-    @property
     def can_be_scored(self) -> bool:
+        """Whether there are labels or held-out edges."""
         return self.link_prediction or self.data.labels is not None
 
-    def fit_features(self, sharpening: Sharpening) -> Features | None:
-        """The features to blend in, which give away neither the labels nor held-out edges."""
-        where: dict[str, Any] = {"root": self.root, "encoding": self.options.encoding}
-        where["target"] = self.data.labels
-        if self.split is not None:
-            from pyg_deepwalk.evaluation.links.evaluate import check_features
-
-            check_features(self.features, self.split)
-        return fit_features(
-            self.features, self.train_graph, sharpening, source=self.source, **where
-        )
-
     def train_dataloader(self) -> Ticks:
-        assert self.trainer is not None
-        module: Any = self.trainer.lightning_module
-        return Ticks(module.start_run())
+        """Returns one empty batch for each training step of an epoch."""
+        return Ticks(self.trainer.lightning_module.start_run())  # type: ignore[union-attr, operator]
 
     def val_dataloader(self) -> Ticks:
-        """Scoring takes all the vectors at once."""
+        """Returns one empty batch, because scoring takes all the vectors at once."""
         return Ticks(1)
 
     test_dataloader = predict_dataloader = val_dataloader
 
     def arguments(self) -> dict[str, Any]:
-        """The arguments as plain data, by which a command finds a checkpoint's data again."""
-        return {
+        """Returns the arguments as plain data, so that a checkpoint can find its data again."""
+        return asdict(self.options) | {
             "graph": _address(self.source),
             "labels": _address(self.label_source),
             "label": asdict(self.label),
             "features": self.features is True or _address(self.features),
             "link_prediction": self.link_prediction,
             "split_seed": self.split_seed,
-            "root": str(user_path(self.root).resolve()),
-            **asdict(self.options),
+            "root": str(user_path(self.options.root).resolve()),
         }
 
-    @cached_property
-    def _loaded(self) -> tuple[LabelledGraph, Reading]:
-        if self.source is None:
-            raise InputError("No graph is given. Name a dataset or a file with --data.graph.")
-        return load_source(self.source, self.options, self.label_source, self.label, self.root)
+
+describe(GraphDataModule, DataOptions, ReadOptions)
 
 
 def _address(source: Any) -> str | None:
-    """A file's full path or a dataset's name. An object has no address."""
+    """Returns a file's full path or a dataset's name, and ``None`` for an object in memory."""
     if not paths_among(source):
         return None
     return str(user_path(source).resolve()) if user_path(source).is_file() else str(source)

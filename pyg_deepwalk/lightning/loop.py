@@ -32,7 +32,7 @@ class FusedOptimizer(torch.optim.Optimizer):
 
 @contextmanager
 def _interrupts_deferred() -> Iterator[None]:
-    """Holds Ctrl-C back, so that it finds the tables and the position in step with each other."""
+    """Delays Ctrl-C, so that the checkpoint that it saves has tables that match its position."""
     handler = signal.getsignal(signal.SIGINT)  # Not a function where the signal is ignored.
     if not callable(handler) or threading.current_thread() is not threading.main_thread():
         yield
@@ -49,7 +49,7 @@ def _interrupts_deferred() -> Iterator[None]:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """For a small torch call between kernels, whose cores torch's idle threads would spin on."""
+    """Limits torch to one thread, so that its idle threads do not take cores from the kernels."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -80,36 +80,32 @@ class Ticks:
         """Present so that Lightning knows that this loader resumes."""
 
 
-def adopt_trainer(trainer: Trainer, epochs: int) -> None:
+def adopt_trainer(trainer: Trainer, epochs: int, *, validates: bool) -> None:
     """Sets the trainer's epochs, and refuses the options with which it would train wrongly."""
     if trainer.max_epochs not in (*_UNSET_EPOCHS, epochs):
         raise InputError(
             f"The trainer has max_epochs={trainer.max_epochs}, but the model has epochs={epochs}, "
-            "over which its learning rate falls. Set the model's epochs (--model.epochs) alone."
+            "which its learning rate schedule needs. Set only the model's epochs (--model.epochs)."
         )
     trainer.fit_loop.max_epochs = epochs
+    if not validates:
+        trainer.limit_val_batches = 0
     if trainer.accumulate_grad_batches != 1:
         raise InputError("accumulate_grad_batches must be 1. Raise the model's batch_size instead.")
 
 
 def align_progress(checkpoint: dict[str, Any], position: int, per_epoch: int) -> None:
-    """Sets the loop's counters in a checkpoint to where the run really stands.
+    """Sets the loop's counters in a checkpoint to the steps that were really taken.
 
     Lightning counts an epoch that ``max_steps`` or ``max_time`` cut short as a whole one, and would
-    pass over its rest.
+    skip the rest of it. There is no public way to correct that.
     """
     loop = checkpoint["loops"]["fit_loop"]
     epoch, batch = divmod(position, per_epoch)
     begun = epoch + (batch > 0)
     epochs = {"ready": begun, "started": begun, "processed": epoch, "completed": epoch}
     loop["epoch_progress"] = {"total": epochs, "current": dict(epochs)}
-    loop["epoch_loop.batch_progress"] = {
-        "total": dict.fromkeys(epochs, position),
-        "current": dict.fromkeys(epochs, batch),
-        "is_last_batch": False,
-    }
     loop["epoch_loop.state_dict"]["_batches_that_stepped"] = position
-    validation = loop["epoch_loop.val_loop.batch_progress"]
-    for counters in (validation["total"], validation["current"]):
-        counters.update(dict.fromkeys(epochs, 0))
-    validation["is_last_batch"] = False
+    for name, total, current in (("epoch_loop", position, batch), ("epoch_loop.val_loop", 0, 0)):
+        counts = {"total": dict.fromkeys(epochs, total), "current": dict.fromkeys(epochs, current)}
+        loop[f"{name}.batch_progress"] = counts | {"is_last_batch": False}

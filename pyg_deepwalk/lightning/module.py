@@ -2,123 +2,142 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
 
-from pyg_deepwalk.core.errors import InputError, check_int
-from pyg_deepwalk.core.options import split_options
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.embedder.job import Embedder
+from pyg_deepwalk.embedder.options import Training
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.checkpoint import KEY, PREFIX, migrate, unpack_graph
 from pyg_deepwalk.io.ids import encode_ids
-from pyg_deepwalk.lightning import checkpoints, loop, ranks
+from pyg_deepwalk.lightning import checkpoints, loop, scoring, strategy
 from pyg_deepwalk.lightning.data import GraphDataModule
-from pyg_deepwalk.lightning.options import RunOptions
-from pyg_deepwalk.lightning.scoring import check_scoring, score
-from pyg_deepwalk.lightning.strategy import check_hardware, check_strategy
-from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.lightning.options import Scoring, describe
+from pyg_deepwalk.nn.model import DeepWalk, default_epochs
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.nn.sharded import ShardedDeepWalk
+from pyg_deepwalk.walks.sequences import Sequences
 
 logger = logging.getLogger(__name__)
-# The logged loss is that of about so many tokens of each chunk, before they are trained on.
+# The logged loss is measured on about this many tokens of each step, before they are trained on.
 _LOSS_TOKENS = 512
 
 
-@dataclass(frozen=True)
-class Options(Sharpening, Settings):
-    """The flags that the command line finds behind the module's ``**options``."""
-
-
+@takes_options(Settings, Sharpening)
 class LitDeepWalk(LightningModule):
-    """Trains DeepWalk on the kernels of ``DeepWalk.fit``, and scores it.
+    """Trains and scores DeepWalk in a Lightning ``Trainer``. A seed gives the vectors of ``embed``.
 
-    The further ``options`` are those of ``Settings`` and of ``Sharpening``.
+    Args:
+        epochs: {epochs}
+        classifiers: {classifiers}
+        repeats: {repeats}
+        **options: Those of ``Settings`` and ``Sharpening``.
 
     Attributes:
-        model: The ``DeepWalk``, once a graph or a checkpoint has been seen.
+        model: The ``DeepWalk``, once there is a graph or a checkpoint. With several ranks, it holds
+            only this rank's columns.
         reports: The reports of the latest validation or test.
+        position: The number of training steps that the run has taken.
+
+    Example:
+        >>> from lightning.pytorch import Trainer
+        >>> from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk
+        >>> module = LitDeepWalk(embedding_dim=8, walks_per_node=1, seed=0)
+        >>> trainer = Trainer(accelerator="cpu", barebones=True, limit_val_batches=0)
+        >>> trainer.fit(module, datamodule=GraphDataModule("copurchase"))
+        >>> module.embeddings().vectors.shape
+        (3000, 8)
     """
 
     model: DeepWalk
 
     def __init__(
         self,
-        epochs: int = RunOptions.epochs,
-        classifiers: Sequence[str] | str = RunOptions.classifiers,
-        repeats: int = RunOptions.repeats,
+        epochs: int | None = Training.epochs,
+        classifiers: Sequence[str] | str = Scoring.classifiers,
+        repeats: int = Scoring.repeats,
         **options: Any,
     ) -> None:
         super().__init__()
-        given = asdict(Options(**options))
-        self.settings, self.sharpening = split_options(given, Settings, Sharpening)
-        self.epochs = check_int("epochs", epochs)
-        self.classifiers, self.repeats = check_scoring(classifiers, repeats)
-        scoring = {"classifiers": self.classifiers, "repeats": self.repeats}
-        self.save_hyperparameters(
-            {"epochs": self.epochs, **scoring, **asdict(self.settings), **asdict(self.sharpening)},
-            logger=False,
-        )
-        self.embedder: Embedder | None = None
+        self.settings, self.sharpening = split_options(options, Settings, Sharpening)
+        self._options = asdict(self.settings) | asdict(self.sharpening)
+        self.classifiers, self.repeats = scoring.check_scoring(classifiers, repeats)
+        # save_hyperparameters would look for each option of the signature in a local variable.
+        self.hparams.update(epochs=Training(epochs=epochs).epochs, **self._options)
+        self.hparams.update(classifiers=self.classifiers, repeats=self.repeats)
         self.reports: list[Any] = []
-        # Once gathered, it holds the whole model on rank 0, and None on the other ranks.
-        self._gathered: tuple[Embedder | None] | None = None
-        self.position = self._per_epoch = 0
-        self._steered = False
+        self.position = self._per_epoch = self._epochs = 0
+        self._fitting = False  # Whether the trainer is inside fit.
+        self._monitored = False  # Whether a callback has used the validation scores.
+        self._local: Embedder | None = None  # This rank's model, which may be a part of the whole.
+        self._copy: Embedder | None = None  # Rank 0's whole copy of a split model.
+        self._copy_is_current = False  # It is the same on all ranks, which must gather together.
 
-    __init__.__doc__ = RunOptions.__doc__
+    @property
+    def embedder(self) -> Embedder:
+        """The whole trained model, for ``infer``, ``update`` and ``recommend``."""
+        if (local := self._trained()).model.shard is None:
+            return local
+        if self._fitting or self._copy is None:
+            raise InputError("With several ranks, only rank 0 has the whole model, after fit ends.")
+        return self._copy
 
     def forward(self, batch: Tensor | None = None) -> Tensor:
-        return self._held().model(batch)
+        """Returns the trained rows of the nodes in ``batch``, or of all nodes."""
+        return self.embedder.model(batch)
 
     def embeddings(self) -> Embeddings:
-        """Returns the vectors with their ids. With several ranks, rank 0 alone has them."""
-        return self._held().embeddings()
+        """Returns the final vectors with their ids. With several ranks, only rank 0 has them."""
+        return self.embedder.embeddings()
 
     def restore(self, path: str) -> None:
-        """Replaces the model with that of a checkpoint, such as the best one, after ``fit``."""
+        """Replaces the model with that of the checkpoint at ``path``, after ``fit``."""
         checkpoint = self.trainer.strategy.load_checkpoint(path)
         self._adopt(Embedder.from_header(checkpoint[KEY]))
-        self.load_state_dict(checkpoint["state_dict"])
         self.position = checkpoints.run_of(checkpoint)["position"]
+        self.load_state_dict(checkpoint["state_dict"])
 
     def setup(self, stage: str) -> None:
-        trainer = self.trainer
-        check_hardware(trainer)
-        check_strategy(trainer)
-        checkpoints.SafeCheckpointIO().install(trainer)
-        if stage == "fit":
-            loop.adopt_trainer(trainer, self.epochs)
-            encode_ids(self._data.train_graph.ids)  # Ids that no checkpoint can hold stop it now.
-            if not self._data.can_be_scored:
-                trainer.limit_val_batches = 0
+        strategy.check_trainer(self.trainer)
+        checkpoints.SafeCheckpointIO().install(self.trainer)
+        self._fitting = stage == "fit"
+        if self._fitting:
+            self._set_up_fit(self._data)
         elif stage != "predict" and not self._data.can_be_scored:
             raise InputError(
                 "There is nothing to score. Give --data.labels, or train with "
                 "--data.link_prediction true."
             )
 
-    def configure_model(self) -> None:
-        if self._trainer is None or self.trainer.state.fn != "fit":
-            return
-        self.position, self._gathered = 0, None
-        if self.embedder is None:
-            features = self._data.fit_features(self.sharpening)
-            model = ranks.new_model(self._data.train_graph, self.settings, self.trainer.world_size)
-            parts = model, self._data.reading, self.sharpening, features
-            self._adopt(Embedder(*parts, held_out=self._data.held_out))
-        elif self.trainer.world_size > 1 and self.model.shard is None:
-            self._adopt(replace(self.embedder, model=ShardedDeepWalk.of(self.model)))
-        self._check_graph()
+    def _set_up_fit(self, data: GraphDataModule) -> None:
+        embedder, split = self._local, self.trainer.world_size > 1
+        encode_ids(data.train_graph.ids)  # Refuses early any ids that a checkpoint cannot hold.
+        if embedder is None:
+            module = ShardedDeepWalk.agreed if split else DeepWalk
+            options = self._options | {"features": data.features}
+            embedder = Embedder.build(module, data.train_source(), options)
+            embedder.held_out = data.split and data.data.graph.without(data.train_graph)
+        elif split and self.model.shard is None:
+            embedder = replace(embedder, model=ShardedDeepWalk.of(self.model))
+        checkpoints.check_same_graph(embedder.model.graph, data.train_graph)
+        self._epochs = self.hparams["epochs"] or default_epochs(self._sequences(embedder.model))
+        loop.adopt_trainer(self.trainer, self._epochs, validates=data.can_be_scored)
+        self._adopt(embedder)
+        self.position = 0
 
     def on_validation_start(self) -> None:
-        if self.trainer.state.fn != "fit":  # By now any checkpoint is loaded.
-            self._check_graph()
+        """Checks the graph, now that any checkpoint is loaded. ``predict`` needs no graph."""
+        graph, data = self._trained().model.graph, self.trainer.datamodule  # type: ignore[attr-defined]
+        has_graph = not self.trainer.predicting or getattr(data, "source", None) is not None
+        if has_graph and not self._fitting:
+            checkpoints.check_same_graph(graph, self._data.train_graph)
 
     on_test_start = on_predict_start = on_validation_start
 
@@ -126,32 +145,30 @@ class LitDeepWalk(LightningModule):
         return loop.FusedOptimizer(self.parameters(), self._update)
 
     def start_run(self) -> int:
-        """Sets up the run, and returns its number of chunks in an epoch."""
-        run = {"epochs": self.epochs, "position": self.position, **asdict(self.sharpening)}
-        ranks.check_start(self.model, self.trainer, **run, labels=self._data.can_be_scored)
-        self._run = self.model.new_run(self.epochs)
+        """Sets up training, and returns the number of steps in an epoch."""
+        run = {"epochs": self._epochs, "position": self.position, **asdict(self.sharpening)}
+        strategy.check_ranks(self.model, self.trainer, **run, labels=self._data.can_be_scored)
+        self._run = self.model.new_run(self._epochs, self._sequences(self.model))
         self._per_epoch = self._run.chunks_per_epoch
         return self._per_epoch
 
     def on_fit_start(self) -> None:
         watched = (getattr(c, "monitor", None) for c in self.trainer.callbacks)  # type: ignore[attr-defined]
-        self._steered |= any(str(name).startswith("val/") for name in watched)
+        self._monitored |= any(str(name).startswith("val/") for name in watched)
         if self.trainer.is_global_zero:
             logger.info("Training %s with the %s walker.", self.model, self.model.settings.walker)
 
-    def gather_columns(self) -> None:
-        """Gives rank 0 the whole model. All ranks must call it while they are on their devices."""
-        self._whole()
+    def on_train_start(self) -> None:
+        in_force = asdict(self.model.settings) | {"epochs": self._epochs}
+        for experiment in self.loggers:
+            experiment.log_hyperparams({**self.hparams, **in_force})
 
     def on_train_end(self) -> None:
-        self.gather_columns()  # Next, Lightning moves the tables to the CPU, which NCCL refuses.
+        self.gather()  # Next, Lightning moves the tables to the CPU, where NCCL cannot send them.
 
     def on_fit_end(self) -> None:
-        self.__dict__.pop("_run", None)
-
-    def on_train_start(self) -> None:
-        for experiment in self.loggers:
-            experiment.log_hyperparams({**self.hparams, **asdict(self.model.settings)})
+        self._fitting = False
+        vars(self).pop("_run", None)  # Frees its buffers.
 
     def training_step(self, batch: int) -> Tensor:
         self._chunk = chunk = self._run.chunk(self.position)
@@ -164,22 +181,24 @@ class LitDeepWalk(LightningModule):
         return loss
 
     def backward(self, loss: Tensor, *args: Any, **kwargs: Any) -> None:
-        """The kernel differentiates, in the optimizer's step."""
+        """Does nothing, because the kernel computes the gradients in the optimizer's step."""
 
     def _update(self) -> None:
-        self._gathered = None
+        self._copy, self._copy_is_current = None, False
         self._run.train(self._chunk)
         self.position += 1
         if self.position == len(self._run):
-            self.model.epochs_trained += self.epochs
+            self.model.epochs_trained += self._epochs
+            if self._data.data.sequences is not None:  # As in Embedder.fit.
+                self.model.tables.inputs[self.model.graph.isolated] = 0
 
     def validation_step(self, batch: int) -> None:
         if not self.trainer.sanity_checking:
             self._score("validation", "val", self.classifiers[:1], 1)
 
     def test_step(self, batch: int) -> None:
-        # Validation keeps out the test nodes of the first split alone.
-        self._score("test", "test", self.classifiers, 1 if self._steered else self.repeats)
+        # Only the first split's test nodes are sure to be unseen by validation.
+        self._score("test", "test", self.classifiers, 1 if self._monitored else self.repeats)
 
     def predict_step(self, batch: int) -> Embeddings | None:
         return self.embeddings() if self.trainer.is_global_zero else None
@@ -187,26 +206,42 @@ class LitDeepWalk(LightningModule):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         data = self.trainer.datamodule  # type: ignore[attr-defined]
         run: dict[str, Any] = {"position": self.position, "per_epoch": self._per_epoch}
-        run |= {"steered": self._steered, "data": data.arguments() if data else {}}
-        if (whole := self._whole()) is not None:  # Only rank 0 writes.
+        run |= {"steered": self._monitored, "data": data.arguments() if data else {}}
+        checkpoint["hyper_parameters"]["epochs"] = self._epochs
+        if (whole := self.gather()) is not None:  # Only rank 0 writes.
             checkpoint[KEY] = whole.header() | {"run": run}
             checkpoint["state_dict"] = whole.model.state_dict(prefix=PREFIX)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        run = checkpoints.run_of(checkpoint)
-        migrate(checkpoint[KEY])  # For load_from_checkpoint, Lightning itself has read the file.
+        run, header = checkpoints.run_of(checkpoint), checkpoint[KEY]
+        migrate(header)  # For load_from_checkpoint, Lightning itself has read the file.
         self.position, self._per_epoch = run["position"], run["per_epoch"]
-        self._steered = run["steered"]
-        if self._trainer is None or self.trainer.state.fn != "fit":
-            self._adopt(Embedder.from_header(checkpoint[KEY]))
+        self._monitored = run["steered"]
+        if not self._fitting:
+            self._epochs = checkpoint["hyper_parameters"]["epochs"]
+            self._adopt(Embedder.from_header(header))
             return
-        checkpoints.check_same_graph(unpack_graph(checkpoint[KEY]["graph"]), self.model.graph)
-        checkpoints.check_same_run(checkpoint, dict(self.hparams), self._trained())
+        checkpoints.check_same_graph(unpack_graph(header["graph"]), self.model.graph)
+        options = self._options | {"epochs": self._epochs}
+        checkpoints.check_same_run(checkpoint, options, self._trained())
         loop.align_progress(checkpoint, self.position, self._per_epoch)
-        # The run keeps its walker, even where "auto" would now choose another.
-        self.model.settings = Settings(**checkpoint[KEY]["settings"])
+        self.model.resume_with(Settings(**header["settings"]))
         if isinstance(self.model, ShardedDeepWalk):
             checkpoint["state_dict"] = self.model.own_part(checkpoint["state_dict"])
+
+    def gather(self, *, contexts: bool = True) -> Embedder | None:
+        """Returns the whole model on rank 0. All ranks must call it while on their devices.
+
+        A copy with its ``contexts`` table is kept until the next training step.
+        """
+        if not isinstance(model := self._trained().model, ShardedDeepWalk):
+            return self._local
+        if self._copy_is_current:
+            return self._copy
+        gathered = model.gather(contexts=contexts)
+        whole = None if gathered is None else replace(self._trained(), model=gathered)
+        self._copy, self._copy_is_current = whole if contexts else None, contexts
+        return whole
 
     @property
     def _data(self) -> GraphDataModule:
@@ -215,48 +250,27 @@ class LitDeepWalk(LightningModule):
             raise InputError("LitDeepWalk needs a graph. Pass datamodule=GraphDataModule(graph).")
         return data
 
+    def _sequences(self, model: DeepWalk) -> Sequences | None:
+        """The data's sequences, shuffled by the model's seed, which a checkpoint may have set."""
+        nodes, shape = self._data.data.sequences, (model.num_nodes, model.settings.walk_length)
+        return None if nodes is None else Sequences(nodes, *shape, model.seed)
+
     def _adopt(self, embedder: Embedder) -> None:
-        self.embedder, self.model, self._gathered = embedder, embedder.model, None
+        self._local, self.model = embedder, embedder.model
+        self._copy, self._copy_is_current = None, False
 
     def _trained(self) -> Embedder:
-        if self.embedder is None:
-            raise InputError(
-                "The model is untrained. Fit it, or name a checkpoint with --ckpt_path."
-            )
-        return self.embedder
-
-    def _whole(self, *, contexts: bool = True) -> Embedder | None:
-        """The whole model, which only rank 0 gets if it is split. In training, all must call.
-
-        A full copy is kept until the next step, so the last checkpoint's also serves after ``fit``.
-        """
-        embedder = self._trained()
-        if not isinstance(self.model, ShardedDeepWalk):
-            return embedder
-        if self._gathered is not None:
-            return self._gathered[0]
-        model = self.model.gather(contexts=contexts)
-        whole = None if model is None else replace(embedder, model=model)
-        self._gathered = (whole,) if contexts else None
-        return whole
-
-    def _held(self) -> Embedder:
-        settled = self._gathered is not None and not hasattr(self, "_run")
-        in_training = self._trained().model.shard is not None and not settled
-        if in_training or (whole := self._whole()) is None:
-            raise InputError("With several ranks, the whole vectors are on rank 0 after fit.")
-        return whole
-
-    def _check_graph(self) -> None:
-        graph = self._trained().model.graph
-        data = self.trainer.datamodule  # type: ignore[attr-defined]
-        if self.trainer.state.fn != "predict" or getattr(data, "source", None) is not None:
-            checkpoints.check_same_graph(graph, self._data.train_graph)
+        if self._local is None:
+            raise InputError("The model is untrained. Fit it, or load a checkpoint (--ckpt_path).")
+        return self._local
 
     def _score(self, part: str, prefix: str, classifiers: list[str], repeats: int) -> None:
-        whole, scores = self._whole(contexts=False), {}
+        whole, scores = self.gather(contexts=False), {}
         if whole is not None and self.trainer.is_global_zero:
-            self.reports = score(whole.embeddings(), self._data, part, classifiers, repeats)
+            self.reports = scoring.score(whole.embeddings(), self._data, part, classifiers, repeats)
             scores = {f"{prefix}/{k}": v for each in self.reports for k, v in each.scores.items()}
-        # All ranks log the same scores, so that their callbacks decide alike.
+        # All ranks log the same scores, so that their callbacks make the same decisions.
         self.log_dict(self.trainer.strategy.broadcast(scores), batch_size=1)
+
+
+describe(LitDeepWalk, Scoring)

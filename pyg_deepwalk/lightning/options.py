@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pyg_deepwalk.core.options import descriptions
+from pyg_deepwalk.embedder.options import Training
 from pyg_deepwalk.readers.options import LabelOptions
 
 
 @dataclass(frozen=True)
-class RunOptions:
-    """How long to train, and how to score.
+class Scoring:
+    """How the vectors are scored.
 
     Args:
-        epochs: Each draws fresh walks. The learning rate falls over all of them.
-        classifiers: Those that test scores with: one, or [a,b]. validate uses the first.
-        repeats: The number of splits of the nodes that test averages. validate uses one.
+        classifiers: The classifiers for test: one name, or a list such as [logistic,mlp]. validate
+            uses the first.
+        repeats: The number of node splits that test averages over. validate uses one.
     """
 
-    epochs: int = 1
     classifiers: Sequence[str] | str = ("logistic", "mlp")
     repeats: int = 5
 
@@ -27,30 +28,28 @@ class DataOptions:
     """A graph, and what its vectors are scored on.
 
     Args:
-        graph: A dataset's name or a graph file; from Python, anything that read_graph takes.
-        labels: A label file, joined on the id. A dataset has its own.
+        graph: A dataset's name or a graph file. In Python, anything that read_graph takes.
+        labels: A label file, which is joined to the graph by id. A dataset has its own labels.
         label: How to read the label file.
-        features: A table of ids and numbers to blend in, or true for a dataset's own.
         link_prediction: Whether to hold 15% of the edges out of training, and score those.
-        split_seed: Fixes the splits of the nodes and of the edges.
-        root: Where datasets are kept.
+        split_seed: The seed for the splits of the nodes and of the edges.
     """
 
     graph: Any = None
     labels: Any = None
     label: LabelOptions = LabelOptions()  # noqa: RUF009  It is frozen.
-    features: Any = None
     link_prediction: bool = False
     split_seed: int = 0
-    root: str = "datasets"
+
+
+def describe(target: type, *kinds: type) -> None:
+    """Fills in each ``{name}`` in a docstring: ``takes_options`` skips positional arguments."""
+    texts = {name: text for kind in (Training, *kinds) for name, text in descriptions(kind).items()}
+    target.__doc__ = (target.__doc__ or "").format(**texts)
 
 
 def add_endings(parser: Any, *, then_test: bool = True) -> None:
     """Adds the flags that say what follows training."""
-    parser.add_argument(
-        "--output", type=str | None, help="Where fit or predict exports the vectors."
-    )
+    parser.add_argument("--output", type=str | None, help="Where fit or predict saves the vectors.")
     if then_test:
-        parser.add_argument(
-            "--then_test", type=bool, default=False, help="Whether fit ends with test."
-        )
+        parser.add_argument("--then_test", type=bool, default=False, help="Run test after fit.")

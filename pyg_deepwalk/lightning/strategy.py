@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
@@ -11,6 +12,8 @@ from lightning.pytorch import Trainer
 from lightning.pytorch.strategies import DDPStrategy
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.nn.sharded import check_agreement
 
 
 class SplitColumns(DDPStrategy):
@@ -20,8 +23,8 @@ class SplitColumns(DDPStrategy):
     whose ranks hold different columns on purpose.
 
     Args:
-        timeout_seconds: How long a rank waits for the others, also while rank 0 scores or saves.
-        process_group_backend: By default NCCL on GPUs and gloo on CPUs.
+        timeout_seconds: How long a rank waits for the others, even while rank 0 scores or saves.
+        process_group_backend: How the ranks communicate. By default NCCL on GPUs and gloo on CPUs.
     """
 
     def __init__(
@@ -46,22 +49,18 @@ class SplitColumns(DDPStrategy):
         self.setup_precision_plugin()
 
     def teardown(self) -> None:
-        """Gathers first, for a ``fit`` with no step left to take, which skips ``on_train_end``."""
+        """Gathers the model first, because a ``fit`` with no step left skips ``on_train_end``."""
         module: Any = self.lightning_module
-        if (
-            module is not None
-            and module.trainer.state.fn == "fit"
-            and not module.trainer.interrupted
-        ):
-            module.gather_columns()
+        if module and module.trainer.state.fn == "fit" and not module.trainer.interrupted:
+            module.gather()
         super().teardown()
 
 
 @contextmanager
 def _patient_threads() -> Iterator[None]:
-    """Threads that start inside do not push a running one aside when they wake.
+    """Makes the threads that start inside it wait for a free core when they wake.
 
-    With every core busy, gloo's event thread otherwise displaces the very thread that it waits for,
+    With every core busy, gloo's event thread otherwise interrupts the thread that it waits for,
     and each exchange takes several times as long.
     """
     if sys.platform != "linux" or os.sched_getscheduler(0) != os.SCHED_OTHER:
@@ -76,8 +75,8 @@ def _patient_threads() -> Iterator[None]:
             os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
 
-def check_hardware(trainer: Trainer) -> None:
-    """Refuses devices and number types that the kernels do not use, also for scores and exports."""
+def check_trainer(trainer: Trainer) -> None:
+    """Refuses a device, a precision or a strategy with which the kernels would not work."""
     if (kind := trainer.strategy.root_device.type) not in ("cpu", "cuda"):
         raise InputError(
             f"The trainer has accelerator={kind}, but DeepWalk runs only on the CPU and on CUDA "
@@ -88,15 +87,21 @@ def check_hardware(trainer: Trainer) -> None:
             f"The trainer has precision={trainer.precision}, but DeepWalk trains and stores its "
             "vectors in float32. Leave the precision (--trainer.precision) at 32-true."
         )
-
-
-def check_strategy(trainer: Trainer) -> None:
-    """Refuses any other way to use several ranks. DDP syncs only the gradients of autograd."""
+    # DDP synchronises only the gradients of autograd, which the kernels do not use.
     if trainer.world_size > 1 and not isinstance(trainer.strategy, SplitColumns):
         raise InputError(
             f"{type(trainer.strategy).__name__} would train {trainer.world_size} unrelated copies. "
             "Write Trainer(strategy=SplitColumns(), ...), from pyg_deepwalk.lightning."
         )
+
+
+def check_ranks(model: DeepWalk, trainer: Trainer, **run: Any) -> None:
+    """Refuses ranks that would take different steps, and so wait for each other forever."""
+    if model.shard is not None:
+        names = "max_steps", "limit_train_batches", "limit_val_batches", "val_check_interval"
+        run |= {name: getattr(trainer, name) for name in (*names, "check_val_every_n_epoch")}
+        run["epochs_trained"] = model.epochs_trained
+        check_agreement(model.graph, **asdict(model.settings), **run)
 
 
 def choose_strategy(strategy: Any, devices: Any, num_nodes: int) -> dict[str, Any]:

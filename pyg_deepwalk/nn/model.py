@@ -159,9 +159,7 @@ class DeepWalk(nn.Module):
 
     def fit_corpus(self, corpus: Corpus | None, epochs: int | None, progress: bool = False) -> Self:
         """As :meth:`fit`, on any corpus of this graph's rows."""
-        if epochs is None:
-            epochs = 1 if corpus is None else default_passes(corpus.lengths())
-        run = self.new_run(epochs, corpus)
+        run = self.new_run(default_epochs(corpus) if epochs is None else epochs, corpus)
         numbers = range(len(run))
         for number in tracked(numbers, "Training", len(run)) if progress else numbers:
             run.train(run.chunk(number))
@@ -180,6 +178,14 @@ class DeepWalk(nn.Module):
             self._settle(corpus, epochs)
         self._untrained = False
         return Run(self.tables, corpus, self.settings, epochs, self.epochs_trained, self.shard)
+
+    def resume_with(self, settings: Settings) -> None:
+        """Takes the ``settings`` of an interrupted run, whose ``state_dict`` is loaded next.
+
+        The run then keeps its walker and its batch size, even if the defaults now choose others.
+        """
+        self._settings = settings
+        vars(self).pop("_walker", None)
 
     def corpus(self, starts: np.ndarray | None = None, **changes: int) -> RandomWalks:
         """Returns the walks from the rows ``starts``, with any ``changes`` to the settings."""
@@ -355,6 +361,11 @@ class DeepWalk(nn.Module):
     @cached_property
     def _negatives(self) -> NegativeSampler:
         return NegativeSampler(self.corpus().frequency(num_threads()))
+
+
+def default_epochs(sequences: Corpus | None) -> int:
+    """Returns the number of epochs for a user's sequences, or without them for random walks."""
+    return 1 if sequences is None else default_passes(sequences.lengths())
 
 
 def _as_graph(edges: Any, weight: Tensor | None, num_nodes: int | None) -> Graph:

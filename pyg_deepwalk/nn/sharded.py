@@ -1,10 +1,11 @@
 """One DeepWalk model whose columns are split among the ranks of ``torch.distributed``.
 
-Replicas that train apart and merge ruin the vectors, and exchanging gradient rows moves a kilobyte
-a token. So every rank draws the same walks, holds some columns of both tables, and shares only
+Averaging separately trained replicas ruins the vectors, and exchanging gradients costs a kilobyte
+per token. So every rank draws the same walks, holds some columns of both tables, and shares only
 scores and norms (Ordentlich et al., CIKM 2016). The result is that of one device, to rounding.
 """
 
+import os
 from hashlib import blake2b
 from typing import Any, Self
 
@@ -18,7 +19,7 @@ from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.skipgram.tables import Shard
 
 TABLES = ("embedding.weight", "context.weight")
-# Tables are gathered so many values at a time, so that no device ever holds a whole one.
+# Tables are gathered this many values at a time, so that no device ever holds a whole one.
 _GATHER_VALUES = 2**22
 
 
@@ -45,6 +46,18 @@ class ShardedDeepWalk(DeepWalk):
         whole = partial.detach().clone()
         dist.all_reduce(whole)
         return whole + (partial - partial.detach())  # Each rank differentiates by its own columns.
+
+    @classmethod
+    def agreed(cls, graph: Graph, **settings: Any) -> Self:
+        """Returns this rank's part of a new model, after checking that all ranks ask for it."""
+        seeded = os.environ.get("PL_GLOBAL_SEED") if settings["seed"] is None else None
+        check_agreement(graph, **settings, seed_everything=seeded)
+        model = cls(graph, **settings)
+        seed = [model.seed]  # If none was given, each rank has drawn its own.
+        dist.broadcast_object_list(seed)
+        if seed[0] != model.seed:
+            model.reset_parameters(seed[0])
+        return model
 
     @classmethod
     def of(cls, whole: DeepWalk) -> Self:

@@ -16,7 +16,7 @@ from pyg_deepwalk import Embedder, Embeddings, InputError, embed, recommend_all,
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk, checkpoints
-from pyg_deepwalk.lightning.options import DataOptions, RunOptions
+from pyg_deepwalk.lightning.options import DataOptions, Scoring
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers import ReadOptions
 from pyg_deepwalk.skipgram.cpu.step import CpuStep
@@ -164,11 +164,11 @@ def test_an_option_that_is_newer_than_a_checkpoint_takes_its_default():
     """To a released checkpoint, a new option is one that it does not store."""
     checkpoint = torch.load(RELEASED, weights_only=True)
     header, defaults = checkpoint["pyg_deepwalk"], {}
-    for kind in (RunOptions, Settings, Sharpening, DataOptions, ReadOptions):
+    for kind in (Scoring, Settings, Sharpening, DataOptions, ReadOptions):
         defaults |= asdict(kind())
     parts = [header[name] for name in ("requested", "settings", "sharpening")]
     for part in (checkpoint["hyper_parameters"], header["run"]["data"], *parts):
-        for name in [name for name in part if part[name] == defaults[name]]:
+        for name in [name for name in part if part[name] == defaults.get(name, ...)]:
             del part[name]
     assert not {"window_size", "smooth", "repeats"} & set(checkpoint["hyper_parameters"])
     torch.save(checkpoint, "older.ckpt")
