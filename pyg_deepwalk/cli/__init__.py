@@ -9,22 +9,23 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib import import_module
 
+from pyg_deepwalk import __version__
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.output import exit_on_sigterm
 
 # Each command's module, imported only when it runs, has ``run(command, args)``.
 COMMANDS = {
     "embed": ("embed", "Turn a graph file into a file of vectors."),
-    "walks": ("embed", "Write a graph's random walks under its own ids."),
+    "walks": ("embed", "Write a graph's random walks, with its own node ids."),
     "evaluate": ("evaluate", "Score vectors by node classification or regression."),
-    "compare": ("compare", "Train DeepWalk and score it beside the paper's five baselines."),
+    "compare": ("compare", "Train DeepWalk and compare it with the paper's five baselines."),
     "split": ("links", "Write a training graph and held-out edges, for any method."),
     "links": ("links", "Score link prediction on held-out edges."),
-    "cluster": ("cluster", "Find communities in vectors, beside Louvain."),
+    "cluster": ("cluster", "Find communities in vectors, and compare them with Louvain's."),
     "plot": ("plot", "Draw maps, confusion matrices and curves, or an HTML report."),
-    "sweep": ("sweep", "Choose training options from a grid, on validation data."),
-    "infer": ("update", "Give new nodes vectors, with no training."),
-    "update": ("update", "Train a saved model on where its graph has changed."),
+    "sweep": ("sweep", "Run a grid search over training options, on validation data."),
+    "infer": ("update", "Compute vectors for new nodes, without training."),
+    "update": ("update", "Continue training a saved model around new and changed nodes."),
     "recommend": ("recommend", "List the best matches for a node, a basket or all nodes."),
     "fit": ("trainer", "Train through Lightning, with logs and checkpoints."),
     "validate": ("trainer", "Score a checkpoint on validation data."),
@@ -38,8 +39,8 @@ _NO_MEMORY = "allocate memory|not enough memory|out of memory|bad_alloc"
 def main(args: Sequence[str] | None = None) -> None:
     """Runs one command. A user's mistake ends it with one line and exit status 1."""
     command, *rest = (sys.argv[1:] if args is None else args) or ["--help"]
-    if command in ("-h", "--help"):
-        print(_usage())
+    if command in ("-h", "--help", "--version"):
+        print(f"pyg-deepwalk {__version__}" if command == "--version" else _usage())
         return
     if command not in COMMANDS:
         sys.exit(f"error: {command!r} is not a command. Choose from {', '.join(COMMANDS)}.")
@@ -82,6 +83,7 @@ def _spare_the_collector(runs_user_code: bool) -> None:
 def _usage() -> str:
     rows = "\n".join(f"  {name:<10}{summary}" for name, (_, summary) in COMMANDS.items())
     return (
-        "usage: pyg-deepwalk COMMAND [options]\n\nDeepWalk node embeddings.\n\n"
-        f"commands:\n{rows}\n\n'pyg-deepwalk COMMAND --help' lists a command's options."
+        "usage: pyg-deepwalk COMMAND [options]\n       pyg-deepwalk --version\n\n"
+        f"DeepWalk node embeddings.\n\ncommands:\n{rows}\n\n"
+        "'pyg-deepwalk COMMAND --help' lists a command's options."
     )

@@ -2,49 +2,35 @@
 
 import logging
 
+from pyg_deepwalk.cli.inputs import GRAPH_HELP, OUTPUT_HELP, input_paths
 from pyg_deepwalk.cli.parser import Parser
-from pyg_deepwalk.cli.reports import add_sharpening
-from pyg_deepwalk.nn.settings import Settings
-from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.embedder.options import EMBEDDING
+from pyg_deepwalk.io.output import check_outputs
 
 logger = logging.getLogger(__name__)
-OUTPUT_HELP = "The vectors: .parquet, .csv, .npz, .npy, or word2vec's .txt or .bin."
+_WALKS_HELP = "The file for the walks: .csv, or .txt with spaces between the ids."
 
 
 def run(command: str, args: list[str]) -> None:
     parser = Parser.of(command)
-    parser.add_argument("graph", help="A graph file, or a dataset's name.")
+    parser.add_argument("graph", help=GRAPH_HELP)
+    output = OUTPUT_HELP if command == "embed" else _WALKS_HELP
+    parser.add_argument("--output", required=True, help=output)
     if command == "embed":
-        parser.add_argument(
-            "--output",
-            required=True,
-            help=OUTPUT_HELP,
-        )
-        parser.add_argument("--save_model", help="A .pt file for all that further work needs.")
-        parser.add_argument(
-            "--epochs",
-            type=int,
-            help="Passes, each with fresh walks. By default 1, or more for few sequences.",
-        )
-        parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N.")
-        add_sharpening(parser)
-    else:
-        parser.add_argument("--output", required=True, help="The walks: .csv, or .txt with blanks.")
-    parser.add_class_arguments(Settings)
-    parser.add_class_arguments(ReadOptions)
+        parser.add_argument("--save_model", help="A .pt file for infer, update and recommend.")
+    parser.add_options(*EMBEDDING)
     parser.set_defaults(seed=0)
     options = parser.parse_args(args).as_dict()
     source, output = options.pop("graph"), options.pop("output")
 
     from pyg_deepwalk.embedder.functions import embed
     from pyg_deepwalk.embedder.job import Embedder
-    from pyg_deepwalk.io.output import check_outputs
 
     if command == "embed":
         vectors = embed(source, output=output, progress=True, **options)
         how = f"{vectors.metadata['method']}; walker: {vectors.metadata['settings']['walker']}"
         logger.info("Wrote %s vectors to %s (%s).", f"{len(vectors):,}", output, how)
     else:
-        check_outputs(output, inputs=[source])
+        check_outputs(output, inputs=input_paths(options | {"graph": source}))
         Embedder.of(source, **options).save_walks(output)
         logger.info("Wrote the walks to %s.", output)

@@ -9,7 +9,8 @@ from pyg_deepwalk import plots
 from pyg_deepwalk.cli import inputs
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.plots import MAX_NODES
+from pyg_deepwalk.core.options import descriptions
+from pyg_deepwalk.plots.options import Captions, ConfusionOptions, CurveOptions, Projection
 
 if TYPE_CHECKING:
     from pyg_deepwalk.embeddings.vectors import Embeddings
@@ -21,7 +22,7 @@ KINDS = {
     "pca": "The same map by PCA, which is quick.",
     "html": "One page with the scores and a map to zoom and search.",
     "confusion": "The confusion matrix of a report.",
-    "shares": "A report's scores over the share of labelled nodes.",
+    "shares": "A report's scores against the train ratio.",
     "loss": "The loss and validation scores of a run of fit.",
 }
 
@@ -51,10 +52,10 @@ def _parser_of(kind: str) -> Parser:
     parser.add_argument("--output", required=True, help=formats)
     if kind == "confusion":
         parser.add_argument("report", help="A .json report from evaluate.")
-        parser.add_argument("--classifier", help="By default, the report's first.")
+        parser.add_options(ConfusionOptions)
     elif kind == "shares":
         parser.add_argument("report", help="A .json report from evaluate or compare with --shares.")
-        inputs.add_list(parser, "--metrics", str, "One for each panel, such as micro_f1.")
+        parser.add_options(CurveOptions)
     elif kind == "loss":
         parser.add_argument("run", help="A run's folder, or its metrics.csv.")
     else:
@@ -65,18 +66,15 @@ def _parser_of(kind: str) -> Parser:
 def _add_map_flags(parser: Parser, kind: str) -> None:
     parser.add_argument("vectors", help=inputs.VECTORS_HELP)
     if kind == "html":
-        parser.add_argument("--method", default="tsne", help="tsne or pca.")
         parser.add_argument("--reports", nargs="+", help=".json reports. By default, it evaluates.")
         parser.add_argument("--names", help="A file of ids and names. By default, a dataset's own.")
-        parser.add_argument("--name_column", type=int | str | None, help="Its column of names.")
+        parser.add_argument("--name_column", type=int | str | None, help="The column of the names.")
     else:
-        parser.add_argument("--before", **inputs.SWITCH, help="Also map the untrained vectors.")
-    parser.add_argument("--title", default="", help="What stands above the map.")
-    parser.add_argument("--legend", help="The heading of the legend or the colour bar.")
-    parser.add_argument("--max_nodes", type=int, default=MAX_NODES, help="More are sampled.")
-    parser.add_argument("--seed", type=int, default=0, help="Fixes the sample and the layout.")
-    inputs.add_graph(parser, "--graph")
-    inputs.add_labels(parser)
+        before = "Whether to map the untrained vectors too."
+        parser.add_argument("--before", type=bool, default=False, help=before)
+    parser.add_argument("--legend", help=descriptions(Captions)["label"])  # --label.* is taken.
+    parser.add_options(Projection, Captions, skip=["label", *["method"] * (kind != "html")])
+    inputs.add_labelled_graph(parser, "--graph")
 
 
 def _map(kind: str, options: dict[str, Any]) -> None:
@@ -85,24 +83,23 @@ def _map(kind: str, options: dict[str, Any]) -> None:
     from pyg_deepwalk.plots.webpage import check_page
     from pyg_deepwalk.readers import read_names
 
-    names, column = options.pop("names", None), options.pop("name_column", None)
+    names, column = options.get("names"), options.get("name_column")
     if names is None and column is not None:
         raise InputError("--name_column describes a file. Name it with --names.")
     check = check_page if kind == "html" else check_picture
-    check(options["path"], names, *inputs.input_paths(options))
-    vectors = Embeddings.load(options.pop("vectors"))
-    encoding = options["encoding"]
-    heading = options.pop("legend") or ("Log of monthly visits" if options["traffic"] else None)
+    check(options["path"], *inputs.input_paths(options))
+    vectors = Embeddings.load(options["vectors"])
     data = inputs.load_inputs(options, vectors)
-    options |= {"vectors": vectors, "labels": data.labels, "graph": data.graph, "label": heading}
+    how = inputs.pick(options, Projection, Captions)
+    how.update(path=options["path"], graph=data)
+    how["label"] = options["legend"] or ("Log of monthly visits" if options["traffic"] else None)
     if kind != "html":
-        before = _untrained(vectors) if options.pop("before") else None
-        plots.node_map(method=kind, before=before, **options)
-    elif names is None:
-        plots.html_report(names=data.names, **options)
+        before = _untrained(vectors) if options["before"] else None
+        plots.node_map(vectors=vectors, method=kind, before=before, **how)
     else:
-        names = read_names(names, data.graph.ids, column=column, encoding=encoding)
-        plots.html_report(names=names, **options)
+        if names is not None:
+            names = read_names(names, data.graph.ids, column=column, encoding=data.encoding)
+        plots.html_report(vectors, None, names=names, reports=options["reports"], **how)
 
 
 def _untrained(vectors: Embeddings) -> Embeddings:

@@ -3,10 +3,10 @@
 import logging
 from pathlib import Path
 
-from pyg_deepwalk.cli.inputs import SWITCH
+from pyg_deepwalk.cli.inputs import MODEL_HELP
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.embedder.options import SCORES
+from pyg_deepwalk.embedder.options import RecommendOptions
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.io.spreadsheet import write_csv
 
@@ -15,7 +15,14 @@ _COLUMNS = ["rank", "id", "name", "score"]
 
 
 def run(command: str, args: list[str]) -> None:
-    options = _parser(command).parse_args(args).as_dict()
+    parser = Parser.of(command)
+    parser.add_argument("model", help=MODEL_HELP)
+    parser.add_argument("nodes", nargs="*", help="One id, several for a basket, or none for all.")
+    parser.add_argument("--k", type=int, default=10, help="The number of matches to list.")
+    parser.add_argument("--output", help="A .csv file. By default, the matches are printed.")
+    parser.add_argument("--for_kind", help="The one kind of node to recommend for, such as user.")
+    parser.add_options(RecommendOptions)
+    options = parser.parse_args(args).as_dict()
     nodes, output, k, for_kind = map(options.pop, ("nodes", "output", "k", "for_kind"))
     if not nodes and output is None:
         raise InputError("Name a node, or give --output FILE.csv for the matches of all nodes.")
@@ -43,22 +50,6 @@ def run(command: str, args: list[str]) -> None:
         _print(_ranked(recommender(nodes, k)), named=options["names"] is not None)
         return
     logger.info("Wrote the recommendations to %s.", output)
-
-
-def _parser(command: str) -> Parser:
-    parser = Parser.of(command)
-    parser.add_argument("model", help="A saved model or a checkpoint.")
-    parser.add_argument("nodes", nargs="*", help="One id, several for a basket, or none for all.")
-    parser.add_argument("--k", type=int, default=10, help="How many matches to list.")
-    parser.add_argument("--output", help="A .csv file, in place of the screen.")
-    parser.add_argument("--score", choices=SCORES, default=SCORES[0], help="What ranks a match.")
-    parser.add_argument("--kind", help="The one kind of node to recommend, such as item.")
-    parser.add_argument("--for_kind", help="The one kind of node to recommend for, such as user.")
-    parser.add_argument("--include_neighbors", **SWITCH, help="List existing neighbours too.")
-    parser.add_argument("--names", help="A table of ids and display names, or a dataset's name.")
-    parser.add_argument("--name_column", type=int | str | None, help="The column of the names.")
-    parser.add_argument("--encoding", default="utf-8", help="The encoding of that table.")
-    return parser
 
 
 def _ranked(matches: list) -> list[list]:

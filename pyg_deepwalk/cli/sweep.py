@@ -3,46 +3,30 @@
 import json
 from typing import Any
 
-from pyg_deepwalk.cli import inputs, reports
+from pyg_deepwalk.cli import inputs
 from pyg_deepwalk.cli.parser import Parser
+from pyg_deepwalk.cli.reports import REPORT_HELP, Printer
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.embedder.sweeps.files import files_beside
+from pyg_deepwalk.embedder.sweeps.options import SweepOptions
 
 
 def run(command: str, args: list[str]) -> None:
     parser = Parser.of(command)
-    inputs.add_graph(parser)
-    parser.add_argument(
-        "--grid",
-        nargs="+",
-        action="extend",
-        required=True,
-        help="Training options with their values, as in: walk_length=10,40 epochs=1,2.",
-    )
-    parser.add_argument(
-        "--output",
-        required=True,
-        help="The report: .json, .csv or .md. The heatmaps and the finished cells go beside it.",
-    )
-    parser.add_argument("--task", default="nodes", help="nodes, to predict labels, or links.")
-    parser.add_argument(
-        "--scorer",
-        help=f"For nodes one of {reports.CLASSIFIERS}; for links one of {reports.SCORES}. "
-        "By default logistic or hadamard.",
-    )
-    parser.add_argument("--metric", help="What to choose by. By default micro_f1, r2 or auc.")
-    parser.add_argument("--repeats", type=int, help="Validation splits of the nodes. By default 3.")
-    inputs.add_labels(parser)
-    reports.add_training(parser)
+    grid = "Training options with the values to try, such as: walk_length=10,40 epochs=1,2."
+    parser.add_argument("--grid", nargs="+", action="extend", required=True, help=grid)
+    output = f"{REPORT_HELP} The heatmaps and the progress so far are saved next to it."
+    parser.add_argument("--output", required=True, help=output)
+    parser.add_options(SweepOptions, *inputs.TRAINING)
+    inputs.add_labelled_graph(parser)
     options = parser.parse_args(args).as_dict()
-    grid, output = _grid(options.pop("grid")), options["output"]
-    show = reports.Printer(options, outputs=files_beside(output))
-    options = reports.pop_training(options) | options
+    values, output = _grid(options["grid"]), options["output"]
+    show = Printer(options, outputs=files_beside(output))
     data = inputs.load_inputs(options, need_labels=options["task"] == "nodes")
 
     from pyg_deepwalk.embedder.sweeps.run import sweep
 
-    show(sweep(data, grid, output=output, **options))
+    show(sweep(data, values, output=output, **inputs.pick(options, SweepOptions, *inputs.TRAINING)))
 
 
 def _grid(words: list[str]) -> dict[str, list[Any]]:

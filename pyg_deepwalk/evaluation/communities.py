@@ -13,17 +13,15 @@ from sklearn.preprocessing import normalize
 
 from pyg_deepwalk.core.errors import check_int
 from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
+from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.evaluation import inputs
 from pyg_deepwalk.evaluation.baselines.louvain import louvain, modularity_of
-from pyg_deepwalk.evaluation.inputs import (
-    as_graph,
-    as_labels,
-    as_vectors,
-    check_unseen,
-    metadata_of,
-    origin_notes,
-)
+from pyg_deepwalk.evaluation.options import ClusterOptions
 from pyg_deepwalk.evaluation.pairs import undirected_view
-from pyg_deepwalk.evaluation.report import Report, Row, wins
+from pyg_deepwalk.evaluation.report import Report
+from pyg_deepwalk.evaluation.rows import Row, wins
 from pyg_deepwalk.evaluation.threads import map_threads
 
 MAX_CLUSTERS = 1000
@@ -31,38 +29,36 @@ MAX_CLUSTERS = 1000
 MAX_FITTED_NODES = 50_000
 
 
+@takes_options(ClusterOptions)
 def cluster(
-    vectors: Any,
-    graph: Any,
-    labels: Any = None,
-    *,
-    num_clusters: int | None = None,
-    repeats: int = 3,
-    seed: int = 0,
+    vectors: Embeddings | Matrix,
+    graph: GraphSource,
+    labels: LabelSource | None = None,
+    **options: Any,
 ) -> Report:
     """Runs k-means on the vectors' directions and Louvain on the graph, and scores both.
 
-    ``report.tables["assignments"]`` holds each node's community in the run of each method that
-    has the highest modularity, with -1 for a node that has no edge.
-
     Args:
-        vectors: An array, a tensor or ``Embeddings``.
-        graph: A ``Graph`` or ``Data``. Weights count and direction does not.
-        labels: One class a node, for NMI and ARI over the labelled nodes that have edges.
-        num_clusters: The k of k-means. By default the number of classes, or with no labels the
-            number of Louvain's communities that hold at least a thousandth of the nodes.
-        repeats: The number of runs of each method.
-        seed: Fixes the runs.
+        vectors: ``Embeddings``, or an array or a tensor with one row for each node.
+        graph: Any graph source, as for ``embed``. Weights count and direction does not.
+        labels: One class for each node, as for :func:`evaluate`, for NMI and ARI over the labelled
+            nodes that have edges. By default, those of a dataset that is given by name.
+        **options: Those of ``ClusterOptions``.
+
+    Returns:
+        A report with a row for each method. Its ``tables["assignments"]`` holds each node's
+        community in the run that has the highest modularity, with -1 for a node that has no edge.
     """
-    graph, repeats = as_graph(graph), check_int("repeats", repeats)
+    (how,), data = split_options(options, ClusterOptions), inputs.as_source(graph, labels)
+    graph, labels, repeats = data.graph, data.labels, check_int("repeats", how.repeats)
+    seed, num_clusters = how.seed, how.num_clusters
     seeds = np.random.SeedSequence(check_int("seed", seed, 0)).generate_state(repeats).tolist()
     adjacency, notes = undirected_view(graph)
-    notes += origin_notes(vectors, graph)
+    notes += inputs.origin_notes(vectors, graph)
     linked = np.diff(adjacency.indptr) > 0
-    x = as_vectors(vectors, graph, linked)
+    x = inputs.as_vectors(vectors, graph, linked)
     if labels is not None:
-        labels = as_labels(labels, graph.num_nodes)
-        check_unseen(vectors, x, labels)
+        inputs.check_unseen(vectors, x, labels)
     x, adjacency = normalize(x[linked]), adjacency[linked][:, linked]
     y = _classes(labels, linked, notes)
     k = len(np.unique(y[y >= 0])) if num_clusters is None and y is not None else num_clusters
@@ -81,7 +77,9 @@ def cluster(
     tables = {"assignments": pd.DataFrame(found, ids, ["kmeans", "louvain"])}
     notes += wins([baseline], [row], ["modularity", *([] if y is None else ["nmi", "ari"])])
     settings = {"num_clusters": k, "repeats": repeats, "seed": seed, "embedding_dim": x.shape[1]}
-    return Report("Communities", [row, baseline], settings, notes, tables, metadata_of(vectors))
+    return Report(
+        "Communities", [row, baseline], settings, notes, tables, inputs.metadata_of(vectors)
+    )
 
 
 def _classes(labels: Labels | None, linked: np.ndarray, notes: list[str]) -> np.ndarray | None:

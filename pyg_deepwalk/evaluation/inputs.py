@@ -1,6 +1,6 @@
 """Turns what users hand to an evaluation into checked arrays."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,21 +9,62 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embeddings.leaks import copies_of, refuse_blended
+from pyg_deepwalk.io.ids import id_text
+from pyg_deepwalk.readers.load import is_instance
+from pyg_deepwalk.readers.source import Source, load_source
 
 PARTS = ("validation", "test")
 
 
-def as_graph(graph: Any) -> Graph:
-    """Takes a ``Graph`` or a PyG ``Data``."""
-    if isinstance(graph, Graph):
-        return graph
-    if getattr(graph, "edge_index", None) is None:
-        raise InputError(
-            f"graph must be a Graph or a Data with edge_index, not {type(graph).__name__}. "
-            "Load it with read_graph."
-        )
-    return Graph.from_data(graph)
+def as_source(graph: Any, labels: Any = None) -> Source:
+    """Loads any graph source, with checked ``labels`` or else those of a dataset.
+
+    A ``Graph`` or ``Data`` is taken as it is, with its repeated edges and self-loops. Its rows are
+    known to the user, so pandas labels follow them by position, unless they have a column of ids.
+    """
+    graph = Graph.from_data(graph) if is_data(graph) else graph
+    is_series = is_instance(labels, "pandas", "Series")
+    by_id = _has_ids(labels) or (is_series and not isinstance(graph, Graph))
+    data = load_source(graph, labels=labels if by_id else None)
+    labels = data.labels if by_id or labels is None else labels
+    return replace(data, labels=None if labels is None else as_labels(labels, data.graph.num_nodes))
+
+
+def labelled_source(graph: Any, labels: Any) -> tuple[Graph, Labels]:
+    """As :func:`as_source`, for a task that needs labels. A ``Data`` offers its ``y``."""
+    own = getattr(graph, "y", None) if is_data(graph) else None
+    data = as_source(graph, own if labels is None else labels)
+    if data.labels is None:
+        raise InputError("There are no labels. Give labels, or a graph that has its own.")
+    return data.graph, data.labels
+
+
+def graph_for(vectors: Any, labels: Any, graph: Any) -> Any:
+    """Returns the graph whose rows the labels follow, or ``None`` if they follow the vectors."""
+    if graph is not None or is_data(labels):
+        return labels if graph is None else graph
+    return without_edges(vectors) if _has_ids(labels) else None
+
+
+def without_edges(vectors: Any) -> Graph:
+    """Returns a graph that has the ids of the vectors and no edges."""
+    # Splits go by row, and two methods' files must get the same splits in whatever order they are.
+    ids = vectors.ids if hasattr(vectors, "ids") else range(len(vectors))
+    ids = sorted(ids, key=lambda node: (len(text := id_text(node)), text))
+    return Graph.from_edge_index(np.empty((2, 0), np.int64), ids=ids)
+
+
+def is_data(graph: Any) -> bool:
+    """Whether this is a PyG ``Data``."""
+    return getattr(graph, "edge_index", None) is not None
+
+
+def _has_ids(labels: Any) -> bool:
+    if is_instance(labels, "pandas", "DataFrame"):  # Or else it is a 0/1 column for each class.
+        return labels.shape[1] > 1 and not labels.isin([0, 1]).all(axis=None)
+    return is_path(labels) or isinstance(labels, Mapping)
 
 
 def as_vectors(vectors: Any, graph: Graph | None = None, needed: Any = None) -> np.ndarray:

@@ -1,14 +1,11 @@
 """Lays a report out as plain text or Markdown."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    import pandas as pd
+import pandas as pd
 
-    from pyg_deepwalk.evaluation.report import Report, Row
+from pyg_deepwalk.evaluation.rows import Row
 
 Grid = list[list[str]]
 
@@ -26,19 +23,13 @@ _ACRONYMS = {"auc", "ap", "mrr", "nmi", "ari", "r2", "mae", "rmse"}
 _DECIMALS = {"seconds": 2, "fit_seconds": 2, "embed_seconds": 2, "clusters": 0, "support": 0}
 
 
-def render(report: Report, *, details: bool, markdown: bool) -> str:
-    """Returns the title, the scores, the notes and the settings."""
-    literal = _escape if markdown else _one_line
-    table = _markdown_table if markdown else _text_table
-    method = report.metadata.get("method")
-    title = literal(f"{report.title}: {method}" if method else report.title)
-    blocks = [f"**{title}**" if markdown else title, table(score_grid(report.rows))]
-    if details:
-        for name, frame in report.tables.items():
-            too_long = literal(f"{name} has {len(frame):,} lines, which the JSON report holds.")
-            blocks.append(too_long if len(frame) > _MAX_LINES else table(_detail_grid(name, frame)))
-    settings = ", ".join(f"{k}={v}" for k, v in report.settings.items() if v is not None)
-    notes = [*report.notes, f"Settings: {settings}"]
+def render(title: str, rows: list[Row], tables: dict, notes: list[str], markdown: bool) -> str:
+    """Returns the title, the scores, the tables of details and the notes as one text."""
+    literal, table = (_escape, _markdown_table) if markdown else (_one_line, _text_table)
+    blocks = [f"**{literal(title)}**" if markdown else literal(title), table(score_grid(rows))]
+    for name, frame in tables.items():
+        too_long = literal(f"{name} has {len(frame):,} lines, which the JSON report holds.")
+        blocks.append(too_long if len(frame) > _MAX_LINES else table(_detail_grid(name, frame)))
     return "\n\n".join([*blocks, "\n".join(f"- {literal(note)}" for note in notes)])
 
 

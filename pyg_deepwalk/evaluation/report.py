@@ -1,49 +1,19 @@
 """The one result type of every evaluation."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.evaluation import layout
+from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
 from pyg_deepwalk.io.spreadsheet import write_csv
 
 FORMAT_VERSION = 1
-
-
-@dataclass(frozen=True)
-class Row:
-    """The scores of one classifier, method or baseline.
-
-    Attributes:
-        name: What was scored.
-        runs: For each metric, its value on each split.
-        share: The share of the labelled nodes that trained it, in a curve over that share.
-    """
-
-    name: str
-    runs: dict[str, list[float]]
-    share: float | None = None
-
-    @classmethod
-    def of(cls, name: str, splits: list[dict[str, float]], share: float | None = None) -> "Row":
-        """Gathers one ``{metric: value}`` for each split."""
-        return cls(name, {key: [float(run[key]) for run in splits] for key in splits[0]}, share)
-
-    @property
-    def mean(self) -> dict[str, float]:
-        return {metric: float(np.mean(runs)) for metric, runs in self.runs.items()}
-
-    @property
-    def std(self) -> dict[str, float]:
-        """The sample standard deviation of each metric that has more than one value."""
-        return {key: float(np.std(runs, ddof=1)) for key, runs in self.runs.items() if runs[1:]}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,11 +56,11 @@ class Report:
 
     def to_text(self, *, details: bool = False) -> str:
         """Returns aligned plain text, which with ``details`` also holds :attr:`tables`."""
-        return layout.render(self, details=details, markdown=False)
+        return self._render(details, markdown=False)
 
     def to_markdown(self, *, details: bool = False) -> str:
         """As :meth:`to_text`, in Markdown."""
-        return layout.render(self, details=details, markdown=True)
+        return self._render(details, markdown=True)
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the whole report as the plain data of its JSON file."""
@@ -118,19 +88,20 @@ class Report:
             if (version := saved["version"]) == FORMAT_VERSION:
                 rows = [Row(row["name"], row["runs"], row["share"]) for row in saved["rows"]]
                 tables = {name: pd.DataFrame(**table) for name, table in saved["tables"].items()}
-                return cls(
-                    saved["title"],
-                    rows,
-                    saved["settings"],
-                    saved["notes"],
-                    tables,
-                    saved["metadata"],
-                )
+                title, settings, notes = saved["title"], saved["settings"], saved["notes"]
+                return cls(title, rows, settings, notes, tables, saved["metadata"])
         except (KeyError, TypeError, ValueError):
             raise InputError(
                 f"{path} is not a saved report. Write one as .json with evaluate or compare."
             ) from None
         raise InputError(f"{path} is a report of version {version}. Upgrade pyg-deepwalk.")
+
+    def _render(self, details: bool, markdown: bool) -> str:
+        method = self.metadata.get("method")
+        title = f"{self.title}: {method}" if method else self.title
+        settings = ", ".join(f"{k}={v}" for k, v in self.settings.items() if v is not None)
+        notes = [*self.notes, f"Settings: {settings}"]
+        return layout.render(title, self.rows, self.tables if details else {}, notes, markdown)
 
     def _save_csv(self, path: StrPath) -> None:
         frame = self.to_frame().astype(object)
@@ -148,17 +119,6 @@ def check_report_path(path: StrPath) -> str:
     if suffix not in (".json", ".csv", ".md"):
         raise InputError(f"Cannot write a report to {path}. Name a .json, .csv or .md file.")
     return suffix
-
-
-def wins(baselines: list[Row], others: list[Row], metrics: Iterable[str]) -> list[str]:
-    """Returns a note for each baseline that is best in a metric, ahead of all the other rows."""
-    won: dict[str, list[str]] = {}
-    for metric in metrics:
-        best = max([*others, *baselines], key=lambda row: row.mean[metric])
-        if best.name not in (row.name for row in others):
-            where = f" with {100 * best.share:g}% labelled" if best.share else ""
-            won.setdefault(f"{best.name} beats the vectors{where}", []).append(metric)
-    return [f"{who} in {', '.join(names)}." for who, names in won.items()]
 
 
 def _json(value: Any, indent: int | None = None) -> str:

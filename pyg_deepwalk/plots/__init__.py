@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from pyg_deepwalk.plots.matrices import heatmap as heatmap
     from pyg_deepwalk.plots.webpage import html_report as html_report
 
-#: A map of a larger graph shows a sample of so many nodes.
-MAX_NODES = 50_000
 __all__, __getattr__, __dir__ = lazy_exports(
     __name__,
     {

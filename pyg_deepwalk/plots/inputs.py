@@ -7,7 +7,7 @@ import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.evaluation.inputs import as_graph, as_labels, as_vectors
+from pyg_deepwalk.evaluation.inputs import as_labels, as_source, as_vectors, graph_for
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.io.ids import id_text
 from pyg_deepwalk.io.output import StrPath
@@ -19,18 +19,18 @@ class Nodes(NamedTuple):
     x: np.ndarray
     ids: Any
     labels: Labels | None
+    names: Any = None
 
 
 def as_nodes(vectors: Any, labels: Any, graph: Any) -> Nodes:
     """Lines the vectors up with the graph and the labels, as ``evaluate`` does."""
-    if graph is None and getattr(labels, "edge_index", None) is not None:
-        graph = labels
-    if graph is not None:
-        graph = as_graph(graph)
-        x, ids = as_vectors(vectors, graph, _needed(vectors, graph)), graph.ids
-    else:  # With no labels to match, any order will do.
-        x = as_vectors(getattr(vectors, "vectors", vectors) if labels is None else vectors)
-        ids = getattr(vectors, "ids", range(len(x)))
+    if (graph := graph_for(vectors, labels, graph)) is not None:
+        data = as_source(graph, labels)
+        x = as_vectors(vectors, data.graph, _needed(vectors, data.graph))
+        return Nodes(x, data.graph.ids, data.labels, data.names)
+    # With no labels to match, any order will do.
+    x = as_vectors(getattr(vectors, "vectors", vectors) if labels is None else vectors)
+    ids = getattr(vectors, "ids", range(len(x)))
     return Nodes(x, ids, None if labels is None else as_labels(labels, len(x)))
 
 

@@ -9,45 +9,45 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
+from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.output import StrPath
 from pyg_deepwalk.plots.colours import Colouring, colour_nodes
 from pyg_deepwalk.plots.figures import add_caption, add_legend, check_picture, finish, new_figure
 from pyg_deepwalk.plots.inputs import as_nodes
-from pyg_deepwalk.plots.projection import MAX_NODES, Projector
+from pyg_deepwalk.plots.options import Captions, Projection
+from pyg_deepwalk.plots.projection import Projector
 from pyg_deepwalk.plots.text import keep_literal, shorten
 
 _SIDE = 5
 
 
+@takes_options(Projection, Captions)
 def node_map(
-    vectors: Any,
-    labels: Any = None,
+    vectors: Embeddings | Matrix,
+    labels: LabelSource | None = None,
     path: StrPath | None = None,
     *,
-    graph: Any = None,
-    before: Any = None,
-    method: str = "tsne",
-    max_nodes: int = MAX_NODES,
-    seed: int = 0,
-    title: str = "",
-    label: str | None = None,
+    graph: GraphSource | None = None,
+    before: Embeddings | Matrix | None = None,
+    **options: Any,
 ) -> Figure:
     """Draws each node as a point, coloured by its label.
 
     Args:
-        vectors: An array, a tensor or ``Embeddings``.
-        labels: Any that ``evaluate`` takes.
+        vectors: ``Embeddings``, or an array or a tensor with one row for each node.
+        labels: Any that ``evaluate`` takes. By default, those of a dataset that is given by name.
         path: A ``.png``, ``.pdf`` or ``.svg`` file to write.
-        graph: The graph whose rows the labels follow. ``Embeddings`` line up with it by id.
+        graph: Any graph source, as for ``embed``. ``Embeddings`` are matched to it by id.
         before: The same nodes' vectors before training, for a second panel on the left.
-        method: ``tsne``, or ``pca``, which is quick.
-        max_nodes: A larger graph is sampled uniformly to this size, and the caption says so.
-        seed: Fixes the sample and the layout.
-        title: What stands above the picture.
-        label: The heading of the legend or the colour bar.
+        **options: Those of ``Projection`` and ``Captions``.
+
+    Returns:
+        The Matplotlib figure.
     """
-    projector = Projector(method, max_nodes, seed)
-    check_picture(path)
+    projector, text = split_options(options, Projector, Captions)
+    check_picture(path, labels, graph)
     nodes = as_nodes(vectors, labels, graph)
     colouring = colour_nodes(nodes.labels, len(nodes.x))
     rows, caption = projector.sample(nodes.x)
@@ -61,11 +61,11 @@ def node_map(
     colours = to_rgba_array(colouring.colours)[colouring.codes[rows[order]]]
     for axes, (name, xy) in zip(grid, points.items(), strict=True):
         _scatter(axes, xy[order], colours, name)
-        if method == "pca":
+        if projector.method == "pca":
             axes.set(xlabel="First component", ylabel="Second component")
-    _add_key(grid[-1], colouring, rows, colouring.title if label is None else label)
-    add_caption(figure, caption, 0.35 if method == "pca" else 0.12)
-    if title:
+    _add_key(grid[-1], colouring, rows, colouring.title if text.label is None else text.label)
+    add_caption(figure, caption, 0.35 if projector.method == "pca" else 0.12)
+    if title := text.title:
         keep_literal([figure.suptitle(title, y=1.02 if before is None else 1.08, va="bottom")])
     return finish(figure, path)
 

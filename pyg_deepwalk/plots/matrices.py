@@ -1,5 +1,7 @@
 """Tables as coloured grids."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
@@ -7,10 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from pyg_deepwalk.core.errors import InputError, check_choice
+from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.io.output import StrPath
 from pyg_deepwalk.plots.figures import check_picture, finish, new_figure
 from pyg_deepwalk.plots.inputs import as_report
+from pyg_deepwalk.plots.options import ConfusionOptions
 from pyg_deepwalk.plots.text import keep_literal, shorten
 
 MAX_CLASSES = 40
@@ -26,8 +30,11 @@ def heatmap(
     Args:
         table: The numbers. The names of its index and columns label the axes.
         path: A ``.png``, ``.pdf`` or ``.svg`` file to write.
-        title: What stands above the picture.
+        title: The title above the picture.
         label: What the numbers are.
+
+    Returns:
+        The Matplotlib figure.
     """
     check_picture(path)
     if not table.size or max(table.shape) > MAX_SIDE:
@@ -42,16 +49,21 @@ def heatmap(
     return finish(_grid(table, values, cells, title, label, "viridis", Normalize()), path)
 
 
+@takes_options(ConfusionOptions)
 def confusion_matrix(
-    report: Report | StrPath, path: StrPath | None = None, *, classifier: str | None = None
+    report: Report | StrPath, path: StrPath | None = None, **options: Any
 ) -> Figure:
     """Draws what each class was taken for, as shares of its test nodes and as counts.
 
     Args:
         report: A result of ``evaluate`` or its JSON file, on nodes with one class each.
         path: A ``.png``, ``.pdf`` or ``.svg`` file to write.
-        classifier: One of the report's. By default, its first.
+        **options: Those of ``ConfusionOptions``.
+
+    Returns:
+        The Matplotlib figure.
     """
+    classifier = split_options(options, ConfusionOptions)[0].classifier
     check_picture(path, report)
     report = as_report(report)
     if not (names := confusions_in(report)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
 from pyg_deepwalk.core.progress import progress
-from pyg_deepwalk.plots import MAX_NODES
+from pyg_deepwalk.plots.options import Projection
 
 logger = logging.getLogger(__name__)
 
@@ -18,18 +18,8 @@ PERPLEXITY = 30
 
 
 @dataclass(frozen=True)
-class Projector:
-    """Chooses the nodes of a map and places them. It never sees their labels.
-
-    Args:
-        method: ``tsne``, or ``pca``, which is quick and keeps only the coarse structure.
-        max_nodes: A larger graph is sampled uniformly to this size.
-        seed: Fixes the sample and the layout.
-    """
-
-    method: str = "tsne"
-    max_nodes: int = MAX_NODES
-    seed: int = 0
+class Projector(Projection):
+    """Chooses the nodes of a map and places them. It never sees their labels."""
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)

@@ -13,6 +13,9 @@ from jinja2 import Template
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
+from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import metadata_of
 from pyg_deepwalk.evaluation.layout import score_grid
 from pyg_deepwalk.evaluation.report import Report
@@ -22,41 +25,45 @@ from pyg_deepwalk.plots.curves import share_curves
 from pyg_deepwalk.plots.figures import render
 from pyg_deepwalk.plots.inputs import Nodes, as_nodes, as_report
 from pyg_deepwalk.plots.matrices import confusion_matrix, confusions_in
-from pyg_deepwalk.plots.projection import MAX_NODES, Projector
+from pyg_deepwalk.plots.options import Captions, Projection
+from pyg_deepwalk.plots.projection import Projector
 
 logger = logging.getLogger(__name__)
 
 
+@takes_options(Projection, Captions)
 def html_report(
-    vectors: Any,
-    labels: Any,
+    vectors: Embeddings | Matrix,
+    labels: LabelSource | None,
     path: StrPath,
     *,
-    graph: Any = None,
+    graph: GraphSource | None = None,
     names: Sequence[str] | None = None,
     reports: Iterable[Report | StrPath] | None = None,
-    method: str = "tsne",
-    max_nodes: int = MAX_NODES,
-    seed: int = 0,
-    title: str = "",
-    label: str | None = None,
+    **options: Any,
 ) -> None:
-    """Writes a page that loads nothing. The other arguments are those of :func:`node_map`.
+    """Writes one page with the scores and a map to zoom and search. It needs no network.
 
     Args:
-        path: An ``.html`` file.
-        names: A display name for each node, in the labels' order. By default, the ids.
+        vectors: ``Embeddings``, or an array or a tensor with one row for each node.
+        labels: Any that ``evaluate`` takes. By default, those of a dataset that is given by name.
+        path: The ``.html`` file to write.
+        graph: Any graph source, as for ``embed``. ``Embeddings`` are matched to it by id.
+        names: A display name for each node, in the graph's order. By default a dataset's own, or
+            else the ids.
         reports: The scores, as ``Report``s or their JSON files. By default, any labels are scored
             with logistic regression.
+        **options: Those of ``Projection`` and ``Captions``.
     """
-    projector = Projector(method, max_nodes, seed)
+    projector, text = split_options(options, Projector, Captions)
     given = [reports] if isinstance(reports, Report | str | Path) else list(reports or ())
-    check_page(path, *given)
+    check_page(path, labels, graph, *given)
     nodes = as_nodes(vectors, labels, graph)
+    names = nodes.names if names is None else names
     if names is not None and len(names) != len(nodes.x):
         raise InputError(f"names has {len(names):,} entries for {len(nodes.x):,} nodes.")
     rows, caption = projector.sample(nodes.x)
-    scores = _own_scores(nodes, seed) if reports is None else map(as_report, given)
+    scores = _own_scores(nodes, projector.seed) if reports is None else map(as_report, given)
     sections = [_section(report) for report in scores]
     colouring = colour_nodes(nodes.labels, len(nodes.x))
     order = colouring.greys_first(rows)
@@ -71,10 +78,10 @@ def html_report(
     }
     script = "\n".join(_asset(name) for name in ("map.js", "search.js"))
     page = Template(_asset("report.html"), autoescape=True, trim_blocks=True).render(
-        title=title or f"{metadata_of(vectors).get('method', 'Node')} embeddings",
+        title=text.title or f"{metadata_of(vectors).get('method', 'Node')} embeddings",
         caption=caption,
         colouring=colouring,
-        key_title=colouring.title if label is None else label,
+        key_title=colouring.title if text.label is None else text.label,
         entries=colouring.entries(rows),
         sections=sections,
         data=data,

@@ -138,7 +138,7 @@ def test_sweep_reads_the_grid(capsys):
         ("evaluate z.parquet --graph edges.csv", "edges.csv has no labels"),
         ("evaluate z.parquet --labels labels.csv --output labels.csv", "also an input"),
         ("evaluate z.parquet --labels labels.csv --output r.pdf", "Name a .json"),
-        ("evaluate z.parquet --labels labels.csv --shares half", "--shares takes numbers"),
+        ("evaluate z.parquet --labels labels.csv --shares half", "shares.*Expected a float.*half"),
         ("evaluate z.parquet --labels labels.csv --directed true", "Give --graph"),
         ("evaluate z.parquet --graph copurchase --label.column x", "Name it with --labels"),
         ("evaluate z.parquet --graph copurchase --traffic", "have traffic"),

@@ -3,19 +3,24 @@
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from importlib.metadata import version
 from time import perf_counter
 from typing import Any
 
+from pyg_deepwalk import __version__
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import GraphSource, LabelSource
 from pyg_deepwalk.embedder.job import Embedder
+from pyg_deepwalk.embedder.options import EMBEDDING
 from pyg_deepwalk.embedder.sweeps.files import Files, State, files_beside, key_of
 from pyg_deepwalk.embedder.sweeps.grid import Grid, name_of
-from pyg_deepwalk.embedder.sweeps.tasks import LOWER_IS_BETTER, TASKS, Task, link_task, node_task
+from pyg_deepwalk.embedder.sweeps.options import SweepOptions
+from pyg_deepwalk.embedder.sweeps.tasks import LOWER_IS_BETTER, TASKS, Task
 from pyg_deepwalk.embedder.trainers import for_scoring, trainer
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.layout import heading, scale_of
-from pyg_deepwalk.evaluation.report import Report, Row, check_report_path
+from pyg_deepwalk.evaluation.report import Report, check_report_path
+from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.io.output import StrPath, check_outputs, paths_among
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.source import Source, load_source
@@ -34,16 +39,12 @@ class SweepReport(Report):
     best: dict[str, Any] = field(default_factory=dict)
 
 
+@takes_options(SweepOptions, *EMBEDDING)
 def sweep(
-    source: Any,
+    source: GraphSource,
     grid: Mapping[str, Iterable[Any]],
     *,
-    labels: Any = None,
-    task: str = "nodes",
-    scorer: str | None = None,
-    metric: str | None = None,
-    repeats: int | None = None,
-    seed: int = 0,
+    labels: LabelSource | None = None,
     output: StrPath | None = None,
     **options: Any,
 ) -> SweepReport:
@@ -53,29 +54,31 @@ def sweep(
         source: A graph, as for :func:`~pyg_deepwalk.embed`.
         grid: The values to try for any of its training options, such as ``{"epochs": [1, 2]}``.
         labels: ``Labels``, or what ``read_labels`` takes. By default, the source's own.
-        task: ``nodes``, to predict the labels, or ``links``.
-        scorer: One classifier of ``evaluate`` or one score of ``evaluate_links``. By default
-            ``logistic`` or ``hadamard``.
-        metric: What to choose by. By default ``micro_f1``, ``r2`` for numbers, or ``auc``.
-        repeats: The number of validation splits of the nodes. By default 3.
-        seed: Fixes the splits and the training.
         output: The report's file. Beside it go the heatmaps of score and time, and the record of
             finished cells, from which a later call goes on.
-        **options: The options for reading, and the training options that all cells share.
+        **options: Those of ``SweepOptions``, and those of ``embed`` that all cells share.
+
+    Returns:
+        A report with the validation scores of each combination, and the test scores of the best
+        one. Its attribute ``best`` holds that combination.
+
+    Example:
+        >>> import networkx as nx
+        >>> report = sweep(nx.karate_club_graph(), {"epochs": [1, 2]}, task="links")
+        >>> [row.name for row in report.rows]
+        ['epochs=1', 'epochs=2', 'test']
     """
-    plan, seed = Grid(grid), check_int("seed", seed, 0)
-    check_choice("task", task, TASKS)
+    own = [item.name for item in (*fields(SweepOptions), *fields(ReadOptions))]
+    given = {name: options.pop(name) for name in own if name in options}
+    how, reading = split_options(given, SweepOptions, ReadOptions)
+    plan, seed = Grid(grid), check_int("seed", how.seed, 0)
+    task = check_choice("task", how.task, TASKS)
     values = [*options.values(), *(value for cell in plan.cells for value in cell.values())]
     files = _checked_files(output, paths_among(source, labels, *values))
     state = State(files and files.state)
-    names = [item.name for item in fields(ReadOptions) if item.name in options]
-    reading = ReadOptions(**{name: options.pop(name) for name in names})
     data = load_source(source, reading, labels)
-    if task == "nodes":
-        job = node_task(data.graph, data.labels, scorer, repeats, seed)
-    else:
-        job = link_task(data.graph, scorer, repeats, seed)
-    metric = check_choice("metric", metric or job.metrics[0], job.metrics)
+    job = TASKS[task](data, how.scorer, how.repeats, seed)
+    metric = check_choice("metric", how.metric or job.metrics[0], job.metrics)
     cells = {name_of(cell): {**options, "seed": seed, **cell} for cell in plan.cells}
     keys = _keys(data, job, cells, seed)
     rows, winner, vectors = _validate(data, job, cells, keys, state, metric)
@@ -107,16 +110,8 @@ def _checked_files(output: StrPath | None, inputs: list[StrPath]) -> Files | Non
 
 def _keys(data: Source, job: Task, cells: dict[str, dict[str, Any]], seed: int) -> dict[str, str]:
     """Checks each cell, and returns the key of all that its scores depend on."""
-    shared = key_of(
-        version("pyg-deepwalk"),
-        job.graph.fingerprint,
-        job.graph.rowptr,
-        job.graph.col,
-        job.graph.weight,
-        job.truth,
-        job.settings,
-        seed,
-    )
+    edges = job.graph.fingerprint, job.graph.rowptr, job.graph.col, job.graph.weight
+    shared = key_of(__version__, *edges, job.truth, job.settings, seed)
     keys = {}
     for name, options in cells.items():
         try:

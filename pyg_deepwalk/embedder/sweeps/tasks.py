@@ -12,8 +12,8 @@ from pyg_deepwalk.evaluation.inputs import as_labels
 from pyg_deepwalk.evaluation.links.scores import SCORES
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
+from pyg_deepwalk.readers.source import Source
 
-TASKS = ("nodes", "links")
 LOWER_IS_BETTER = ("mae", "rmse")
 _CLASS_METRICS = ("micro_f1", "macro_f1", "weighted_f1", "accuracy")
 _LINK_METRICS = ("auc", "ap", "hits@10", "hits@100", "mrr")
@@ -41,13 +41,11 @@ class Task(NamedTuple):
     notes: list[str]
 
 
-def node_task(
-    graph: Graph, labels: Any, scorer: str | None, repeats: int | None, seed: int
-) -> Task:
+def node_task(data: Source, scorer: str | None, repeats: int | None, seed: int) -> Task:
     """Classification or regression."""
-    if labels is None:
+    if data.labels is None:
         raise InputError('There are no labels to predict. Give labels, or task="links".')
-    labels = as_labels(labels, graph.num_nodes)
+    graph, labels = data.graph, as_labels(data.labels, data.graph.num_nodes)
     classifier = check_choice("scorer", scorer or "logistic", CLASSIFIERS)
     # Validation keeps only the first split's test nodes out, so the test must be that one split.
     counts = {"validation": 3 if repeats is None else repeats, "test": 1}
@@ -65,14 +63,12 @@ def node_task(
     return Task(graph, score, metrics, settings, labels.y, labels, notes)
 
 
-def link_task(graph: Graph, scorer: str | None, repeats: int | None, seed: int) -> Task:
+def link_task(data: Source, scorer: str | None, repeats: int | None, seed: int) -> Task:
     """Link prediction on the default split."""
     if repeats is not None:
         raise InputError("Link prediction has one set of validation edges. Drop repeats.")
-    name, split = (
-        check_choice("scorer", scorer or "hadamard", SCORES),
-        split_edges(graph, seed=seed),
-    )
+    name = check_choice("scorer", scorer or "hadamard", SCORES)
+    split = split_edges(data, seed=seed)
 
     def score(vectors: Embeddings, part: str) -> Report:
         return evaluate_links(vectors, split, part=part, scores=[name], baselines=[], seed=seed)
@@ -80,3 +76,6 @@ def link_task(graph: Graph, scorer: str | None, repeats: int | None, seed: int) 
     settings = {"scorer": name, "split": split.settings}
     notes = ["Each cell trains without the validation and test edges."]
     return Task(split.train, score, _LINK_METRICS, settings, split.whole, split, notes)
+
+
+TASKS = {"nodes": node_task, "links": link_task}

@@ -1,6 +1,6 @@
 """Link prediction on held-out edges."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,27 +8,26 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import Matrix
 from pyg_deepwalk.embeddings.leaks import read_record, seen_by
+from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import PARTS, as_vectors, check_choices, is_method, metadata_of
 from pyg_deepwalk.evaluation.links.metrics import link_metrics
 from pyg_deepwalk.evaluation.links.scores import HEURISTICS, SCORES, heuristic_scores, vector_scores
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
+from pyg_deepwalk.evaluation.options import LinkOptions
 from pyg_deepwalk.evaluation.pairs import distinct, linked_pairs, simple_adjacency, unpack
-from pyg_deepwalk.evaluation.report import Report, Row, wins
+from pyg_deepwalk.evaluation.report import Report
+from pyg_deepwalk.evaluation.rows import Row, wins
 from pyg_deepwalk.evaluation.threads import map_threads
 
 BASELINES = (*HEURISTICS, "random")
 
 
+@takes_options(LinkOptions)
 def evaluate_links(
-    vectors: Any,
-    split: EdgeSplit,
-    *,
-    part: str = "test",
-    scores: Iterable[str] = SCORES,
-    baselines: Iterable[str] = BASELINES,
-    hits: Sequence[int] = (10, 100),
-    seed: int = 0,
+    vectors: Embeddings | Matrix | Callable, split: EdgeSplit, **options: Any
 ) -> Report:
     """Scores how well vectors that were trained on ``split.train`` find the held-out edges.
 
@@ -36,32 +35,37 @@ def evaluate_links(
         vectors: An array or tensor in the rows of ``split.train``, or ``Embeddings`` with its ids.
             Or a function from that graph to vectors, which is run once all else is checked.
         split: From :func:`split_edges` or :meth:`EdgeSplit.load`.
-        part: ``"validation"`` or ``"test"``.
-        scores: Any of ``dot`` and ``cosine``, and of ``hadamard``, ``average``, ``l1`` and ``l2``,
-            which each feed a logistic regression that is fitted on training pairs.
-        baselines: Any of ``common_neighbors``, ``adamic_adar``, ``preferential_attachment`` and
-            ``random``, which puts random vectors through each of ``scores``.
-        hits: The values of k for Hits@k.
-        seed: Fixes the random vectors.
+        **options: Those of ``LinkOptions``.
+
+    Returns:
+        A report with AUC, AP, Hits@k and MRR for each score and each baseline.
 
     Raises:
         InputError: If the vectors say that they or their features were trained on another graph.
+
+    Example:
+        >>> import networkx as nx
+        >>> from pyg_deepwalk import embed
+        >>> graph = nx.karate_club_graph()
+        >>> from pyg_deepwalk.evaluation import split_edges
+        >>> split = split_edges(graph)
+        >>> report = evaluate_links(embed(split.train, seed=0), split, scores=["cosine"])
+        >>> report.rows[0].name
+        'cosine'
     """
+    (how,) = split_options(options, LinkOptions)
     if not isinstance(split, EdgeSplit):
-        raise InputError(
-            f"split must be an EdgeSplit, not {type(split).__name__}. See split_edges."
-        )
-    check_choice("part", part, PARTS)
-    scores = check_choices("scores", scores, SCORES)
-    baselines = check_choices("baselines", baselines, BASELINES)
-    hits = [check_int("hits", k) for k in np.ravel(hits).tolist()]
-    seed = check_int("seed", seed, 0)
+        raise InputError(f"split must be an EdgeSplit (see split_edges), not {type(split)}.")
+    part, seed = check_choice("part", how.part, PARTS), check_int("seed", how.seed, 0)
+    scores = check_choices("scores", how.scores, SCORES)
+    baselines = check_choices("baselines", how.baselines, BASELINES)
+    hits = [check_int("hits", k) for k in np.ravel(how.hits).tolist()]
     if not scores:
         raise InputError(f"scores is empty. Name any of {', '.join(SCORES)}.")
     if not (count := split.positives[part].shape[1]):
         raise InputError(f"This split has no {part} edges. Split again with {part} above 0.")
     trained_here = is_method(vectors)
-    vectors = vectors(split.train) if trained_here else vectors
+    vectors = vectors(split.train) if callable(vectors) and trained_here else vectors
     metadata = metadata_of(vectors)
     _check_origin(metadata, split, "These vectors")
     notes = []

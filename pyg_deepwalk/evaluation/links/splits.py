@@ -9,11 +9,15 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from pyg_deepwalk.core.errors import InputError, check_int, check_positive
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.evaluation.inputs import as_graph
+from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import GraphSource
+from pyg_deepwalk.evaluation.inputs import is_data
 from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges
 from pyg_deepwalk.evaluation.links.split_files import read_split, write_split
+from pyg_deepwalk.evaluation.options import SplitOptions
 from pyg_deepwalk.evaluation.pairs import among, linked_pairs, pack, unpack
 from pyg_deepwalk.io.output import StrPath
+from pyg_deepwalk.readers.source import load_source
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,17 +53,29 @@ class EdgeSplit:
         return f"EdgeSplit({sizes})"
 
 
-def split_edges(
-    graph: Any, *, validation: float = 0.05, test: float = 0.10, seed: int = 0
-) -> EdgeSplit:
-    """Holds out shares of the linked pairs of a ``Graph`` or ``Data``, and draws non-edges.
+@takes_options(SplitOptions)
+def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
+    """Holds out some of the linked pairs of nodes, and draws as many pairs that are not linked.
 
     All edges between two nodes, in either direction, stay or go together. A random spanning forest
-    and all self-loops stay, so every component stays whole. ``validation`` may be 0.
+    and all self-loops stay, so every component stays connected.
+
+    Args:
+        graph: Any graph source, as for ``embed``. A ``Graph`` or ``Data`` is taken as it is.
+        **options: Those of ``SplitOptions``.
+
+    Returns:
+        The training graph, and the pairs for training, validation and testing.
+
+    Example:
+        >>> import networkx as nx
+        >>> split_edges(nx.karate_club_graph(), test=0.2)
+        EdgeSplit(train=58, validation=4, test=16)
     """
-    graph = as_graph(graph)
-    test, seed = check_positive("test", test, 1), check_int("seed", seed, 0)
-    validation = 0.0 if validation == 0 else check_positive("validation", validation, 1)
+    (how,) = split_options(options, SplitOptions)
+    graph = Graph.from_data(graph) if is_data(graph) else load_source(graph).graph
+    test, seed = check_positive("test", how.test, 1), check_int("seed", how.seed, 0)
+    validation = 0.0 if how.validation == 0 else check_positive("validation", how.validation, 1)
     if validation + test >= 1:
         raise InputError(
             "validation and test must leave edges to train on. Keep their sum below 1."

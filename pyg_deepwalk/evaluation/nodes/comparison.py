@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -13,25 +13,21 @@ from sklearn.preprocessing import normalize
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
 from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.progress import progress
+from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
+from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.evaluation import inputs
 from pyg_deepwalk.evaluation.baselines.edge_cluster import edge_cluster
 from pyg_deepwalk.evaluation.baselines.eigen import modularity, spectral
 from pyg_deepwalk.evaluation.baselines.voting import majority, wvrn
-from pyg_deepwalk.evaluation.inputs import (
-    as_graph,
-    as_labels,
-    as_vectors,
-    check_choices,
-    check_unseen,
-    is_method,
-    metadata_of,
-    origin_notes,
-)
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
 from pyg_deepwalk.evaluation.nodes.evaluate import Predictor, run_splits, vector_predictor
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
+from pyg_deepwalk.evaluation.options import COMPARE, CompareOptions
 from pyg_deepwalk.evaluation.pairs import undirected_view
-from pyg_deepwalk.evaluation.report import Report, Row, wins
+from pyg_deepwalk.evaluation.report import Report
+from pyg_deepwalk.evaluation.rows import Row, wins
 
 logger = logging.getLogger(__name__)
 
@@ -45,51 +41,60 @@ MAX_EIGEN_WORK = 50_000 * 500**2
 ROW_LENGTH = math.sqrt(10)
 
 
+@takes_options(*COMPARE)
 def compare(
-    graph: Any,
-    labels: Any,
-    vectors: Any = None,
+    graph: GraphSource,
+    labels: LabelSource | None = None,
+    vectors: Mapping[str, Embeddings | Matrix | Callable] | Embeddings | Matrix | None = None,
     *,
     seconds: Mapping[str, float] | None = None,
-    baselines: Iterable[str] = BASELINES,
-    baseline_dim: int = 500,
-    classifier: str = "logistic",
-    part: str = "test",
-    shares: Sequence[float] | None = None,
-    folds: int | None = None,
-    repeats: int | None = None,
-    seed: int = 0,
+    **options: Any,
 ) -> Report:
     """Scores sets of vectors and the baselines on the splits that :func:`evaluate` would draw.
 
     Args:
-        graph: A ``Graph`` or ``Data``. The baselines use its weights and ignore direction.
-        labels: As for :func:`evaluate`, in the graph's rows.
+        graph: Any graph source, as for ``embed``. Baselines use weights and ignore direction.
+        labels: A file, a table or a mapping of ids and labels, as for ``read_labels``. Or in the
+            order of the nodes: ``Labels``, a ``Data``, or a ``y`` that holds a class, a 0/1 row or
+            a float for each node. By default, those of the graph.
         vectors: A ``dict`` from a row's name to its vectors, or one set of vectors. In place of
             a set, a function from the graph to vectors is run and timed once all else is checked.
         seconds: How long each named set took to make, for the table.
-        baselines: Any of ``SpectralClustering``, ``Modularity``, ``EdgeCluster``, ``wvRN`` and
-            ``Majority``.
-        baseline_dim: The dimensions of the first three. The first two take at most num_nodes / 4.
-        classifier: What is fitted on the vectors and on those three.
-        part: As for :func:`evaluate`, like ``shares``, ``folds``, ``repeats`` and ``seed``.
+        **options: Those of ``COMPARE``.
+
+    Returns:
+        A report with a row for each set of vectors and each baseline.
+
+    Example:
+        >>> import networkx as nx
+        >>> from pyg_deepwalk import embed
+        >>> graph = nx.karate_club_graph()
+        >>> clubs = nx.get_node_attributes(graph, "club")
+        >>> report = compare(graph, clubs, embed(graph, seed=0), baselines=["Majority"])
+        >>> [row.name for row in report.rows]
+        ['DeepWalk', 'Majority']
     """
-    protocol, graph = Protocol(part, shares, folds, repeats, seed), as_graph(graph)
-    labels = as_labels(labels, graph.num_nodes)
-    baselines = check_choices("baselines", baselines, BASELINES)
-    dims = _dimensions(baseline_dim, graph.num_nodes, baselines)
+    how, protocol = split_options(options, CompareOptions, Protocol)
+    graph, labels = inputs.labelled_source(graph, labels)
+    baselines, classifier = (
+        inputs.check_choices("baselines", how.baselines, BASELINES),
+        how.classifier,
+    )
+    dims = _dimensions(how.baseline_dim, graph.num_nodes, baselines)
     splits = protocol.splits(labels)
     check_size(check_choice("classifier", classifier, CLASSIFIERS), splits)
     named, times = _named(vectors, baselines, seconds or {}), dict(seconds or {})
     predictors: dict[str, Any] = dict.fromkeys(named)
-    for name in sorted(named, key=lambda name: is_method(named[name])):  # Faults before training.
-        if is_method(named[name]):
+    for name in sorted(
+        named, key=lambda name: inputs.is_method(named[name])
+    ):  # Faults before training.
+        if inputs.is_method(named[name]):
             logger.info("Embedding with %s", name)
             start = perf_counter()
             named[name] = named[name](graph)
             times[name] = perf_counter() - start
-        x = as_vectors(named[name], graph, labels.known)
-        check_unseen(named[name], x, labels, f"The vectors of {name}")
+        x = inputs.as_vectors(named[name], graph, labels.known)
+        inputs.check_unseen(named[name], x, labels, f"The vectors of {name}")
         predictors[name] = vector_predictor(classifier, x, labels)
     adjacency, notes = undirected_view(graph)
     for name in baselines:
@@ -111,10 +116,10 @@ def compare(
         notes += wins(new[len(named) :], new[: len(named)], metrics) if named else []
         rows += new
     settings = {"classifier": classifier, "baselines": baselines, "baseline_dim": dims}
-    metadata = {"vectors": {name: metadata_of(each) for name, each in named.items()}}
+    metadata = {"vectors": {name: inputs.metadata_of(each) for name, each in named.items()}}
     for name, about in metadata["vectors"].items():
         notes += [f"{name} is {about['method']}."] if about.get("method", name) != name else []
-        notes += origin_notes(named[name], graph, f"The vectors of {name}")
+        notes += inputs.origin_notes(named[name], graph, f"The vectors of {name}")
     settings |= protocol.settings(labels)
     return Report("Comparison", rows, settings, protocol.notes(labels) + notes, metadata=metadata)
 
@@ -135,7 +140,7 @@ def _dimensions(dim: int, num_nodes: int, baselines: list[str]) -> dict[str, int
 
 def _named(vectors: Any, baselines: list[str], seconds: Mapping[str, float]) -> dict[str, Any]:
     if vectors is not None and not isinstance(vectors, Mapping):
-        vectors = {metadata_of(vectors).get("method", "vectors"): vectors}
+        vectors = {inputs.metadata_of(vectors).get("method", "vectors"): vectors}
     named = dict(vectors or {})
     if not named and not baselines:
         raise InputError("There is nothing to compare. Give vectors or baselines.")

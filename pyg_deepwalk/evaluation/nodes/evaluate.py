@@ -1,7 +1,7 @@
 """Node classification and regression."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -10,19 +10,16 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.evaluation.inputs import (
-    as_graph,
-    as_labels,
-    as_vectors,
-    check_choices,
-    check_unseen,
-    metadata_of,
-    origin_notes,
-)
+from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
+from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.evaluation import inputs
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size, fit_predict
 from pyg_deepwalk.evaluation.nodes.metrics import class_tables, node_metrics, top_labels
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
-from pyg_deepwalk.evaluation.report import Report, Row
+from pyg_deepwalk.evaluation.options import EVALUATE, EvaluateOptions
+from pyg_deepwalk.evaluation.report import Report
+from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.evaluation.threads import map_threads
 
 logger = logging.getLogger(__name__)
@@ -39,46 +36,49 @@ class Outcome(NamedTuple):
     seconds: float
 
 
+@takes_options(*EVALUATE)
 def evaluate(
-    vectors: Any,
-    labels: Any,
+    vectors: Embeddings | Matrix,
+    labels: LabelSource | None = None,
     *,
-    graph: Any = None,
-    classifiers: Iterable[str] = ("logistic", "mlp"),
-    part: str = "test",
-    shares: Sequence[float] | None = None,
-    folds: int | None = None,
-    repeats: int | None = None,
-    seed: int = 0,
+    graph: GraphSource | None = None,
+    **options: Any,
 ) -> Report:
     """Scores how well the vectors predict the labels, by default on five stratified 80/20 splits.
 
     Args:
-        vectors: An array, a tensor or ``Embeddings``.
-        labels: ``Labels``, a ``Data``, or a ``y``: for each node a class, a 0/1 row, or a float.
-        graph: The graph whose rows the labels follow. ``Embeddings`` line up with it by id.
-        classifiers: Any of ``logistic``, ``mlp``, ``svm``, ``knn``, ``tree`` and ``forest``, or
-            ``all``. For numbers each is its regression form, and ``logistic`` becomes ``ridge``.
-        part: ``"validation"`` sets the first split's test nodes aside and splits the others again.
-        shares: The shares of the labelled nodes to train on, for a curve.
-        folds: The number of folds, for stratified cross-validation.
-        repeats: How often to draw the splits: 5 by default, or once with ``folds``.
-        seed: Fixes the splits and the models.
+        vectors: ``Embeddings``, or an array or a tensor with one row for each node.
+        labels: A file, a table or a mapping of ids and labels, as for ``read_labels``. Or in the
+            order of the nodes: ``Labels``, a ``Data``, or a ``y`` that holds a class, a 0/1 row or
+            a float for each node. By default, those of the graph.
+        graph: Any graph source, as for ``embed``. ``Embeddings`` are matched to it by id.
+        **options: Those of ``EVALUATE``.
+
+    Returns:
+        A report with a row for each classifier, and tables of the scores of each class.
+
+    Example:
+        >>> import networkx as nx
+        >>> from pyg_deepwalk import embed
+        >>> graph = nx.karate_club_graph()
+        >>> clubs = nx.get_node_attributes(graph, "club")
+        >>> report = evaluate(embed(graph, seed=0), clubs, classifiers=["logistic"])
+        >>> report.scores["logistic/accuracy"] > 0.8
+        True
     """
-    protocol = Protocol(part, shares, folds, repeats, seed)
-    names = check_choices("classifiers", classifiers, CLASSIFIERS)
+    how, protocol = split_options(options, EvaluateOptions, Protocol)
+    names = inputs.check_choices("classifiers", how.classifiers, CLASSIFIERS)
     if not names:
         raise InputError(f"classifiers is empty. Name any of {', '.join(CLASSIFIERS)}.")
-    if graph is None and getattr(labels, "edge_index", None) is not None:
-        graph = labels
-    if graph is None:
-        x = as_vectors(vectors)
-        labels = as_labels(labels, len(x))
+    graph = inputs.graph_for(vectors, labels, graph)
+    if graph is None and labels is not None:
+        x = inputs.as_vectors(vectors)
+        labels = inputs.as_labels(labels, len(x))
     else:
-        graph = as_graph(graph)
-        labels = as_labels(labels, graph.num_nodes)
-        x = as_vectors(vectors, graph, labels.known)
-    check_unseen(vectors, x, labels)
+        nodes = inputs.without_edges(vectors) if graph is None else graph
+        graph, labels = inputs.labelled_source(nodes, labels)
+        x = inputs.as_vectors(vectors, graph, labels.known)
+    inputs.check_unseen(vectors, x, labels)
     splits = protocol.splits(labels)
     for name in names:
         check_size(name, splits)
@@ -101,8 +101,8 @@ def evaluate(
 
     title = "Node regression" if labels.kind == "numeric" else "Node classification"
     settings = {"classifiers": names, **protocol.settings(labels), "embedding_dim": x.shape[1]}
-    notes = protocol.notes(labels) + origin_notes(vectors, graph)
-    return Report(title, rows, settings, notes, tables, metadata_of(vectors))
+    notes = protocol.notes(labels) + inputs.origin_notes(vectors, graph)
+    return Report(title, rows, settings, notes, tables, inputs.metadata_of(vectors))
 
 
 def vector_predictor(classifier: str, x: Any, labels: Labels, *, scale: bool = True) -> Predictor:

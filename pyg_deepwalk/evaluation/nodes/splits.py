@@ -9,6 +9,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int, check_positive
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation.inputs import PARTS
+from pyg_deepwalk.evaluation.options import NodeSplitOptions
 
 TRAIN_SHARE = 0.8
 VALIDATION_SHARE = 0.2
@@ -23,27 +24,20 @@ class NodeSplit(NamedTuple):
     seed: int
 
 
-@dataclass
-class Protocol:
+@dataclass(frozen=True)
+class Protocol(NodeSplitOptions):
     """The checked splitting options of :func:`evaluate`."""
-
-    part: str = "test"
-    shares: Sequence[float] | None = None
-    folds: int | None = None
-    repeats: int | None = None
-    seed: int = 0
 
     def __post_init__(self) -> None:
         check_choice("part", self.part, PARTS)
-        self.seed = check_int("seed", self.seed, 0)
-        if self.repeats is None:
-            self.repeats = 5 if self.folds is None else 1
-        self.repeats = check_int("repeats", self.repeats)
+        checked, usual = vars(self), 5 if self.folds is None else 1
+        checked["seed"] = check_int("seed", self.seed, 0)
+        checked["repeats"] = check_int("repeats", usual if self.repeats is None else self.repeats)
         if self.folds is not None:
-            self.folds = check_int("folds", self.folds, 2)
+            checked["folds"] = check_int("folds", self.folds, 2)
         if self.shares is not None:
             shares = np.ravel(self.shares).tolist()
-            self.shares = sorted({check_positive("shares", share, 1) for share in shares})
+            checked["shares"] = sorted({check_positive("shares", share, 1) for share in shares})
         if self.folds and self.shares:
             raise InputError("folds and shares are two ways to split the nodes. Give one of them.")
 

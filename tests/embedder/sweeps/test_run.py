@@ -25,7 +25,7 @@ GRID = {"walk_length": [2, 20], "epochs": [1, 3]}
 def trained(monkeypatch):
     """The options of each cell that is trained."""
     calls, train = [], run._train
-    monkeypatch.setattr(run, "_train", lambda job, cell: calls.append(cell) or train(job, cell))
+    monkeypatch.setattr(run, "_train", lambda *job: calls.append(job[-1]) or train(*job))
     return calls
 
 

@@ -1,0 +1,111 @@
+"""The options of the evaluations. Imports nothing heavy, so that ``--help`` is quick."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class NodeSplitOptions:
+    """How the labelled nodes are split.
+
+    Args:
+        part: test, or validation for choosing settings. validation sets the test nodes of the first
+            split aside, and splits the other nodes again.
+        shares: Train ratios, for a curve: the fractions of the labelled nodes to train on.
+            By default 0.8.
+        folds: The number of folds, for stratified cross-validation.
+        repeats: How many times the splits are drawn. By default 5, or once with folds.
+        seed: The seed of the splits and of the models.
+    """
+
+    part: str = "test"
+    shares: Sequence[float] | None = None
+    folds: int | None = None
+    repeats: int | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class EvaluateOptions:
+    """What predicts the labels.
+
+    Args:
+        classifiers: all, or any of logistic, mlp, svm, knn, tree and forest. For numeric labels
+            each is used for regression, and logistic becomes ridge.
+    """
+
+    classifiers: Sequence[str] = ("logistic", "mlp")
+
+
+@dataclass(frozen=True)
+class CompareOptions:
+    """What the vectors are compared with.
+
+    Args:
+        baselines: all, none, or any of SpectralClustering, Modularity, EdgeCluster, wvRN and
+            Majority.
+        baseline_dim: The dimensions of the first three baselines. The first two use at most a
+            quarter of the number of nodes.
+        classifier: What is fitted on the vectors and on those three baselines: logistic, mlp, svm,
+            knn, tree or forest.
+    """
+
+    baselines: Sequence[str] = ("all",)
+    baseline_dim: int = 500
+    classifier: str = "logistic"
+
+
+EVALUATE = (EvaluateOptions, NodeSplitOptions)
+COMPARE = (CompareOptions, NodeSplitOptions)
+
+
+@dataclass(frozen=True)
+class SplitOptions:
+    """How the edges are split.
+
+    Args:
+        validation: The fraction of the edges that is held out for validation. It may be 0.
+        test: The fraction of the edges that is held out for testing.
+        seed: The seed of the split.
+    """
+
+    validation: float = 0.05
+    test: float = 0.10
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class LinkOptions:
+    """How link prediction is scored.
+
+    Args:
+        part: test, or validation for choosing settings.
+        scores: all, or any of dot, cosine, hadamard, average, l1 and l2. The last four each feed a
+            logistic regression that is fitted on training pairs.
+        baselines: all, none, or any of common_neighbors, adamic_adar, preferential_attachment and
+            random, which puts random vectors through each of the scores.
+        hits: The values of k for Hits@k.
+        seed: The seed of all that is random, such as the random baseline.
+    """
+
+    part: str = "test"
+    scores: Sequence[str] = ("all",)
+    baselines: Sequence[str] = ("all",)
+    hits: Sequence[int] = (10, 100)
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class ClusterOptions:
+    """How communities are found.
+
+    Args:
+        num_clusters: The k of k-means. By default the number of classes, or with no labels the
+            number of Louvain's communities that hold at least a thousandth of the nodes.
+        repeats: The number of runs of each method.
+        seed: The seed of the runs.
+    """
+
+    num_clusters: int | None = None
+    repeats: int = 3
+    seed: int = 0

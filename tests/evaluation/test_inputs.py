@@ -1,0 +1,48 @@
+"""The evaluations take any graph source, and match labels to it by id."""
+
+import doctest
+from importlib import import_module
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from pyg_deepwalk import Embeddings, InputError
+from pyg_deepwalk.evaluation import cluster, compare, evaluate, split_edges
+
+
+@pytest.mark.parametrize("form", ["file", "frame", "networkx"])
+@pytest.mark.parametrize("labels", ["file", "frame", "series", "mapping"])
+def test_any_source_with_labels_in_another_order(form, labels, tmp_path):
+    graph = nx.relabel_nodes(nx.karate_club_graph(), "n{}".format)
+    clubs = pd.Series(nx.get_node_attributes(graph, "club")).sample(frac=1, random_state=0)
+    exact = Embeddings(list(clubs.index), np.eye(2)[(clubs == "Officer").astype(int)])
+    edges, table = nx.to_pandas_edgelist(graph), pd.DataFrame({"id": clubs.index, "label": clubs})
+    edges.to_csv(tmp_path / "edges.csv", index=False)
+    table.to_csv(tmp_path / "labels.csv", index=False)
+    source = {"file": tmp_path / "edges.csv", "frame": edges, "networkx": graph}[form]
+    forms = {"file": tmp_path / "labels.csv", "frame": table, "mapping": dict(clubs)}
+    y = forms.get(labels, clubs)
+    report = evaluate(exact, y, graph=source, classifiers="logistic", repeats=1)
+    assert report.scores["logistic/accuracy"] == 1
+    assert compare(source, y, exact, baselines=[], repeats=1).scores["vectors/accuracy"] == 1
+    assert cluster(exact, source, y, repeats=1).scores["kmeans/nmi"] == 1
+    assert sum(part.shape[1] for part in split_edges(source).positives.values()) == len(edges)
+    with pytest.raises(InputError, match="no labels"):
+        evaluate(exact, graph=source)
+
+
+@pytest.mark.parametrize(
+    "module",
+    [
+        "evaluation.nodes.evaluate",
+        "evaluation.nodes.comparison",
+        "evaluation.links.evaluate",
+        "evaluation.links.splits",
+        "embedder.sweeps.run",
+    ],
+)
+def test_the_examples(module):
+    failed, attempted = doctest.testmod(import_module(f"pyg_deepwalk.{module}"))
+    assert attempted > failed == 0
