@@ -101,7 +101,7 @@ def test_python_guards_frames_and_numbers(nodes):
     report = sweep("g.csv", {"epochs": [1]}, labels=labels, features=features, **SMALL)
     assert report.rows[-1].mean["r2"] < 0.1
     assert report.metadata["features"]["columns"] == ["age", "churned"]
-    graph = load_source("g.csv")[0].graph
+    graph = load_source("g.csv").graph
     y = nodes.churned.to_numpy()[[int(node[1:]) for node in graph.ids]]
     with pytest.raises(InputError, match="a copy of the labels"):
         compare(graph, y, partial(embed, features=nodes, **SMALL), baselines=[])
@@ -121,7 +121,7 @@ def test_vectors_that_blend_the_labels_in_are_refused_later(nodes):
     ):
         with pytest.raises(SystemExit, match="the column 'churned' blended in"):
             main(command)
-    graph, vectors = load_source("g.csv")[0].graph, Embeddings.load("z.parquet")
+    graph, vectors = load_source("g.csv").graph, Embeddings.load("z.parquet")
     with pytest.raises(InputError, match="blended in"):
         cluster(vectors, graph, read_labels(nodes, graph.ids, column="churned"))
     other = read_labels(nodes.assign(label=nodes.index % 2), graph.ids)
@@ -178,7 +178,7 @@ def test_features_from_the_whole_graph_are_refused_before_training(whole, monkey
 
 
 def test_embeddings_serve_as_features_if_they_saw_the_training_graph_alone():
-    graph = load_source("g.csv")[0].graph
+    graph = load_source("g.csv").graph
     split = split_edges(graph)
     method = partial(embed, features=embed(split.train, **SMALL), **SMALL)
     assert evaluate_links(method, split, scores="dot", baselines=[]).settings["embedding_dim"] == 16
