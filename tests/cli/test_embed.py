@@ -60,7 +60,7 @@ def test_walks_follow_edges_and_serve_as_sequences():
         ("embed edges.csv --output v.csv --smooth many", "smooth"),
         ("embed edges.csv --output v.csv --features table.csv", "feature_columns"),
         ("embed edges.csv --output v.csv --features true", "no features of its own"),
-        ("embed edges.csv --output v.csv --sequences true --directed true", "encoding alone"),
+        ("embed edges.csv --output v.csv --sequences true --directed true", "take only encoding"),
     ],
 )
 def test_a_mistake_gets_one_line_before_training(monkeypatch, line, message):
