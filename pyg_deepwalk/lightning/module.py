@@ -123,7 +123,8 @@ class LitDeepWalk(LightningModule):
             module = ShardedDeepWalk.agreed if split else DeepWalk
             options = self._options | {"features": data.features}
             embedder = Embedder.build(module, data.train_source(), options)
-            embedder.held_out = data.split and data.data.graph.without(data.train_graph)
+            if data.link_prediction:
+                embedder.held_out = data.data.graph.without(data.train_graph)
         elif split and self.model.shard is None:
             embedder = replace(embedder, model=ShardedDeepWalk.of(self.model))
         checkpoints.check_same_graph(embedder.model.graph, data.train_graph)

@@ -24,9 +24,10 @@ def score(
 ) -> list["evaluation.Report"]:
     """Scores the labels if there are any, and the held-out edges if there are any."""
     how: dict[str, Any] = {"part": part, "seed": data.split_seed}
-    reports, nodes = [], how | {"classifiers": classifiers, "repeats": repeats}
+    reports = []
     if data.data.labels is not None:
-        reports.append(evaluation.evaluate(vectors, data.data.labels, **nodes))
+        nodes: dict[str, Any] = {"classifiers": classifiers, "repeats": repeats}
+        reports.append(evaluation.evaluate(vectors, data.data.labels, **nodes, **how))
         if data.split is not None:
             reports[0].notes.append("The vectors were trained without the held-out edges.")
     if data.split is not None:

@@ -60,8 +60,30 @@ def test_sharpening_gives_what_embed_gives_and_reports_name_it(capsys):
         main(["fit", "--ckpt_path", CHECKPOINT, "--data.features=false"])
 
 
+def test_sequences_give_what_embed_gives_with_its_epochs_also_after_a_resume():
+    rows = np.random.default_rng(0).integers(60, size=(300, 9))
+    Path("carts.txt").write_text("".join(" ".join(map(str, r)) + "\n" for r in rows) + "x x\n")
+    expected = embed("carts.txt", sequences=True, embedding_dim=16, seed=3)
+    assert expected.metadata["epochs"] > 2
+    args = [*FIT, "--data.graph=carts.txt", "--data.sequences=true", "--seed_everything=3"]
+    main([*args, "--output=whole.npz"])
+    main([*args, "--trainer.max_steps=2", "--checkpoint.dirpath=."])
+    main(["fit", "--ckpt_path=last.ckpt", "--output=resumed.npz"])
+    for name in ("whole.npz", "resumed.npz"):
+        np.testing.assert_array_equal(Embeddings.load(name).vectors, expected.vectors)
+    with pytest.raises(SystemExit, match="cannot be held out of sequences"):
+        main([*args, "--data.link_prediction=true"])
+
+
+def test_switches_work_without_a_value():
+    scoring = ["--data.labels=labels.csv", "--data.label.column=sort", "--model.repeats=1"]
+    main([*FIT, "--data.directed", "--then_test", *scoring, "--model.classifiers=logistic"])
+    assert Embedder.load(CHECKPOINT).reading.directed
+    assert scores("test-node-classification")["logistic"]["accuracy"] > 0.85
+
+
 def test_a_checkpoint_finds_its_labels_and_its_split_again(capsys):
-    labels = ["--data.labels=labels.csv", "--data.label.column=sort"]
+    labels = ["--data.labels=labels.csv", "--data.label.column=sort", "--model.repeats=2"]
     main([*FIT, *labels, "--data.link_prediction=true", "--data.split_seed=4", "--then_test=true"])
     main(["test", "--ckpt_path", CHECKPOINT])
     main(["validate", "--ckpt_path", CHECKPOINT])
@@ -157,6 +179,7 @@ def test_a_run_that_inherits_an_ignored_sigint_keeps_ignoring_it(monkeypatch):
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run_leaves_a_whole_checkpoint_and_resumes_to_the_same_bytes(number):
     args = [*FIT, "--model.epochs=60", "--checkpoint.dirpath=.", "--checkpoint.every_seconds=1e-6"]
+    args.append("--model.walks_per_node=2")
     run = subprocess.Popen([sys.executable, "-m", "pyg_deepwalk", *args], stderr=subprocess.PIPE)
     while not Path("last.ckpt").exists():
         assert run.poll() is None
@@ -166,7 +189,7 @@ def test_a_stopped_run_leaves_a_whole_checkpoint_and_resumes_to_the_same_bytes(n
     assert run.returncode == (-number if number == signal.SIGKILL else 128 + number)
     assert Embeddings.load("last.ckpt").metadata["epochs"] == 0
     main(["fit", "--ckpt_path=last.ckpt", "--output=z.npz"])
-    unbroken = embed("edges.csv", embedding_dim=16, epochs=60, seed=0)
+    unbroken = embed("edges.csv", embedding_dim=16, walks_per_node=2, epochs=60, seed=0)
     assert np.array_equal(Embeddings.load("z.npz").vectors, unbroken.vectors)
 
 
@@ -193,7 +216,8 @@ def test_each_config_reaches_its_score(name, request):
     if name not in ("demo", "product_recipe"):
         request.getfixturevalue("real_data")
     needed = {key.split("/")[0] for key in FLOORS[name]} - {"hadamard"} or {"logistic"}
-    main(["fit", f"--config={CONFIGS}/{name}.yaml", f"--model.classifiers=[{','.join(needed)}]"])
+    args = ["fit", f"--config={CONFIGS}/{name}.yaml", f"--model.classifiers=[{','.join(needed)}]"]
+    main(args if name == "demo" else [*args, "--trainer.limit_val_batches=0"])  # It is slow.
     for key, floor in FLOORS[name].items():
         row, metric = key.split("/")
         task = "link-prediction" if row == "hadamard" else "node-classification"

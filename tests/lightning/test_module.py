@@ -3,6 +3,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from lightning.fabric import accelerators as fabric_accelerators
@@ -11,7 +12,7 @@ from lightning.pytorch.accelerators import CUDAAccelerator, MPSAccelerator
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.loggers import CSVLogger
 
-from pyg_deepwalk import DeepWalk, Embedder, Embeddings, InputError
+from pyg_deepwalk import DeepWalk, Embedder, Embeddings, InputError, infer, recommend, update
 from pyg_deepwalk.datasets import planted_partition
 from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk
 from pyg_deepwalk.skipgram.cpu.step import CpuStep
@@ -95,8 +96,31 @@ def test_a_checkpoint_opens_everywhere(data):
     assert torch.equal(LitDeepWalk.load_from_checkpoint("a.ckpt")(), module())
     assert torch.equal(Embedder.load("a.ckpt").model.context_state, module.model.context_state)
     assert torch.equal(Embeddings.load("a.ckpt").to_tensor(), module())
-    (scores,) = trainer().test(LitDeepWalk(), datamodule=data(), ckpt_path="a.ckpt")
+    (scores,) = trainer().test(LitDeepWalk(repeats=1), datamodule=data(), ckpt_path="a.ckpt")
     assert scores["test/logistic/weighted_f1"] > 0.9
+
+
+def test_infer_update_and_recommend_take_a_trained_module(blocks, data):
+    new = pd.DataFrame([[0, 400], [1, 400]])
+    calls = [
+        lambda model: infer(model, new).vectors,
+        lambda model: update(model, new).embeddings().vectors,
+        lambda model: [match.id for match in recommend(model, 0)],
+    ]
+    module, plain = fitted(data()), Embedder.of(blocks.graph, **SMALL).fit()
+    for call in calls:
+        np.testing.assert_array_equal(call(module), call(plain))
+        with pytest.raises(InputError, match="untrained"):
+            call(LitDeepWalk())
+
+
+def test_unseeded_sequences_resume_in_the_order_of_their_checkpoint():
+    carts = GraphDataModule(np.arange(900).reshape(-1, 3).tolist(), sequences=True)
+    settings = SMALL | {"seed": None}
+    cut = fitted(carts, 3, settings, max_steps=1)
+    cut.trainer.save_checkpoint("cut.ckpt")
+    whole = fitted(carts, 3, settings | {"seed": cut.model.seed})
+    assert torch.equal(fitted(carts, 3, settings, "cut.ckpt")(), whole())
 
 
 def test_no_held_out_edge_is_walked(data, walker, monkeypatch):

@@ -1,12 +1,18 @@
-"""Several ranks as real processes, joined by gloo on the loopback address."""
+"""Several ranks as real processes, joined by gloo on the loopback address.
+
+Importing Lightning takes most of a rank's time. So only the tests of launching start new
+interpreters, and the others fork their ranks from a server that has imported it once.
+"""
 
 import json
+import multiprocessing
 import os
 import socket
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import psutil
@@ -25,21 +31,68 @@ SETTINGS = {
 }
 FIT = ["fit", "--data.graph=copurchase", *(f"--model.{k}={v}" for k, v in SETTINGS.items())]
 MODULE = ["-m", "pyg_deepwalk"]
+RUN_MAIN = "from pyg_deepwalk.cli import main; main(args)"
+RANK = """
+import os, torch
+from lightning.pytorch.utilities import rank_zero_only
+
+os.chdir(log.parent)
+os.environ.update(variables)
+with log.open("w") as file:
+    os.dup2(file.fileno(), 1)
+    os.dup2(file.fileno(), 2)
+torch.set_num_threads(1)
+rank_zero_only.rank = int(log.stem)  # Lightning reads it from the variables on import.
+"""
 
 
 @pytest.fixture
-def start(tmp_path, monkeypatch):
-    """Starts Python in a scratch folder, and ends all that it started after the test."""
+def shared(tmp_path, monkeypatch):
+    """Enters a scratch folder, and returns the variables by which ranks find each other."""
     monkeypatch.chdir(tmp_path)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = str(probe.getsockname()[1])
     shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "OMP_NUM_THREADS": "1"}
-    shared["GLOO_SOCKET_IFNAME"] = "lo" if sys.platform == "linux" else "lo0"
+    return shared | {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
+
+
+@pytest.fixture
+def fork(shared, tmp_path):
+    """Runs ``code`` in one process for each pair of arguments and variables, for their outputs."""
+    server, started = multiprocessing.get_context("forkserver"), []
+    modules = ["cli.trainer", "lightning.cli", "evaluation.nodes.evaluate"]
+    server.set_forkserver_preload(["pytest", *(f"pyg_deepwalk.{name}" for name in modules)])
+
+    def fork(ranks, code=RUN_MAIN, succeeds=True):
+        logs = [tmp_path / f"{rank}.log" for rank in range(len(ranks))]
+        for log, (args, variables) in zip(logs, ranks, strict=True):
+            names = {"log": log, "args": args, "variables": shared | variables, "__name__": "rank"}
+            started.append(server.Process(target=exec, args=(RANK + code, names)))
+            started[-1].start()
+        for process, log in zip(started[-len(ranks) :], logs, strict=True):
+            process.join(300)
+            assert process.exitcode == (0 if succeeds else 1), log.read_text()
+        return [log.read_text() for log in logs]
+
+    yield fork
+    for process in started:
+        process.kill()
+
+
+def local(count, *args):
+    """The ranks of one machine, as Lightning's launcher would start them."""
+    flags = [*args, f"--trainer.devices={count}"]
+    return [(flags, {"LOCAL_RANK": str(rank), "WORLD_SIZE": str(count)}) for rank in range(count)]
+
+
+@pytest.fixture
+def start(shared):
+    """Starts a new Python, and ends all that it started after the test."""
     started = []
 
     def start(*args, **variables):
-        command = [sys.executable, *(arg.format(port=port) for arg in args)]
+        command = [sys.executable, *(arg.format(port=shared["MASTER_PORT"]) for arg in args)]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         environment = os.environ | shared | variables
         started.append(psutil.Popen(command, env=environment, start_new_session=True, **streams))
@@ -57,16 +110,21 @@ def finish(process, succeeds=True):
     return output
 
 
+@cache
+def one_process(epochs):
+    return DeepWalk(load_dataset("copurchase").graph, **SETTINGS).fit(epochs)
+
+
 def assert_same_model(path, epochs=1):
-    expected = DeepWalk(load_dataset("copurchase").graph, **SETTINGS).fit(epochs)
+    expected = one_process(epochs)
     for found, wanted in zip(Embedder.load(path).model.tables, expected.tables, strict=True):
         np.testing.assert_allclose(found, wanted, rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("ranks", [2, 3, 4])
-def test_ranks_train_the_vectors_of_one_process_and_report_once(start, tmp_path, ranks):
+def test_ranks_train_the_vectors_of_one_process_and_report_once(fork, tmp_path, ranks):
     options = ["--output=z.npz", "--then_test=true", "--model.classifiers=[logistic]"]
-    output = finish(start(*MODULE, *FIT, f"--trainer.devices={ranks}", *options))
+    output = "".join(fork(local(ranks, *FIT, "--model.repeats=1", *options)))
     (checkpoint,) = tmp_path.glob("lightning_logs/*/checkpoints/*")
     assert_same_model(checkpoint)
     assert (Embeddings.load("z.npz").vectors == Embeddings.load(checkpoint).vectors).all()
@@ -77,23 +135,19 @@ def test_ranks_train_the_vectors_of_one_process_and_report_once(start, tmp_path,
 def test_two_launchers_act_as_two_machines(start):
     launcher = ["-m", "torch.distributed.run", "--nnodes=2", "--master_addr=127.0.0.1"]
     launcher += ["--master_port={port}", "--local_addr=127.0.0.1"]
-    machines = [
-        start(*launcher, f"--node_rank={rank}", *MODULE, *FIT, "--checkpoint.dirpath=.")
-        for rank in range(2)
-    ]
+    args = [*MODULE, *FIT, "--checkpoint.dirpath=.", "--trainer.limit_val_batches=0"]
+    machines = [start(*launcher, f"--node_rank={rank}", *args) for rank in range(2)]
     assert "Starting with 2 processes" in "".join(map(finish, machines))
     assert_same_model("last.ckpt")
 
 
-def test_the_variables_of_srun_suffice(start):
+def test_the_variables_of_srun_suffice(fork):
     job = {"SLURM_NTASKS": "2", "SLURM_STEP_NUM_TASKS": "2", "SLURM_STEP_NUM_NODES": "1"}
     job |= {"SLURM_NTASKS_PER_NODE": "2"}
     job |= {"SLURM_JOB_NAME": "test", "SLURM_NODEID": "0", "SLURM_NODELIST": "127.0.0.1"}
-    ranks = [
-        start(*MODULE, *FIT, "--checkpoint.dirpath=.", **job, SLURM_PROCID=i, SLURM_LOCALID=i)
-        for i in "01"
-    ]
-    assert "Starting with 2 processes" in "".join(map(finish, ranks))
+    args = [*FIT, "--checkpoint.dirpath=.", "--trainer.limit_val_batches=0"]
+    ranks = [(args, job | {"SLURM_PROCID": i, "SLURM_LOCALID": i}) for i in "01"]
+    assert "Starting with 2 processes" in "".join(fork(ranks))
     assert_same_model("last.ckpt")
 
 
@@ -105,18 +159,16 @@ def test_the_variables_of_srun_suffice(start):
         ("--trainer.limit_val_batches=0", "limit_val"),
     ],
 )
-def test_ranks_that_were_given_different_work_stop(start, flag, cause):
-    ranks = [
-        start(*MODULE, *FIT, "--trainer.num_nodes=2", *extra, NODE_RANK=str(rank))
-        for rank, extra in enumerate([[], [flag]])
-    ]
-    for rank in ranks:
-        assert f"error: The ranks differ in their {cause}" in finish(rank, succeeds=False)
+def test_ranks_that_were_given_different_work_stop(fork, flag, cause):
+    args = [*FIT, "--trainer.num_nodes=2"]
+    ranks = [(args, {"NODE_RANK": "0"}), ([*args, flag], {"NODE_RANK": "1"})]
+    for output in fork(ranks, succeeds=False):
+        assert f"error: The ranks differ in their {cause}" in output
 
 
 @pytest.mark.parametrize(("victim", "resumed_on"), [(0, 1), (1, 3)])
 def test_a_killed_rank_ends_the_job_which_resumes_at_another_size(
-    start, tmp_path, victim, resumed_on
+    start, fork, tmp_path, victim, resumed_on
 ):
     saving = ["--checkpoint.dirpath=.", "--trainer.limit_val_batches=0"]
     job = start(
@@ -133,15 +185,15 @@ def test_a_killed_rank_ends_the_job_which_resumes_at_another_size(
     [job, *job.children()][victim].kill()
     finish(job, succeeds=False)  # Its output ends only when every rank has.
     assert Embeddings.load("last.ckpt").metadata["epochs"] < 3
-    resume = ["fit", "--ckpt_path=last.ckpt", *saving, f"--trainer.devices={resumed_on}"]
-    main(resume) if resumed_on == 1 else finish(start(*MODULE, *resume))
+    resume = ["fit", "--ckpt_path=last.ckpt", *saving]
+    main(resume) if resumed_on == 1 else fork(local(resumed_on, *resume))
     assert_same_model("last.ckpt", epochs=3)
 
 
 OWN_TRAINER = """
 import torch
 from lightning.pytorch import Trainer
-from pyg_deepwalk import DeepWalk, InputError
+from pyg_deepwalk import DeepWalk, InputError, recommend
 from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk, SplitColumns
 
 options = dict(accelerator="cpu", devices=2, logger=False, enable_checkpointing=False)
@@ -152,6 +204,7 @@ except InputError as error:
     print(error)
 
 settings = dict(embedding_dim=10, walks_per_node=1, batch_size=256)
+torch.manual_seed(int(variables["LOCAL_RANK"]))  # Forked ranks would draw the same seed.
 module = LitDeepWalk(**settings)
 for _ in range(2):
     trainer = Trainer(strategy=SplitColumns(), **options)
@@ -160,7 +213,13 @@ assert [table.shape for table in module.parameters()] == [(3000, 5)] * 2
 if trainer.is_global_zero:
     alone = DeepWalk(data.train_graph, seed=module.model.seed, **settings).fit().fit()
     torch.testing.assert_close(module(), alone(), atol=1e-4, rtol=0)
+    assert len(recommend(module, data.train_graph.ids[0], 3)) == 3
     print("One model.")
+else:
+    try:
+        recommend(module, 0)
+    except InputError as error:
+        print(error)
 trainer.strategy.barrier()
 
 gathers, gather = [], torch.distributed.gather
@@ -171,9 +230,9 @@ assert len(gathers) == 3, gathers  # The vectors to validate, then both tables o
 """
 
 
-def test_a_users_own_trainer_is_refused_with_ddp_and_trains_one_model_unseeded(start, tmp_path):
-    (tmp_path / "train.py").write_text(OWN_TRAINER)
-    output = finish(start("train.py"))
+def test_a_users_own_trainer_is_refused_with_ddp_and_trains_one_model_unseeded(fork):
+    output, other = fork(local(2), OWN_TRAINER)
+    assert "only rank 0 has the whole model" in other
     assert "Write Trainer(strategy=SplitColumns(), ...)" in output
     assert "One model." in output
 
@@ -233,9 +292,8 @@ for name, options in endings.items():
 """
 
 
-def test_nothing_is_exchanged_after_teardown_however_fit_ends(start, tmp_path):
-    (tmp_path / "train.py").write_text(STRICT_COLLECTIVES)
-    output = finish(start("train.py"))
+def test_nothing_is_exchanged_after_teardown_however_fit_ends(fork):
+    output, _ = fork(local(2), STRICT_COLLECTIVES)
     for name, steps in {
         "whole": 3,
         "finished": 3,
@@ -252,14 +310,14 @@ def test_nothing_is_exchanged_after_teardown_however_fit_ends(start, tmp_path):
         np.testing.assert_allclose(np.load(f"{name}.npy"), model().detach(), atol=1e-3)
 
 
-def test_ranks_export_and_test_the_best_checkpoint_and_keep_an_earlier_run(start, tmp_path):
+def test_ranks_export_and_test_the_best_checkpoint_and_keep_an_earlier_run(fork, tmp_path):
     (tmp_path / "last.ckpt").write_text("An earlier run.")
     best = {"monitor": "train/loss", "mode": "max", "dirpath": ".", "filename": "best"}
     callbacks = [{"class_path": "ModelCheckpoint", "init_args": best}]
     (tmp_path / "best.yaml").write_text(json.dumps({"trainer": {"callbacks": callbacks}}))
     options = ["--output=z.npz", "--then_test=true", "--model.classifiers=[logistic]"]
     options += ["--config=best.yaml", "--checkpoint.dirpath=.", "--model.epochs=2"]
-    finish(start(*MODULE, *FIT, "--trainer.devices=2", "--model.repeats=1", *options))
+    fork(local(2, *FIT, "--model.repeats=1", *options))
     assert (Embeddings.load("z.npz").vectors == Embeddings.load("best.ckpt").vectors).all()
     assert (Embeddings.load("z.npz").vectors != Embeddings.load("last-v1.ckpt").vectors).any()
     assert (tmp_path / "last.ckpt").read_text() == "An earlier run."
