@@ -101,6 +101,7 @@ class RecommendOptions:
         names: Display names: a table of ids and names, or a dataset's name.
         name_column: The column of the names, by name or by position from 0.
         encoding: The encoding of that table.
+        root: The folder in which datasets are kept.
     """
 
     score: str = SCORES[0]
@@ -109,6 +110,7 @@ class RecommendOptions:
     names: Any = None
     name_column: int | str | None = None
     encoding: str = ReadOptions.encoding
+    root: str = ReadOptions.root
 
     def __post_init__(self) -> None:
         check_choice("score", self.score, SCORES)

@@ -18,7 +18,7 @@ from pyg_deepwalk.embedder.options import RecommendOptions
 from pyg_deepwalk.embedder.state import ModelSource, ModelState
 from pyg_deepwalk.embedder.updates.batches import find_nodes
 from pyg_deepwalk.embeddings.sharpening import unit
-from pyg_deepwalk.readers import read_names
+from pyg_deepwalk.readers import ReadOptions, read_names
 from pyg_deepwalk.readers.source import is_dataset, load_source
 from pyg_deepwalk.similarity import top_k
 
@@ -59,7 +59,7 @@ class Recommender:
         model.check_whole()
         graph = model.model.graph
         self.ids, self._finder = graph.ids, NodeFinder(graph.ids)
-        self.names = _display_names(how.names, graph.ids, how.name_column, how.encoding)
+        self.names = _display_names(graph.ids, how)
         self._live = ~graph.isolated
         self._allowed = self._live & self._of_kind(how.kind)
         self._queries, self._candidates = _factors(model, how.score)
@@ -182,16 +182,14 @@ def _factors(model: ModelState, score: str) -> tuple[np.ndarray, np.ndarray]:
     return np.hstack(queries), np.hstack(candidates)
 
 
-def _display_names(
-    names: Any, ids: Sequence[Hashable], column: int | str | None, encoding: str
-) -> list[str]:
-    if names is None:
-        if column is not None:
-            raise InputError("name_column describes a table. Name it with names.")
+def _display_names(ids: Sequence[Hashable], how: RecommendOptions) -> list[str]:
+    if (names := how.names) is None:
+        if how.name_column is not None:
+            raise InputError("name_column describes a table. Give that table as names.")
         return list(map(str, ids))
     if is_dataset(names):
-        data = load_source(names)
+        data = load_source(names, ReadOptions(root=how.root))
         if data.names is None:
-            raise InputError(f"{names} has no display names. Drop names.")
+            raise InputError(f"{names} has no display names. Leave out names.")
         names = dict(zip(data.graph.ids, data.names, strict=True))
-    return read_names(names, ids, column=column, encoding=encoding)
+    return read_names(names, ids, column=how.name_column, encoding=how.encoding)

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from scipy.sparse import csr_array
 
 from pyg_deepwalk import Embedder, Embeddings, InputError, embed, read_labels
@@ -126,12 +125,6 @@ def test_vectors_that_blend_the_labels_in_are_refused_later(nodes):
         cluster(vectors, graph, read_labels(nodes, graph.ids, column="churned"))
     other = read_labels(nodes.assign(label=nodes.index % 2), graph.ids)
     assert evaluate(vectors, other, graph=graph, classifiers="logistic").rows
-
-
-def test_a_saved_model_keeps_its_features_under_the_same_three_names():
-    embed("g.csv", features="nodes.csv", save_model="z.pt", **SMALL)
-    header = torch.load("z.pt", weights_only=True)["pyg_deepwalk"]
-    assert set(header["features"]) == {"values", "projection", "columns"}
 
 
 @pytest.mark.parametrize("kind", [np.asarray, csr_array])

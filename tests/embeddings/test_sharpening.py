@@ -20,7 +20,7 @@ def test_smoothing_equals_its_formula(kind):
     assert smooth.metadata["method"] == "DeepWalk + smoothing (2 hops)"
 
 
-def test_whitening_follows_training_until_it_is_saved(blocks, tmp_path):
+def test_whitening_follows_training_and_stays_through_updates(blocks, tmp_path):
     model = Embedder(DeepWalk(blocks.graph, 8, seed=0), sharpening=Sharpening(whiten=True))
     model.header()
     mean, matrix = model.fit().sharpened().whitening
@@ -33,7 +33,10 @@ def test_whitening_follows_training_until_it_is_saved(blocks, tmp_path):
     further = Embedder.load(tmp_path / "model.pt").fit()
     assert not np.allclose(further.vectors(), model.vectors())
     late = nx.Graph([(0, "new")])
-    for later in (further, update(model, late), update(update(model, late), remove_nodes=[1])):
+    assert_array_equal(
+        further.vectors(), Embedder(further.model, sharpening=model.sharpening).vectors()
+    )
+    for later in (update(model, late), update(update(model, late), remove_nodes=[1])):
         assert_array_equal(later.sharpened().whitening.matrix, matrix)
 
 
@@ -41,7 +44,7 @@ def test_infer_applies_the_stored_steps(blocks):
     model = Embedder.of(blocks.graph, embedding_dim=8, smooth=1, whiten=True).fit()
     mean, matrix = model.sharpened().whitening
     expected = (model.rows()[[3, 5]].mean(axis=0) - mean) @ matrix
-    found = infer(model, nx.Graph([(3, "new"), (5, "new")]))
+    found = infer(model, nx.Graph([(3, "new"), (5, "new")]), method="mean")
     assert_allclose(found["new"], expected / np.sqrt((expected**2).mean()), atol=4e-4)
     assert found.metadata["method"] == "DeepWalk + smoothing (1 hop) + whitening"
 
