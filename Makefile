@@ -6,7 +6,7 @@ READY := .venv/.ready
 DEV := .venv/.dev
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pyg-deepwalk
 
-.PHONY: setup demo facebook test lint torch-cluster benchmark gpu
+.PHONY: setup demo facebook test lint docs torch-cluster benchmark gpu
 
 setup: $(DEV)
 
@@ -32,6 +32,9 @@ lint: $(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: $(DEV)
+	$(BIN)/sphinx-build --quiet --fail-on-warning --keep-going docs build/docs
 
 # torch-cluster ships as source and compiles for about ten minutes on two cores. Its wheel fits
 # one Python and one torch, and is kept outside the checkout.
