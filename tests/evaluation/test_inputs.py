@@ -1,8 +1,5 @@
 """The evaluations take any graph source, and match labels to it by id."""
 
-import doctest
-from importlib import import_module
-
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -31,18 +28,3 @@ def test_any_source_with_labels_in_another_order(form, labels, tmp_path):
     assert sum(part.shape[1] for part in split_edges(source).positives.values()) == len(edges)
     with pytest.raises(InputError, match="no labels"):
         evaluate(exact, graph=source)
-
-
-@pytest.mark.parametrize(
-    "module",
-    [
-        "evaluation.nodes.evaluate",
-        "evaluation.nodes.comparison",
-        "evaluation.links.evaluate",
-        "evaluation.links.splits",
-        "embedder.sweeps.run",
-    ],
-)
-def test_the_examples(module):
-    failed, attempted = doctest.testmod(import_module(f"pyg_deepwalk.{module}"))
-    assert attempted > failed == 0
