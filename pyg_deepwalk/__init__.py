@@ -24,21 +24,4 @@ if TYPE_CHECKING:
     from pyg_deepwalk.transforms import AddDeepWalk as AddDeepWalk
 
 __version__ = "0.2.0.dev0"
-__all__, __getattr__, __dir__ = lazy_exports(
-    __name__,
-    {
-        "core.errors": "InputError",
-        "core.graph": "Graph",
-        "core.labels": "Labels",
-        "datasets.page_page": "PagePageDataset",
-        "embedder.functions": "embed infer recommend recommend_all update",
-        "embedder.job": "Embedder",
-        "embedder.recommending": "Recommender",
-        "embedder.sweeps.run": "sweep",
-        "embeddings.vectors": "Embeddings",
-        "nn.model": "DeepWalk",
-        "readers.nodes.labels": "read_labels",
-        "readers.source": "read_graph",
-        "transforms": "AddDeepWalk",
-    },
-)
+__all__, __getattr__, __dir__ = lazy_exports(__name__, __file__)

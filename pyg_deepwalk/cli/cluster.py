@@ -1,12 +1,10 @@
 """``cluster``."""
 
-from pathlib import Path
-
 from pyg_deepwalk.cli import inputs
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.cli.reports import REPORT_HELP, Printer
-from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.evaluation.options import ClusterOptions
+from pyg_deepwalk.io.output import check_suffix
 
 
 def run(command: str, args: list[str]) -> None:
@@ -17,9 +15,8 @@ def run(command: str, args: list[str]) -> None:
     parser.add_options(ClusterOptions)
     inputs.add_labelled_graph(parser, "--graph", required=True)
     options = parser.parse_args(args).as_dict()
-    assignments = options["assignments"]
-    if assignments is not None and Path(assignments).suffix.lower() != ".csv":
-        raise InputError(f"Cannot write the communities to {assignments}. Name a .csv file.")
+    if (assignments := options["assignments"]) is not None:
+        check_suffix(assignments, "the communities", ".csv")
     show = Printer(options, outputs=[assignments])
 
     from pyg_deepwalk.embeddings.vectors import Embeddings

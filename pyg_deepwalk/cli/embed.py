@@ -2,10 +2,9 @@
 
 import logging
 
-from pyg_deepwalk.cli.inputs import GRAPH_HELP, OUTPUT_HELP, input_paths
+from pyg_deepwalk.cli.inputs import GRAPH_HELP, OUTPUT_HELP
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.embedder.options import EMBEDDING
-from pyg_deepwalk.io.output import check_outputs
 
 logger = logging.getLogger(__name__)
 _WALKS_HELP = "The file for the walks: .csv, or .txt with spaces between the ids."
@@ -31,6 +30,5 @@ def run(command: str, args: list[str]) -> None:
         how = f"{vectors.metadata['method']}; walker: {vectors.metadata['settings']['walker']}"
         logger.info("Wrote %s vectors to %s (%s).", f"{len(vectors):,}", output, how)
     else:
-        check_outputs(output, inputs=input_paths(options | {"graph": source}))
         Embedder.of(source, **options).save_walks(output)
         logger.info("Wrote the walks to %s.", output)

@@ -38,10 +38,9 @@ def pick(options: dict[str, Any], *kinds: Any) -> dict[str, Any]:
     return {name: options[name] for name in names if name in options}
 
 
-def input_paths(options: dict[str, Any]) -> list[str]:
-    """Returns the files among the parsed options that an output must not replace."""
-    values = map(options.get, ("graph", "labels", "vectors", "features", "names"))
-    return [value for value in values if isinstance(value, str)]
+def input_paths(options: dict[str, Any]) -> list[object]:
+    """Returns the parsed options that may name a file, which an output must not replace."""
+    return [options.get(name) for name in ("graph", "labels", "vectors", "features", "names")]
 
 
 def load_inputs(

@@ -1,13 +1,12 @@
 """``recommend``."""
 
 import logging
-from pathlib import Path
 
 from pyg_deepwalk.cli.inputs import MODEL_HELP
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.embedder.options import RecommendOptions
-from pyg_deepwalk.io.output import check_outputs
+from pyg_deepwalk.io.output import check_outputs, check_suffix
 from pyg_deepwalk.io.spreadsheet import write_csv
 
 logger = logging.getLogger(__name__)
@@ -28,8 +27,8 @@ def run(command: str, args: list[str]) -> None:
         raise InputError("Name a node, or give --output FILE.csv for the matches of all nodes.")
     if nodes and for_kind is not None:
         raise InputError("--for_kind chooses among all nodes. Drop it, or the nodes.")
-    if output is not None and Path(output).suffix.lower() != ".csv":
-        raise InputError(f"{output}: recommendations are written as CSV. End the name in .csv.")
+    if output is not None:
+        check_suffix(output, "recommendations", ".csv")
     check_outputs(output, inputs=[options["model"], options["names"]])
 
     from pyg_deepwalk.core.progress import tracked

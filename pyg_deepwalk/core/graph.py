@@ -127,13 +127,8 @@ class Graph:
         Returns:
             The graph, with its edges sorted.
         """
-        ids: Any = getattr(data, "node_ids", None)
-        return cls.from_edge_index(
-            data.edge_index,
-            data.edge_weight,
-            num_nodes=data.num_nodes,
-            ids=ids.tolist() if hasattr(ids, "tolist") else ids,
-        )
+        edges = data.edge_index, data.edge_weight
+        return cls.from_edge_index(*edges, num_nodes=data.num_nodes, ids=ids_of(data))
 
     def to_data(self) -> Data:
         """Returns a ``Data`` with ``edge_index``, ``edge_weight``, ``num_nodes``, ``node_ids``."""
@@ -244,6 +239,12 @@ def hash_ids(ids: Sequence[Hashable]) -> np.ndarray:
     """Returns uint64 ``[2, len(ids)]``: two independent hashes of each id's text."""
     digests = b"".join(blake2b(str(i).encode(), digest_size=16).digest() for i in ids)
     return np.frombuffer(digests, "<u8").reshape(-1, 2).T
+
+
+def ids_of(data: Data) -> Sequence[Hashable] | None:
+    """Returns the ``node_ids`` of a ``Data`` as Python values, if it has any."""
+    ids: Any = getattr(data, "node_ids", None)
+    return ids.tolist() if hasattr(ids, "tolist") else ids
 
 
 def as_numpy(values: Any) -> np.ndarray:

@@ -66,26 +66,27 @@ def as_text(value: object) -> str:
 class NodeFinder(IdIndex):
     """Also finds the nodes of a bipartite graph without their prefixes."""
 
-    def __init__(self, ids: Sequence[Hashable]) -> None:
-        super().__init__(ids)
-        self.prefixes = _find_prefixes(self.ids)
+    @cached_property
+    def prefixes(self) -> list[str]:
+        """The two prefixes of a bipartite graph's ids, or none."""
+        found: set[str] = set()
+        for node in self.ids:
+            if not isinstance(node, str) or ":" not in node or len(found) > 2:
+                return []
+            found.add(node[: node.index(":") + 1])
+        return sorted(found) if len(found) == 2 else []
 
     def is_node(self, text: str) -> bool:
         return any(self.find(prefix + text) >= 0 for prefix in ("", *self.prefixes))
 
     def match(self, values: list[Any], column: str, name: str) -> np.ndarray:
         """Returns the rows of the ids in a column of the table ``name``, with -1 for none."""
-
-        def find(prefix: str) -> np.ndarray:
-            return self.find_all([prefix + as_text(value) for value in values])
-
         found = self.find_all(values)
         if (found >= 0).any() or not self.prefixes:
             return found
-        prefixes = [
-            prefix for prefix in self.prefixes if key(prefix) == key(column)
-        ] or self.prefixes
-        by_kind = np.stack([find(prefix) for prefix in prefixes])
+        named = [prefix for prefix in self.prefixes if key(prefix) == key(column)]
+        prefixes = named or self.prefixes
+        by_kind = np.stack([self.find_all([p + as_text(v) for v in values]) for p in prefixes])
         if (both := (by_kind >= 0).sum(axis=0) > 1).any():
             raise InputError(
                 f"{name}: {quote(values[both.argmax()])} is a node of both kinds. Name "
@@ -93,15 +94,9 @@ class NodeFinder(IdIndex):
             )
         return np.asarray(by_kind.max(axis=0))
 
-
-def _find_prefixes(ids: Sequence[Hashable]) -> list[str]:
-    """Returns the two prefixes of a bipartite graph's ids, or none."""
-    prefixes: set[str] = set()
-    for node in ids:
-        if not isinstance(node, str) or ":" not in node or len(prefixes) > 2:
-            return []
-        prefixes.add(node[: node.index(":") + 1])
-    return sorted(prefixes) if len(prefixes) == 2 else []
+    def match_each(self, nodes: list[Any]) -> np.ndarray:
+        """As :meth:`match`, for a list in which only some ids may have their prefix."""
+        return np.array([self.match([node], "", "The list")[0] for node in nodes], np.int64)
 
 
 def number_sequences(

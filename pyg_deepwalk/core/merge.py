@@ -53,12 +53,7 @@ def clean_graph(
 
 
 def clean_and_count(
-    source: np.ndarray,
-    target: np.ndarray,
-    weight: np.ndarray | None = None,
-    *,
-    ids: Sequence[Hashable],
-    directed: bool = False,
+    source: np.ndarray, target: np.ndarray, weight: Weight, ids: Sequence[Hashable], directed: bool
 ) -> tuple[Graph, Cleaning]:
     """As :func:`clean_graph`, and also says what was merged or dropped."""
     listed = Graph.from_edges(source, target, weight, ids=ids)

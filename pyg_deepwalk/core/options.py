@@ -57,9 +57,9 @@ def takes_options(*kinds: Any, skip: Collection[str] = ()) -> Callable[[Target],
     return spell_out
 
 
-def split_options(options: dict[str, Any], *kinds: Any, skip: Collection[str] = ()) -> list[Any]:
+def split_options(options: dict[str, Any], *kinds: Any) -> list[Any]:
     """Builds each dataclass from its keyword arguments, and refuses those that none takes."""
-    names = [[item.name for item in fields(kind) if item.name not in skip] for kind in kinds]
+    names = [[item.name for item in fields(kind)] for kind in kinds]
     known = [name for group in names for name in group]
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"{unknown[0]} is not an option. Choose from {', '.join(known)}.")

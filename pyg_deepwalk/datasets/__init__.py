@@ -12,12 +12,4 @@ if TYPE_CHECKING:
     from pyg_deepwalk.datasets.page_page import PagePageDataset as PagePageDataset
     from pyg_deepwalk.datasets.planted import planted_partition as planted_partition
 
-__all__, __getattr__, __dir__ = lazy_exports(
-    __name__,
-    {
-        "labelled": "LabelledGraph",
-        "load": "NAMES load_dataset load_features",
-        "page_page": "PagePageDataset",
-        "planted": "planted_partition",
-    },
-)
+__all__, __getattr__, __dir__ = lazy_exports(__name__, __file__)

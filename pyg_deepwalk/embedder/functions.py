@@ -4,20 +4,13 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from pyg_deepwalk.core.options import takes_options
-from pyg_deepwalk.core.types import GraphSource, NodeIds
+from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath
 from pyg_deepwalk.embedder.job import Embedder
-from pyg_deepwalk.embedder.options import (
-    EMBEDDING,
-    FIXED_BY_MODEL,
-    InferOptions,
-    RecommendOptions,
-    UpdateOptions,
-)
+from pyg_deepwalk.embedder.options import EMBEDDING, FIXED_BY_MODEL, INFER, UPDATE, RecommendOptions
 from pyg_deepwalk.embedder.recommending import Recommendation, Recommender
 from pyg_deepwalk.embedder.state import ModelSource, check_targets
 from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.io.output import StrPath, check_outputs, paths_among
-from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.io.output import check_outputs
 
 
 @takes_options(*EMBEDDING)
@@ -50,7 +43,7 @@ def embed(
         (16,)
     """
     check_targets(output, save_model)
-    check_outputs(output, save_model, inputs=paths_among(source, options.get("features")))
+    check_outputs(output, save_model, inputs=[source, options.get("features")])
     embedder = Embedder.of(source, **options)
     check_targets(output, save_model, embedder.model.graph.ids)
     embedder.fit(progress=progress)
@@ -64,51 +57,36 @@ def embed(
     return vectors
 
 
-@takes_options(InferOptions, ReadOptions, skip=FIXED_BY_MODEL)
-def infer(
-    model: ModelSource, edges: GraphSource, *, output: StrPath | None = None, **options: Any
-) -> Embeddings:
+@takes_options(*INFER, skip=FIXED_BY_MODEL)
+def infer(model: ModelSource, edges: GraphSource, **options: Any) -> Embeddings:
     """Gives vectors to new nodes, as :meth:`Embedder.infer` does.
 
     Args:
         model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
             of a checkpoint.
         edges: The new edges, from any graph source. They are read as the first graph was.
-        output: Where to save the vectors.
         **options: Those of ``Embedder.infer``.
 
     Returns:
         The vectors of the new nodes alone.
     """
-    return Embedder.open(model).infer(edges, output=output, **options)
+    return Embedder.open(model).infer(edges, **options)
 
 
-@takes_options(UpdateOptions, ReadOptions, skip=FIXED_BY_MODEL)
-def update(
-    model: ModelSource,
-    edges: GraphSource | None = None,
-    *,
-    output: StrPath | None = None,
-    save_model: StrPath | None = None,
-    progress: bool = False,
-    **options: Any,
-) -> Embedder:
+@takes_options(*UPDATE, skip=FIXED_BY_MODEL)
+def update(model: ModelSource, edges: GraphSource | None = None, **options: Any) -> Embedder:
     """Changes a model's graph and continues its training, as :meth:`Embedder.update` does.
 
     Args:
         model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
             of a checkpoint. It is not changed.
         edges: The edges to add, from any graph source. They are read as the first graph was.
-        output: Where to save the vectors of all nodes.
-        save_model: Where to save the new model. It may be the old one's file.
-        progress: Whether to show progress during a long run.
         **options: Those of ``Embedder.update``.
 
     Returns:
         A new model, whose vectors lie in the same space.
     """
-    files = {"output": output, "save_model": save_model}
-    return Embedder.open(model).update(edges, progress=progress, **files, **options)
+    return Embedder.open(model).update(edges, **options)
 
 
 @takes_options(RecommendOptions)

@@ -6,25 +6,18 @@ from typing import Any, Self
 
 from pyg_deepwalk.backends.devices import check_device
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource, NodeIds
+from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath, is_path
 from pyg_deepwalk.embedder.inference import infer_vectors
-from pyg_deepwalk.embedder.options import (
-    EMBEDDING,
-    FIXED_BY_MODEL,
-    InferOptions,
-    RecommendOptions,
-    UpdateOptions,
-)
+from pyg_deepwalk.embedder.options import EMBEDDING, FIXED_BY_MODEL, INFER, UPDATE, RecommendOptions
 from pyg_deepwalk.embedder.recommending import Recommendation, Recommender
-from pyg_deepwalk.embedder.state import ModelState
+from pyg_deepwalk.embedder.state import ModelState, Origin
 from pyg_deepwalk.embedder.updates.run import update_model
 from pyg_deepwalk.embeddings.features import fit_features
 from pyg_deepwalk.embeddings.sharpening import check_room
 from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.io.output import StrPath
+from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.io.walks import write_walks
 from pyg_deepwalk.nn.model import DeepWalk
-from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.source import load_source
 from pyg_deepwalk.walks.sequences import Sequences
 
@@ -80,12 +73,22 @@ class Embedder(ModelState):
     def build(
         cls, module: Callable[..., DeepWalk], source: GraphSource, options: dict[str, Any]
     ) -> Self:
-        """As :meth:`of`, with another constructor for the module, such as that of one rank."""
+        """As :meth:`of`, with another constructor for the module, such as that of one rank.
+
+        Args:
+            module: What builds the ``DeepWalk`` from the graph and the settings.
+            source: Any graph source.
+            options: The keyword arguments that :meth:`of` takes.
+
+        Returns:
+            The untrained model.
+        """
         settings, training, sharpening, how = split_options(options, *EMBEDDING)
         device, data = check_device(training.device), load_source(source, how)
         features = fit_features(training.features, data, sharpening)
         model = module(data.graph, **asdict(settings)).to(device)
         new = cls(model, data.reading, sharpening, features, epochs=training.epochs)
+        new.origin = Origin(inputs=list(filter(is_path, (source, training.features))))
         if data.sequences is not None:
             shape = model.num_nodes, settings.walk_length
             new.sequences = Sequences(data.sequences, *shape, model.seed)
@@ -110,49 +113,33 @@ class Embedder(ModelState):
             model.tables.inputs[model.graph.isolated] = 0
         return self
 
-    @takes_options(InferOptions, ReadOptions, skip=FIXED_BY_MODEL)
-    def infer(
-        self, edges: GraphSource, *, output: StrPath | None = None, **options: Any
-    ) -> Embeddings:
+    @takes_options(*INFER, skip=FIXED_BY_MODEL)
+    def infer(self, edges: GraphSource, **options: Any) -> Embeddings:
         """Gives vectors to new nodes, without training or changing the model.
 
         A node that had no edge counts as new. One that reaches no known node gets zeros.
 
         Args:
             edges: The new edges, from any graph source. They are read as the first graph was.
-            output: Where to save the vectors.
             **options: Those of ``InferOptions`` and ``ReadOptions``.
 
         Returns:
             The vectors of the new nodes alone.
         """
-        chosen, how = split_options(options, InferOptions, ReadOptions)
-        return infer_vectors(self, edges, chosen, how, output)
+        return infer_vectors(self, edges, *split_options(options, *INFER))
 
-    @takes_options(UpdateOptions, ReadOptions, skip=FIXED_BY_MODEL)
-    def update(
-        self,
-        edges: GraphSource | None = None,
-        *,
-        output: StrPath | None = None,
-        save_model: StrPath | None = None,
-        progress: bool = False,
-        **options: Any,
-    ) -> Self:
+    @takes_options(*UPDATE, skip=FIXED_BY_MODEL)
+    def update(self, edges: GraphSource | None = None, **options: Any) -> Self:
         """Changes the graph, and continues training around the new and changed nodes.
 
         Args:
             edges: The edges to add, from any graph source. They are read as the first graph was.
-            output: Where to save the vectors of all nodes.
-            save_model: Where to save the new model. It may be the old one's file.
-            progress: Whether to show progress during a long run.
             **options: Those of ``UpdateOptions`` and ``ReadOptions``.
 
         Returns:
             A new model, whose vectors lie in the same space. This one is not changed.
         """
-        chosen, how = split_options(options, UpdateOptions, ReadOptions)
-        return update_model(self, edges, chosen, how, output, save_model, progress)
+        return update_model(self, edges, *split_options(options, *UPDATE))
 
     @takes_options(RecommendOptions)
     def recommend(
@@ -176,4 +163,5 @@ class Embedder(ModelState):
         Args:
             path: A ``.csv`` file, or a ``.txt`` file in which ids are separated by spaces.
         """
+        check_outputs(path, inputs=self.origin.inputs)
         write_walks(path, self.model.graph.ids, self.model.walks(), len(self.model.corpus()))

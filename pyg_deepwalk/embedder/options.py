@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyg_deepwalk.core.errors import check_choice, check_int
+from pyg_deepwalk.core.types import FeatureSource, GraphSource, NodeIds, NodeTable, StrPath
 from pyg_deepwalk.embeddings.options import MAX_HOPS, Sharpening
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.options import ReadOptions, check_switch
@@ -49,11 +50,13 @@ class InferOptions:
             with less weight for often visited nodes. mean takes the neighbours alone.
         steps: The length of those walks.
         features: A table of the new nodes' features, for a model that blends them in.
+        output: Where to save the vectors.
     """
 
     method: str = METHODS[0]
     steps: int = 2
-    features: Any = None
+    features: FeatureSource | None = None
+    output: StrPath | None = None
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
@@ -74,19 +77,29 @@ class UpdateOptions(Training):
         repeats: What happens to the weight of an edge that the graph already has: add adds the new
             weight to it, and replace replaces it. No earlier batch is added twice.
         new_batch: Whether all rows are new, even if they repeat an earlier batch.
+        output: Where to save the vectors of all nodes.
+        save_model: A .pt file for the new model. It may be the old one's file.
+        progress: Whether to show progress during a long run.
     """
 
-    remove_edges: Any = None
-    remove_nodes: Any = None
+    remove_edges: GraphSource | None = None
+    remove_nodes: StrPath | NodeIds | None = None
     freeze: bool = False
     repeats: str = REPEATS[0]
     new_batch: bool = False
+    output: StrPath | None = None
+    save_model: StrPath | None = None
+    progress: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("repeats", self.repeats, REPEATS)
         check_switch("freeze", self.freeze)
         check_switch("new_batch", self.new_batch)
+
+
+INFER = (InferOptions, ReadOptions)
+UPDATE = (UpdateOptions, ReadOptions)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,7 +120,7 @@ class RecommendOptions:
     score: str = SCORES[0]
     kind: str | None = None
     include_neighbors: bool = False
-    names: Any = None
+    names: NodeTable | None = None
     name_column: int | str | None = None
     encoding: str = ReadOptions.encoding
     root: str = ReadOptions.root

@@ -16,7 +16,6 @@ from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import NodeIds
 from pyg_deepwalk.embedder.options import RecommendOptions
 from pyg_deepwalk.embedder.state import ModelSource, ModelState
-from pyg_deepwalk.embedder.updates.batches import find_nodes
 from pyg_deepwalk.embeddings.sharpening import unit
 from pyg_deepwalk.readers import ReadOptions, read_names
 from pyg_deepwalk.readers.source import is_dataset, load_source
@@ -127,7 +126,7 @@ class Recommender:
         return zip(compress(self.ids, mask), lists, strict=True)
 
     def _rows(self, nodes: list[Any]) -> np.ndarray:
-        rows = find_nodes(self._finder, nodes)
+        rows = self._finder.match_each(nodes)
         if (rows < 0).any():
             raise InputError(
                 f"The model has no node {quote(nodes[rows.argmin()])}. Its ids are like "

@@ -12,8 +12,8 @@ import torch
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.types import StrPath, is_path
 from pyg_deepwalk.embedder.history import Applied, History, hash_rows
-from pyg_deepwalk.embedder.packing import Sharpened, pack, unpack
 from pyg_deepwalk.embeddings.features import Features
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.sharpening import Affine, sharpen
@@ -21,8 +21,8 @@ from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io import checkpoint as files
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.io.locking import Snapshot, unchanged
-from pyg_deepwalk.io.output import StrPath, paths_among
-from pyg_deepwalk.io.vectors import check_format
+from pyg_deepwalk.io.output import check_suffix
+from pyg_deepwalk.io.vectors import MODEL_SUFFIXES, check_format
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers import Reading
@@ -42,6 +42,14 @@ class HasEmbedder(Protocol):
 ModelSource = Union["ModelState", DeepWalk, HasEmbedder, StrPath]
 
 
+class Sharpened(NamedTuple):
+    """Final vectors, with the whitening that made them and a checksum of the trained rows."""
+
+    vectors: np.ndarray
+    whitening: Affine | None
+    checksum: int
+
+
 class Origin(NamedTuple):
     """The files behind a model.
 
@@ -53,7 +61,7 @@ class Origin(NamedTuple):
 
     file: Snapshot | None = None
     updated: bool = False
-    inputs: Sequence[StrPath] = ()
+    inputs: Sequence[object] = ()
 
 
 @dataclass(eq=False)
@@ -97,9 +105,13 @@ class ModelState:
         super().__setattr__(name, value)
 
     @classmethod
-    def open(cls, model: Any) -> Self:
-        """Takes an ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or a saved model's path."""
-        if paths_among(model):
+    def open(cls, model: ModelSource) -> Self:
+        """Returns any kind of model as an ``Embedder``.
+
+        Args:
+            model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or a saved model's path.
+        """
+        if is_path(model):
             return cls.load(model)
         model = cls(model) if isinstance(model, DeepWalk) else getattr(model, "embedder", model)
         if not isinstance(model, cls):
@@ -138,7 +150,11 @@ class ModelState:
         return self.sharpen()
 
     def sharpen(self, whitening: Affine | None = None) -> Sharpened:
-        """Makes and keeps the final vectors. An earlier ``whitening`` keeps its space."""
+        """Computes, keeps and returns the final vectors.
+
+        Args:
+            whitening: An earlier whitening, to stay in its space. By default, a new one is fitted.
+        """
         rows, features = self.rows(), None if self.features is None else self.features.values
         final = sharpen(rows, features, self.model.graph, self.sharpening, whitening)
         self._made = Sharpened(*final, _crc(rows)), self.sharpening, self.features
@@ -159,7 +175,11 @@ class ModelState:
         return Embeddings(self.model.graph.ids, self.vectors().copy(), self.metadata())
 
     def metadata(self, graph: str | None = None) -> dict[str, Any]:
-        """How the vectors were made. ``graph`` stands in for the training graph's fingerprint."""
+        """Returns a record of how the vectors were made.
+
+        Args:
+            graph: A fingerprint to record in place of that of the training graph.
+        """
         metadata = {
             "method": " + ".join([self.model.settings.method, *self.steps]),
             "settings": asdict(self.model.settings),
@@ -183,7 +203,7 @@ class ModelState:
         Args:
             path: A file that ends in ``.pt``. It will hold the whole graph.
         """
-        files.check_model_path(path)
+        check_targets(None, path)
         tensors = {name: t.cpu() for name, t in self.model.state_dict(prefix=files.PREFIX).items()}
         file, updated, _ = self.origin
         guard = file if updated and file and file.path == Snapshot.of(path).path else None
@@ -193,7 +213,7 @@ class ModelState:
                 self.origin = self.origin._replace(file=Snapshot.of(path))
 
     def header(self) -> dict[str, Any]:
-        """All of a saved model but the tensors of its ``state_dict``."""
+        """Returns all of a saved model except the tensors of its ``state_dict``."""
         sharpened = self.sharpened()._asdict() if self.steps else None
         batches = [(torch.from_numpy(rows), extends) for rows, extends in self.applied()]
         return {
@@ -205,8 +225,8 @@ class ModelState:
             "reading": asdict(self.reading),
             "metadata": self.metadata(),
             "sharpening": asdict(self.sharpening),
-            "features": pack(self.features and vars(self.features)),
-            "sharpened": pack(sharpened),
+            "features": _pack(self.features and vars(self.features)),
+            "sharpened": _pack(sharpened),
             "history": vars(self.history) | {"batches": batches},
         }
 
@@ -226,16 +246,20 @@ class ModelState:
             tensors, names = checkpoint["state_dict"], embedder.model.state_dict()
             embedder.model.load_state_dict({name: tensors[files.PREFIX + name] for name in names})
         data = checkpoint[files.KEY].get("run", {}).get("data", {})
-        inputs = paths_among(path, *map(data.get, ("graph", "labels", "features")))
+        inputs = path, *map(data.get, ("graph", "labels", "features"))
         embedder.origin = Origin(snapshot, inputs=inputs)
         return embedder
 
     @classmethod
     def from_header(cls, header: dict[str, Any]) -> Self:
-        """Undoes :meth:`header`. The tables are yet to be loaded."""
+        """Returns the model that a header describes. Its tables are yet to be loaded.
+
+        Args:
+            header: What :meth:`header` returned.
+        """
         requested, settings = (Settings(**header[key]) for key in ("requested", "settings"))
         model = DeepWalk.blank(files.unpack_graph(header["graph"]), requested, settings)
-        features, sharpened = (unpack(header[key]) for key in ("features", "sharpened"))
+        features, sharpened = (_unpack(header[key]) for key in ("features", "sharpened"))
         batches = (Applied(rows.numpy().copy(), at) for rows, at in header["history"]["batches"])
         embedder = cls(
             model,
@@ -259,5 +283,23 @@ def check_targets(output: StrPath | None, model: StrPath | None, ids: Any = ()) 
     if output is not None:
         check_format(output, ids)
     if model is not None:
-        files.check_model_path(model)
+        check_suffix(model, "a model", *MODEL_SUFFIXES)
         encode_ids(ids)
+
+
+def _pack(value: Any) -> Any:
+    """Turns arrays into tensors and maps into pairs of them, which load without running code."""
+    if isinstance(value, dict):
+        return {name: _pack(item) for name, item in value.items()}
+    if isinstance(value, Affine):
+        return tuple(map(_pack, value))
+    return torch.from_numpy(value) if isinstance(value, np.ndarray) else value
+
+
+def _unpack(value: Any) -> Any:
+    """Undoes :func:`_pack`, with copies, so that nothing stays mapped from the file."""
+    if isinstance(value, dict):
+        return {name: _unpack(item) for name, item in value.items()}
+    if isinstance(value, tuple):
+        return Affine(*map(_unpack, value))
+    return value.numpy().copy() if isinstance(value, torch.Tensor) else value

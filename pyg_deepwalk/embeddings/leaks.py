@@ -1,6 +1,5 @@
 """What vectors have seen, and whether their features give the labels away."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from scipy.special import gammaln
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.messages import key
-from pyg_deepwalk.core.types import is_path
+from pyg_deepwalk.core.types import StrPath, is_path
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.vectors import MODEL_SUFFIXES
 from pyg_deepwalk.io.vectors.common import HEADER_KEY, read_header
@@ -42,7 +41,7 @@ def as_embeddings(source: Any) -> Embeddings | None:
     return source if isinstance(source, Embeddings) else None
 
 
-def _has_suffix(path: str | os.PathLike[str], *suffixes: str) -> bool:
+def _has_suffix(path: StrPath, *suffixes: str) -> bool:
     return Path(path).suffix.lower() in suffixes
 
 

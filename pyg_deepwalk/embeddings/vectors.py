@@ -185,12 +185,8 @@ def _as_list(ids: NodeIds) -> list[Hashable]:
 
 def _checked_vectors(vectors: Any, ids: list[Hashable]) -> np.ndarray:
     array = as_numpy(vectors)
-    if (
-        array.ndim != 2
-        or len(array) != len(ids)
-        or not array.shape[1]
-        or array.dtype.kind not in "biuf"
-    ):
+    has_rows = array.ndim == 2 and len(array) == len(ids) and array.shape[1] > 0
+    if not has_rows or array.dtype.kind not in "biuf":
         raise InputError(
             f"vectors must hold a row of numbers for each of the {len(ids):,} ids, "
             f"not {array.dtype} in the shape {list(array.shape)}."

@@ -13,14 +13,4 @@ if TYPE_CHECKING:
     from pyg_deepwalk.evaluation.nodes.evaluate import evaluate as evaluate
     from pyg_deepwalk.evaluation.report import Report as Report
 
-__all__, __getattr__, __dir__ = lazy_exports(
-    __name__,
-    {
-        "communities": "cluster",
-        "links.evaluate": "evaluate_links",
-        "links.splits": "EdgeSplit split_edges",
-        "nodes.comparison": "compare",
-        "nodes.evaluate": "evaluate",
-        "report": "Report",
-    },
-)
+__all__, __getattr__, __dir__ = lazy_exports(__name__, __file__)

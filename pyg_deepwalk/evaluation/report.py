@@ -2,15 +2,15 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.evaluation import layout
 from pyg_deepwalk.evaluation.rows import Row
-from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
+from pyg_deepwalk.io.output import atomic_path, check_suffix, user_path
 from pyg_deepwalk.io.spreadsheet import write_csv
 
 FORMAT_VERSION = 1
@@ -55,11 +55,19 @@ class Report:
         return pd.DataFrame(lines, columns=["name", "share", "metric", "mean", "std", "runs"])
 
     def to_text(self, *, details: bool = False) -> str:
-        """Returns aligned plain text, which with ``details`` also holds :attr:`tables`."""
+        """Returns the report as aligned plain text.
+
+        Args:
+            details: Whether to include :attr:`tables`.
+        """
         return self._render(details, markdown=False)
 
     def to_markdown(self, *, details: bool = False) -> str:
-        """As :meth:`to_text`, in Markdown."""
+        """Returns the report as Markdown.
+
+        Args:
+            details: Whether to include :attr:`tables`.
+        """
         return self._render(details, markdown=True)
 
     def to_dict(self) -> dict[str, Any]:
@@ -72,7 +80,11 @@ class Report:
         }
 
     def save(self, path: StrPath) -> None:
-        """Writes ``.json`` (everything), ``.csv`` (scores, settings and notes) or ``.md``."""
+        """Writes the report to a file.
+
+        Args:
+            path: A ``.json`` (everything), ``.csv`` (scores, settings and notes) or ``.md`` file.
+        """
         suffix = check_report_path(path)
         if suffix == ".csv":
             return self._save_csv(path)
@@ -82,7 +94,14 @@ class Report:
 
     @classmethod
     def load(cls, path: StrPath) -> "Report":
-        """Opens the JSON file that :meth:`save` wrote."""
+        """Opens a saved report.
+
+        Args:
+            path: The JSON file that :meth:`save` wrote.
+
+        Returns:
+            The report.
+        """
         try:
             saved = json.loads(user_path(path).read_bytes())
             if (version := saved["version"]) == FORMAT_VERSION:
@@ -115,10 +134,7 @@ class Report:
 
 def check_report_path(path: StrPath) -> str:
     """Returns the extension of a file that :meth:`Report.save` can write."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".json", ".csv", ".md"):
-        raise InputError(f"Cannot write a report to {path}. Name a .json, .csv or .md file.")
-    return suffix
+    return check_suffix(path, "a report", ".json", ".csv", ".md")
 
 
 def _json(value: Any, indent: int | None = None) -> str:

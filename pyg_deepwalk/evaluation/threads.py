@@ -25,8 +25,7 @@ def map_threads(
     Each job gets one BLAS thread, which is quicker for products this small and makes the scores
     the same at any thread count. An error or Ctrl-C drops the jobs that have not started.
     """
-    pools, jobs = _pools(), list(jobs)
-    allowed = _fewest_threads(pools)
+    pools, allowed, jobs = _pools(), allowed_threads(), list(jobs)
 
     def run(job: Job) -> Result:
         with pools.select(user_api="openmp").limit(limits=1):  # OpenMP's limit is per thread.
@@ -46,11 +45,7 @@ def map_threads(
 
 def allowed_threads() -> int:
     """As many threads as BLAS and OpenMP may both use, within any CPU quota."""
-    return _fewest_threads(_pools())
-
-
-def _fewest_threads(pools: ThreadpoolController) -> int:
-    return min(min((pool["num_threads"] for pool in pools.info()), default=1), cpu_limit())
+    return min(min((pool["num_threads"] for pool in _pools().info()), default=1), cpu_limit())
 
 
 def _pools() -> ThreadpoolController:

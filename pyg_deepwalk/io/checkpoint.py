@@ -25,7 +25,7 @@ from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.ids import decode_ids, encode_ids
 from pyg_deepwalk.io.output import atomic_path, user_path
 from pyg_deepwalk.io.sizes import require_unpacking
-from pyg_deepwalk.io.vectors import FORMATS, MODEL_SUFFIXES
+from pyg_deepwalk.io.vectors import FORMATS
 
 logger = logging.getLogger(__name__)
 KEY = "pyg_deepwalk"
@@ -33,11 +33,6 @@ VERSION = 2
 #: What the names of the model's tensors start with.
 PREFIX = "model."
 _DAMAGE = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error)
-
-
-def check_model_path(path: StrPath) -> None:
-    if Path(path).suffix.lower() not in MODEL_SUFFIXES:
-        raise InputError(f"{path}: a model's name must end in {' or '.join(MODEL_SUFFIXES)}.")
 
 
 def write_checkpoint(path: StrPath, checkpoint: dict[str, Any]) -> None:

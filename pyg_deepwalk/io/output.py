@@ -20,9 +20,12 @@ def user_path(path: StrPath) -> Path:
     return Path(os.path.expanduser(Path(path)))  # noqa: PTH111
 
 
-def paths_among(*sources: object) -> list[StrPath]:
-    """Returns the sources that are paths."""
-    return list(filter(is_path, sources))
+def check_suffix(path: StrPath, what: str, *suffixes: str) -> str:
+    """Returns the extension of an output in lower case, if it is one of ``suffixes``."""
+    if (suffix := Path(path).suffix.lower()) not in suffixes:
+        choices = " or ".join(filter(None, [", ".join(suffixes[:-1]), suffixes[-1]]))
+        raise InputError(f"Cannot write {what} to {path}. Name a {choices} file.")
+    return suffix
 
 
 @contextmanager
@@ -59,12 +62,12 @@ def exit_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def check_outputs(*outputs: StrPath | None, inputs: Iterable[StrPath | None] = ()) -> None:
+def check_outputs(*outputs: StrPath | None, inputs: Iterable[object] = ()) -> None:
     """Refuses, before any long work, outputs that cannot be written or would replace a file in use.
 
-    Entries that are ``None`` are skipped.
+    Outputs that are ``None`` and inputs that are not paths are skipped.
     """
-    taken = [(user_path(path), "an input") for path in inputs if path is not None]
+    taken = [(user_path(path), "an input") for path in inputs if is_path(path)]
     for path in (user_path(path) for path in outputs if path is not None):
         for other, role in taken:
             if _same_file(path, other):

@@ -1,7 +1,6 @@
 """Walks and other sequences of ids as text, one to a line."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from pyg_deepwalk.core.graph import PAD
 from pyg_deepwalk.core.progress import tracked
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.ids import ids_as_text
-from pyg_deepwalk.io.output import atomic_path
+from pyg_deepwalk.io.output import atomic_path, check_suffix
 from pyg_deepwalk.io.spreadsheet import cell
 
 
@@ -18,9 +17,7 @@ def write_walks(
     path: StrPath, ids: Sequence[Hashable], chunks: Iterable[np.ndarray], total: int | None = None
 ) -> None:
     """Writes ``total`` walks under their ids: with commas to a ``.csv``, blanks to a ``.txt``."""
-    suffix, texts = Path(path).suffix.lower(), ids_as_text(ids)
-    if suffix not in (".csv", ".txt"):
-        raise InputError(f"{path}: walks are written to a .csv or a .txt file.")
+    suffix, texts = check_suffix(path, "walks", ".csv", ".txt"), ids_as_text(ids)
     if suffix == ".csv":
         texts = [cell(text) for text in texts]
     elif unfit := [text for text in texts if text.split() != [text]]:

@@ -9,6 +9,4 @@ if TYPE_CHECKING:
     from pyg_deepwalk.lightning.module import LitDeepWalk as LitDeepWalk
     from pyg_deepwalk.lightning.strategy import SplitColumns as SplitColumns
 
-__all__, __getattr__, __dir__ = lazy_exports(
-    __name__, {"data": "GraphDataModule", "module": "LitDeepWalk", "strategy": "SplitColumns"}
-)
+__all__, __getattr__, __dir__ = lazy_exports(__name__, __file__)

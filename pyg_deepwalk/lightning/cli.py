@@ -14,7 +14,7 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.embedder.state import check_targets
 from pyg_deepwalk.io.checkpoint import read_checkpoint
-from pyg_deepwalk.io.output import check_outputs, exit_on_sigterm, paths_among
+from pyg_deepwalk.io.output import check_outputs, exit_on_sigterm
 from pyg_deepwalk.lightning import checkpoints
 from pyg_deepwalk.lightning.checkpoints import LatestCheckpoint, SafeCheckpointIO
 from pyg_deepwalk.lightning.data import GraphDataModule
@@ -163,7 +163,7 @@ class DeepWalkCLI(LightningCLI):
         inputs = [options.ckpt_path, *(options.config or ())]
         for name in ("graph", "labels", "features"):
             inputs += [options.data[name], self._stored_data.get(name)]
-        check_outputs(options.output, inputs=paths_among(*inputs))
+        check_outputs(options.output, inputs=inputs)
 
     def _export(self) -> None:
         if self.trainer.is_global_zero:

@@ -10,7 +10,8 @@ import pyg_deepwalk.evaluation as evaluation
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.io.output import paths_among, user_path
+from pyg_deepwalk.core.types import is_path
+from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.lightning.loop import Ticks
 from pyg_deepwalk.lightning.options import DataOptions, describe
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
@@ -110,6 +111,6 @@ describe(GraphDataModule, DataOptions, ReadOptions)
 
 def _address(source: Any) -> str | None:
     """Returns a file's full path or a dataset's name, and ``None`` for an object in memory."""
-    if not paths_among(source):
+    if not is_path(source):
         return None
     return str(user_path(source).resolve()) if user_path(source).is_file() else str(source)

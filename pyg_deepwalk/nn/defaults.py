@@ -32,13 +32,15 @@ def resolve(settings: Settings, graph: Graph) -> Settings:
     """Returns the settings with nothing left open but the seed."""
     lengths = walk_lengths(graph, settings)
     walks = settings.walks_per_node or min(default_passes(lengths), _MAX_WALKS_PER_NODE)
-    return replace(
-        settings,
-        walks_per_node=walks,
-        walker=choose_walker(graph, settings),
-        lr=settings.lr or default_lr(graph, settings, walks * lengths),
-        batch_size=settings.batch_size or default_batch_size(graph, settings, lengths),
-    )
+    in_force = replace(settings, walks_per_node=walks, walker=choose_walker(graph, settings))
+    return settle(in_force, settings, graph, walks * lengths)
+
+
+def settle(settings: Settings, given: Settings, graph: Graph, lengths: np.ndarray) -> Settings:
+    """Returns ``settings`` with the ``lr`` and ``batch_size`` for a run of these walks."""
+    lr = given.lr or default_lr(graph, given, lengths)
+    batch_size = given.batch_size or default_batch_size(graph, given, lengths)
+    return replace(settings, lr=lr, batch_size=batch_size)
 
 
 def default_passes(lengths: np.ndarray) -> int:

@@ -21,14 +21,7 @@ from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.progress import tracked
 from pyg_deepwalk.core.types import GraphSource
-from pyg_deepwalk.nn.defaults import (
-    default_batch_size,
-    default_lr,
-    default_passes,
-    initial_states,
-    mean_length,
-    resolve,
-)
+from pyg_deepwalk.nn.defaults import default_passes, initial_states, mean_length, resolve, settle
 from pyg_deepwalk.nn.run import Run, chunk_size, objective_of, shape_of
 from pyg_deepwalk.nn.sampler import Sampler, checked_rows, draw_seed
 from pyg_deepwalk.nn.settings import Settings
@@ -104,6 +97,11 @@ class DeepWalk(nn.Module):
         """Returns a model with tables of zeros, for a caller that has trained ones to copy in.
 
         The ``settings`` in force are taken as they stand, so their walker need not be installed.
+
+        Args:
+            graph: The checked graph.
+            requested: The settings as the user gave them.
+            settings: The settings with every default filled in.
         """
         model = cls.__new__(cls)
         nn.Module.__init__(model)
@@ -158,7 +156,16 @@ class DeepWalk(nn.Module):
         return self.fit_corpus(corpus, epochs, progress)
 
     def fit_corpus(self, corpus: Corpus | None, epochs: int | None, progress: bool = False) -> Self:
-        """As :meth:`fit`, on any corpus of this graph's rows."""
+        """As :meth:`fit`, on any corpus of this graph's rows.
+
+        Args:
+            corpus: The walks or sequences. None means the model's own random walks.
+            epochs: The number of passes. None chooses the default for the corpus.
+            progress: Whether to show progress during a long run.
+
+        Returns:
+            This model.
+        """
         run = self.new_run(default_epochs(corpus) if epochs is None else epochs, corpus)
         numbers = range(len(run))
         for number in tracked(numbers, "Training", len(run)) if progress else numbers:
@@ -167,7 +174,12 @@ class DeepWalk(nn.Module):
         return self
 
     def new_run(self, epochs: int, corpus: Corpus | None = None) -> Run:
-        """Returns the chunks that :meth:`fit` would train on, for a caller that takes the steps."""
+        """Returns the chunks that :meth:`fit` would train on, for a caller that takes the steps.
+
+        Args:
+            epochs: The number of passes.
+            corpus: The walks or sequences. By default, the model's own random walks.
+        """
         corpus = self.corpus() if corpus is None else corpus
         epochs = check_int("epochs", epochs)
         check_shapes(self.tables, self.num_nodes, len(self.columns))
@@ -183,12 +195,20 @@ class DeepWalk(nn.Module):
         """Takes the ``settings`` of an interrupted run, whose ``state_dict`` is loaded next.
 
         The run then keeps its walker and its batch size, even if the defaults now choose others.
+
+        Args:
+            settings: The settings that the checkpoint recorded.
         """
         self._settings = settings
         vars(self).pop("_walker", None)
 
     def corpus(self, starts: np.ndarray | None = None, **changes: int) -> RandomWalks:
-        """Returns the walks from the rows ``starts``, with any ``changes`` to the settings."""
+        """Returns the random walks, as a corpus to train on.
+
+        Args:
+            starts: The rows to start from. By default, the start nodes of an ordinary epoch.
+            **changes: Settings to replace, such as ``walks_per_node``.
+        """
         self._suit_walker()
         starts = None if starts is None else checked_rows("starts", starts, self.num_nodes)
         settings = replace(self.settings, **changes)  # type: ignore[arg-type]
@@ -290,16 +310,12 @@ class DeepWalk(nn.Module):
         return f"{type(self).__name__}({self.num_nodes}, {self.embedding_dim})"
 
     def _settle(self, corpus: Corpus, epochs: int) -> None:
-        lengths, graph, given = epochs * corpus.lengths(), self.graph, self.requested
-        self._settings = replace(
-            self.settings,
-            lr=given.lr or default_lr(graph, given, lengths),
-            batch_size=given.batch_size or default_batch_size(graph, given, lengths),
-        )
+        lengths = epochs * corpus.lengths()
+        self._settings = settle(self.settings, self.requested, self.graph, lengths)
         if lengths[:-1].any():
             logger.info(
                 "Walks end early: the mean walk length is %.1f of %d nodes. Training on %s in %s.",
-                *(mean_length(lengths), given.walk_length),
+                *(mean_length(lengths), self.settings.walk_length),
                 *(count(len(corpus), "walk"), count(epochs, "epoch")),
             )
 

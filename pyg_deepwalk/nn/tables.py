@@ -20,13 +20,9 @@ from pyg_deepwalk.walks.statistics import walk_lengths
 
 def check_memory(graph: Graph, settings: Settings, columns: int) -> None:
     """Refuses a model whose tables, samplers and gradient buffer cannot fit."""
-    assert settings.batch_size is not None
-    assert settings.walks_per_node is not None
-    walks = min(settings.batch_size, graph.num_nodes * settings.walks_per_node)
-    slots = walks * (2 * settings.walk_length + defaults.SHARED_NEGATIVES)
     needed = graph.num_nodes * (8 * columns + 64) + 12 * graph.num_edges
     require_memory(
-        needed + 4 * slots * (columns + SPAN),
+        needed + 4 * _slots(graph, settings) * (columns + SPAN),
         f"Training {graph.num_nodes:,} nodes in {settings.embedding_dim:,} dimensions",
         "Lower embedding_dim or batch_size, or check that the nodes are numbered without gaps.",
     )
@@ -76,12 +72,9 @@ def check_device_memory(
     device: torch.device, graph: Graph, settings: Settings, columns: int
 ) -> None:
     """Refuses a GPU without room for the tables, the graph, the samplers and the gradients."""
-    assert settings.batch_size is not None
-    assert settings.walks_per_node is not None
-    walks = min(settings.batch_size, graph.num_nodes * settings.walks_per_node)
     needed = graph.num_nodes * (8 * columns + 52)
     needed += graph.num_edges * (4 if graph.weight is None else 16 + 4 * settings.is_biased)
-    needed += 4 * columns * walks * (2 * settings.walk_length + defaults.SHARED_NEGATIVES)
+    needed += 4 * columns * _slots(graph, settings)
     # What torch has reserved and does not use is free to us, though not to the driver.
     spare = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     if needed > (free := torch.cuda.mem_get_info(device)[0] + spare):
@@ -90,3 +83,11 @@ def check_device_memory(
             f"need {needed / 1e9:,.1f} GB on {device}, and {free / 1e9:,.1f} GB are free. "
             "Lower embedding_dim or batch_size, or use more GPUs (--trainer.devices)."
         )
+
+
+def _slots(graph: Graph, settings: Settings) -> int:
+    """The number of gradient rows in one mini-batch."""
+    assert settings.batch_size is not None
+    assert settings.walks_per_node is not None
+    walks = min(settings.batch_size, graph.num_nodes * settings.walks_per_node)
+    return walks * (2 * settings.walk_length + defaults.SHARED_NEGATIVES)

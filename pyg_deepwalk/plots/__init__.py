@@ -12,12 +12,4 @@ if TYPE_CHECKING:
     from pyg_deepwalk.plots.matrices import heatmap as heatmap
     from pyg_deepwalk.plots.webpage import html_report as html_report
 
-__all__, __getattr__, __dir__ = lazy_exports(
-    __name__,
-    {
-        "curves": "loss_curve share_curves",
-        "maps": "node_map",
-        "matrices": "confusion_matrix heatmap",
-        "webpage": "html_report",
-    },
-)
+__all__, __getattr__, __dir__ = lazy_exports(__name__, __file__)

@@ -13,10 +13,11 @@ from matplotlib.ticker import MaxNLocator
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.evaluation.inputs import check_choices
 from pyg_deepwalk.evaluation.layout import heading, scale_of
 from pyg_deepwalk.evaluation.report import Report
-from pyg_deepwalk.io.output import StrPath, user_path
+from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.plots.colours import PALETTE
 from pyg_deepwalk.plots.figures import add_caption, add_legend, check_picture, finish, new_figure
 from pyg_deepwalk.plots.inputs import as_report

@@ -10,8 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import BboxTransformFrom, BboxTransformTo
 
-from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.io.output import StrPath, atomic_path, check_outputs, paths_among
+from pyg_deepwalk.core.types import StrPath
+from pyg_deepwalk.io.output import atomic_path, check_outputs, check_suffix
 from pyg_deepwalk.plots.text import keep_literal, quiet_glyphs
 
 DPI = 200
@@ -21,9 +21,9 @@ _METADATA = {".png": None, ".pdf": {"CreationDate": None}, ".svg": {"Date": None
 
 def check_picture(path: StrPath | None, *sources: Any) -> None:
     """Refuses, before any work, a picture that cannot be written or would replace an input."""
-    if path is not None and Path(path).suffix.lower() not in _METADATA:
-        raise InputError(f"Cannot write a picture to {path}. Name a .png, .pdf or .svg file.")
-    check_outputs(path, inputs=paths_among(*sources))
+    if path is not None:
+        check_suffix(path, "a picture", *_METADATA)
+    check_outputs(path, inputs=sources)
 
 
 def new_figure(

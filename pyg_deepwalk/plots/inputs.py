@@ -1,16 +1,15 @@
 """Turns what users hand to a plot into checked arrays and reports."""
 
-import os
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.matching import IdIndex
+from pyg_deepwalk.core.types import StrPath, is_path
 from pyg_deepwalk.evaluation.inputs import as_labels, as_source, as_vectors, graph_for
 from pyg_deepwalk.evaluation.report import Report
-from pyg_deepwalk.io.ids import id_text
-from pyg_deepwalk.io.output import StrPath
 
 
 class Nodes(NamedTuple):
@@ -36,10 +35,9 @@ def as_nodes(vectors: Any, labels: Any, graph: Any) -> Nodes:
 
 def _needed(vectors: Any, graph: Graph) -> np.ndarray:
     """Other tools give no vector to a node with no edge, which is then left off the map."""
-    present = set(map(id_text, getattr(vectors, "ids", ())))
-    return ~graph.isolated | [id_text(node) in present for node in graph.ids]
+    return ~graph.isolated | (IdIndex(getattr(vectors, "ids", ())).find_all(graph.ids) >= 0)
 
 
 def as_report(report: Report | StrPath) -> Report:
     """Takes a ``Report``, or the JSON file that it saved."""
-    return Report.load(report) if isinstance(report, str | os.PathLike) else report
+    return Report.load(report) if is_path(report) else cast(Report, report)

@@ -10,9 +10,8 @@ from matplotlib.lines import Line2D
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
+from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix, StrPath
 from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.io.output import StrPath
 from pyg_deepwalk.plots.colours import Colouring, colour_nodes
 from pyg_deepwalk.plots.figures import add_caption, add_legend, check_picture, finish, new_figure
 from pyg_deepwalk.plots.inputs import as_nodes

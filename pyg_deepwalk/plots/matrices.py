@@ -10,8 +10,8 @@ from matplotlib.image import AxesImage
 
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.evaluation.report import Report
-from pyg_deepwalk.io.output import StrPath
 from pyg_deepwalk.plots.figures import check_picture, finish, new_figure
 from pyg_deepwalk.plots.inputs import as_report
 from pyg_deepwalk.plots.options import ConfusionOptions

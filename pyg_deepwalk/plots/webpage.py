@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from importlib.resources import files
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,12 @@ from jinja2 import Template
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
+from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix, StrPath
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import metadata_of
 from pyg_deepwalk.evaluation.layout import score_grid
 from pyg_deepwalk.evaluation.report import Report
-from pyg_deepwalk.io.output import StrPath, atomic_path, check_outputs, paths_among
+from pyg_deepwalk.io.output import atomic_path, check_outputs, check_suffix
 from pyg_deepwalk.plots.colours import colour_nodes
 from pyg_deepwalk.plots.curves import share_curves
 from pyg_deepwalk.plots.figures import render
@@ -51,12 +51,12 @@ def html_report(
         graph: Any graph source, as for ``embed``. ``Embeddings`` are matched to it by id.
         names: A display name for each node, in the graph's order. By default a dataset's own, or
             else the ids.
-        reports: The scores, as ``Report``s or their JSON files. By default, any labels are scored
-            with logistic regression.
+        reports: The scores, as ``Report`` objects or their JSON files. By default, any labels are
+            scored with logistic regression.
         **options: Those of ``Projection`` and ``Captions``.
     """
     projector, text = split_options(options, Projector, Captions)
-    given = [reports] if isinstance(reports, Report | str | Path) else list(reports or ())
+    given = [reports] if isinstance(reports, Report | str | PathLike) else list(reports or ())
     check_page(path, labels, graph, *given)
     nodes = as_nodes(vectors, labels, graph)
     names = nodes.names if names is None else names
@@ -95,9 +95,8 @@ def html_report(
 
 def check_page(path: StrPath, *sources: Any) -> None:
     """Refuses, before any work, a page that cannot be written or would replace an input."""
-    if Path(path).suffix.lower() != ".html":
-        raise InputError(f"Cannot write a page to {path}. Name an .html file.")
-    check_outputs(path, inputs=paths_among(*sources))
+    check_suffix(path, "a page", ".html")
+    check_outputs(path, inputs=sources)
 
 
 def _own_scores(nodes: Nodes, seed: int) -> list[Report]:

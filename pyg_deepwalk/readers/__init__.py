@@ -13,13 +13,4 @@ if TYPE_CHECKING:
     from pyg_deepwalk.readers.source import load_graph as load_graph
     from pyg_deepwalk.readers.source import read_graph as read_graph
 
-__all__, __getattr__, __dir__ = lazy_exports(
-    __name__,
-    {
-        "nodes.attributes": "read_features read_names",
-        "nodes.labels": "read_labels",
-        "options": "ReadOptions",
-        "reading": "Reading",
-        "source": "load_graph read_graph",
-    },
-)
+__all__, __getattr__, __dir__ = lazy_exports(__name__, __file__)

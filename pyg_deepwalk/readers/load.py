@@ -1,7 +1,5 @@
 """A file or an object of edges to one clean graph, with a line on what was understood."""
 
-from __future__ import annotations
-
 import logging
 import sys
 from collections.abc import Hashable, Sequence

@@ -51,10 +51,8 @@ def read_matrix(
     edges = RawEdges(row, col, numbered(height))
     if two_kinds:
         edges.prefixes = (like and like.prefixes) or ["source:", "target:"]
-        edges.ids, edges.target = (
-            join_kinds(edges.ids, numbered(width), edges.prefixes),
-            col + height,
-        )
+        edges.ids = join_kinds(edges.ids, numbered(width), edges.prefixes)
+        edges.target = col + height
     wanted = (values != 1).any() or like is not None or options.weight != "auto"
     if wanted and options.weight_attribute() == "weight":
         edges.weight_column = "weight"

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import Graph, as_numpy
+from pyg_deepwalk.core.graph import Graph, as_numpy, ids_of
 from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.options import ReadOptions
@@ -54,8 +54,7 @@ def read_data(data: Any, options: ReadOptions) -> RawEdges:
     if weight is not None:
         weight = as_numpy(weight)
         weight = weight[:, 0] if weight.shape[1:] == (1,) else weight
-    ids: Any = getattr(data, "node_ids", None)
-    ids = ids.tolist() if hasattr(ids, "tolist") else ids
+    ids = ids_of(data)
     size = data.num_nodes if ids is None or "num_nodes" in data or "x" in data else None
     graph = Graph.from_edge_index(data.edge_index, weight, num_nodes=size, ids=ids)
     if ids is not None and len(set(ids)) != len(ids):
@@ -63,13 +62,7 @@ def read_data(data: Any, options: ReadOptions) -> RawEdges:
         raise InputError(
             f"node_ids holds {quote(twice)} more than once. Give each node its own id."
         )
-    edges = RawEdges(
-        graph.row, graph.col, graph.ids, graph.weight, directed=not graph.is_undirected
-    )
-    edges.weight_column = None if weight is None else wanted
-    edges.unused = [
-        name
-        for name in ("edge_weight", "edge_attr")
-        if name in data and name != edges.weight_column
-    ]
+    used = None if weight is None else wanted
+    edges = RawEdges(graph.row, graph.col, graph.ids, graph.weight, used, not graph.is_undirected)
+    edges.unused = [name for name in ("edge_weight", "edge_attr") if name in data and name != used]
     return edges

@@ -67,7 +67,11 @@ class ReadOptions:
         return self != ReadOptions(encoding=self.encoding, sequences=self.sequences, root=self.root)
 
     def weight_attribute(self, usual: object = None) -> str | None:
-        """Returns the edge attribute to take weights from. For auto it is ``usual``, or weight."""
+        """Returns the edge attribute to take weights from, or None if no attribute is read.
+
+        Args:
+            usual: The attribute that ``weight="auto"`` chooses. By default it is ``weight``.
+        """
         if self.weight in (None, "count"):
             return None
         if self.weight != "auto":

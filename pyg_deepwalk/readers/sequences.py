@@ -3,7 +3,7 @@
 import csv
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -52,10 +52,8 @@ def _check_delimiter(file: File, delimiter: str | None) -> None:
     """Refuses a file that has another separator, whose lines would each be read as one id."""
     lines = [re.sub(r'"[^"]*"', "x", line) for line in file.head()]
     gaps = sum(max(len(line.split(delimiter)) - 1, 0) for line in lines)
-    for other in ",;\t":
-        if sum(line.strip().count(other) for line in lines) >= max(gaps, 1) and other != (
-            delimiter or "\t"
-        ):
+    for other in ",;\t".replace(delimiter or "\t", ""):
+        if sum(line.strip().count(other) for line in lines) >= max(gaps, 1):
             raise InputError(
                 f"{file} seems to separate its ids with {other!r}. Use commas in a .csv file, "
                 "tabs in a .tsv file, or spaces in any other."
@@ -68,10 +66,13 @@ def load_sequences(source: Any, encoding: str) -> tuple[Graph, Reading, np.ndarr
     The graph joins the ids that follow each other, weighted by how often they do.
     """
 
-    is_file = is_path(source)
-    nodes, ids = number_sequences(read_sequences(source, encoding) if is_file else source)
-    if is_file:
+    if is_path(source):
+        nodes, ids = number_sequences(read_sequences(source, encoding))
         refuse_table(source, nodes)
+    elif isinstance(source, Iterable):
+        nodes, ids = number_sequences(source)
+    else:
+        raise InputError(f"A {type(source).__name__} holds no sequences. Give lists of ids.")
     within = (nodes[:-1] != PAD) & (nodes[1:] != PAD)
     counts = np.ones(within.sum(), np.float32)
     sizes = (f"{size:,}" for size in ((nodes == PAD).sum(), len(counts), len(ids)))

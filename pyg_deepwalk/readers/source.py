@@ -61,15 +61,9 @@ def load_source(
     options: ReadOptions = _DEFAULTS,
     labels: LabelSource | None = None,
     label: LabelOptions | None = None,
-    *,
-    like: Reading | None = None,
-    known_ids: Sequence[Hashable] = (),
 ) -> Source:
-    """Resolves any graph source, and joins ``labels`` to it, read as ``label`` says.
-
-    The other arguments are those of :func:`load_graph`.
-    """
-    data = _load(source, options, like, known_ids)
+    """Resolves any graph source, and joins ``labels`` to it, read as ``label`` says."""
+    data = _load(source, options, None, ())
     if options.encoding != _DEFAULTS.encoding:
         data = replace(data, encoding=options.encoding)
     if labels is not None and not isinstance(labels, Labels):
@@ -105,7 +99,7 @@ def load_graph(
         >>> reading.summary
         'The graph: 3 nodes, 2 undirected edges, unweighted.'
     """
-    data = load_source(source, options, like=like, known_ids=known_ids)
+    data = _load(source, options, like, known_ids)
     return data.graph, data.reading
 
 

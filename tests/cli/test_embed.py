@@ -53,7 +53,7 @@ def test_walks_follow_edges_and_serve_as_sequences():
         ("walks edges.csv --output edges.csv", "is also an input"),
         ("embed edges.csv --output edges.csv/v.csv", "Cannot write"),
         ("embed edges.csv --output v.csv --save_model edges.csv/m.pt", "Cannot write"),
-        ("embed edges.csv --output v.csv --save_model m.bin", "must end in .pt"),
+        ("embed edges.csv --output v.csv --save_model m.bin", "Name a .pt or .ckpt file"),
         ("embed edges.csv --output v.xlsx", "extension picks the format"),
         ("embed edges.csv --output v.npy", "v.npy"),
         ("embed edges.csv --output v.csv --epochs 0", "epochs must be"),

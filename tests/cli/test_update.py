@@ -68,7 +68,7 @@ def test_recommendations_stay_text_in_a_spreadsheet():
         ("update m.pt --output v.csv --remove_nodes day.csv", "line 1: .* is not one id"),
         ("recommend m.pt", "Name a node"),
         ("recommend m.pt jug", "no node 'jug'"),
-        ("recommend m.pt --output all.xlsx", "written as CSV"),
+        ("recommend m.pt --output all.xlsx", "Name a .csv file"),
         ("recommend m.pt --names names.csv --output names.csv", "is also an input"),
     ],
 )

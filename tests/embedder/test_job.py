@@ -40,3 +40,20 @@ def test_an_embedder_trains_on_sequences_as_embed_does():
     how = {"sequences": True, "embedding_dim": 8, "seed": 0}
     baskets = [["a", "b", "c"], ["b", "a"]]
     assert_array_equal(Embedder.of(baskets, **how).fit().vectors(), embed(baskets, **how).vectors)
+
+
+def test_no_step_replaces_the_file_that_the_model_was_made_from(tmp_path):
+    text, graph = "source,target\na,b\nb,c\n", tmp_path / "graph.csv"
+    graph.write_text(text)
+    model, today = Embedder.of(graph, seed=0).fit(), pd.DataFrame({"source": "d", "target": ["a"]})
+    for step in (model.infer, model.update):
+        with pytest.raises(InputError, match="is also an input"):
+            step(today, output=graph)
+    with pytest.raises(InputError, match="is also an input"):
+        model.save_walks(graph)
+    assert graph.read_text() == text
+
+
+def test_a_graph_is_refused_as_sequences(blocks):
+    with pytest.raises(InputError, match="A Graph holds no sequences"):
+        Embedder.of(blocks.graph, sequences=True)

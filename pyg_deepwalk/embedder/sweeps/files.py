@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
+from pyg_deepwalk.core.types import StrPath, is_path
+from pyg_deepwalk.io.output import atomic_path, user_path
 
 FORMAT_VERSION = 1
 
@@ -53,7 +54,7 @@ def key_of(*values: Any) -> str:
 def _content(value: Any) -> Any:
     if isinstance(value, dict):
         return [(name, _content(value[name])) for name in sorted(value)]
-    if isinstance(value, str | os.PathLike) and os.path.isfile(user_path(value)):  # noqa: PTH113
+    if is_path(value) and os.path.isfile(user_path(value)):  # noqa: PTH113
         with user_path(value).open("rb") as file:
             return os.fspath(value), hashlib.file_digest(file, "sha1").hexdigest()
     return value.numpy(force=True) if hasattr(value, "detach") else value

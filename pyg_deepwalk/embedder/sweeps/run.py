@@ -9,7 +9,7 @@ from typing import Any
 from pyg_deepwalk import __version__
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource, LabelSource
+from pyg_deepwalk.core.types import GraphSource, LabelSource, StrPath
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import EMBEDDING
 from pyg_deepwalk.embedder.sweeps.files import Files, State, files_beside, key_of
@@ -21,7 +21,7 @@ from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.layout import heading, scale_of
 from pyg_deepwalk.evaluation.report import Report, check_report_path
 from pyg_deepwalk.evaluation.rows import Row
-from pyg_deepwalk.io.output import StrPath, check_outputs, paths_among
+from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.source import Source, load_source
 
@@ -74,7 +74,11 @@ def sweep(
     plan, seed = Grid(grid), check_int("seed", how.seed, 0)
     task = check_choice("task", how.task, TASKS)
     values = [*options.values(), *(value for cell in plan.cells for value in cell.values())]
-    files = _checked_files(output, paths_among(source, labels, *values))
+    files = None
+    if output is not None:
+        check_report_path(output)
+        files = files_beside(output)
+        check_outputs(output, *files, inputs=[source, labels, *values])
     state = State(files and files.state)
     data = load_source(source, reading, labels)
     job = TASKS[task](data, how.scorer, how.repeats, seed)
@@ -97,15 +101,6 @@ def sweep(
         report.save(output)
         _draw(plan, rows, metric, files)
     return report
-
-
-def _checked_files(output: StrPath | None, inputs: list[StrPath]) -> Files | None:
-    if output is None:
-        return None
-    check_report_path(output)
-    files = files_beside(output)
-    check_outputs(output, *files, inputs=inputs)
-    return files
 
 
 def _keys(data: Source, job: Task, cells: dict[str, dict[str, Any]], seed: int) -> dict[str, str]:

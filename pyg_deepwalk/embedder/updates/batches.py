@@ -11,7 +11,7 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.matching import IdIndex, NodeFinder, as_text
+from pyg_deepwalk.core.matching import IdIndex, as_text
 from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.core.types import is_path
@@ -78,11 +78,6 @@ def read_batch(source: Any, ids: Sequence[Hashable], like: Reading, options: Rea
         graph = clean_graph(*edges, ids=names, directed=True)
         listed = listed and EdgeRows(local[listed.source], local[listed.target], listed.weight)
     return Batch(graph, rows, new_ids, like.directed, listed)
-
-
-def find_nodes(finder: NodeFinder, nodes: list[Any]) -> np.ndarray:
-    """Returns rows, or -1. The nodes of a bipartite graph may lack their prefix."""
-    return np.array([finder.match([node], "", "The list")[0] for node in nodes], np.int64)
 
 
 def read_nodes(source: Any, encoding: str) -> list[Any]:

@@ -52,7 +52,7 @@ def apply_change(
     stays[cut_rows] = False
     if len(cut_edges) or len(cut_rows):
         after[np.isin(keys, cut_edges) | ~stays[source] | ~stays[target]] = 0
-    share = _shares(source, target, before, after, len(stays), batch.directed)
+    share = _shares((source, target) if batch.directed else (source,), before, after, len(stays))
     kept = after > 0
     removed = np.count_nonzero(before[~kept])
     if not kept.all() or not stays.all():
@@ -93,18 +93,12 @@ def _weights(graph: Graph) -> np.ndarray:
 
 
 def _shares(
-    source: np.ndarray,
-    target: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
-    size: int,
-    directed: bool,
+    ends: tuple[np.ndarray, ...], before: np.ndarray, after: np.ndarray, size: int
 ) -> np.ndarray:
     """The total variation distance between each node's first steps, before and after.
 
     It ignores a common factor in the weights, which changes no walk.
     """
-    ends = (source, target) if directed else (source,)
     touched = np.zeros(size, bool)
     for nodes in ends:
         touched[nodes[before != after]] = True

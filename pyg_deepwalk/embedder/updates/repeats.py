@@ -11,10 +11,10 @@ import numpy as np
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.core.messages import count
+from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embedder.history import Applied, find_new_rows, hash_rows
 from pyg_deepwalk.embedder.state import ModelState
 from pyg_deepwalk.embedder.updates.batches import Batch
-from pyg_deepwalk.io.output import paths_among
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ def _known_without_rows(model: ModelState, graph: Graph, batch: Batch, source: A
         ends = batch.rows[edges.row], batch.rows[edges.col]
         if graph.same_edges(Graph.from_edges(*ends, edges.weight, ids=graph.ids)):
             return True
-    if not (model.history.files and paths_among(source)):
+    if not (model.history.files and is_path(source)):
         return False
     digest = blake2b(ascii([Path(source).name, list(map(str, edges.ids))]).encode(), digest_size=16)
     for array in (edges.rowptr, edges.col, edges.weight):

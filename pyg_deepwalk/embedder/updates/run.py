@@ -13,19 +13,13 @@ from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.embedder.options import UpdateOptions
 from pyg_deepwalk.embedder.state import ModelState, check_targets
-from pyg_deepwalk.embedder.updates.batches import (
-    Batch,
-    find_nodes,
-    grow_features,
-    read_batch,
-    read_nodes,
-)
+from pyg_deepwalk.embedder.updates.batches import Batch, grow_features, read_batch, read_nodes
 from pyg_deepwalk.embedder.updates.changes import Change, apply_change
 from pyg_deepwalk.embedder.updates.repeats import drop_applied_rows
 from pyg_deepwalk.embedder.updates.warm_start import carry_over, train_changes
 from pyg_deepwalk.embeddings.neighbours import both_ways
 from pyg_deepwalk.io.locking import Snapshot, unchanged
-from pyg_deepwalk.io.output import StrPath, check_outputs, paths_among
+from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.readers import Reading, ReadOptions
 
@@ -35,23 +29,16 @@ logger = logging.getLogger(__name__)
 State = TypeVar("State", bound=ModelState)
 
 
-def update_model(
-    old: State,
-    edges: Any,
-    options: UpdateOptions,
-    how: ReadOptions,
-    output: StrPath | None,
-    save_model: StrPath | None,
-    progress: bool,
-) -> State:
+def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOptions) -> State:
     """Does the work of ``Embedder.update``."""
     freeze, features, device = bool(options.freeze), options.features, check_device(options.device)
+    output, save_model = options.output, options.save_model
     sources = edges, options.remove_edges, options.remove_nodes, features
     if all(source is None for source in sources):
         raise InputError("There is nothing to change. Give edges to add, or something to remove.")
     check_targets(output, save_model)
     check_outputs(output, inputs=old.origin.inputs)
-    check_outputs(output, save_model, inputs=paths_among(*sources))
+    check_outputs(output, save_model, inputs=sources)
     old.check_whole()
     target = None if save_model is None else Snapshot.of(save_model)
     if target and old.origin.file and old.origin.file.path == target.path:
@@ -79,7 +66,7 @@ def update_model(
     trained = DeepWalk(change.graph, **asdict(settings))
     kept = carry_over(old.model, trained, change, around, freeze)
     changed = not change.graph.same_edges(old.model.graph) or bool(change.share.any())
-    train_changes(trained.to(device), change.share, kept & freeze, options.epochs or 1, progress)
+    train_changes(trained.to(device), change.share, kept & freeze, options)
 
     history = replace(
         old.history,
@@ -118,7 +105,7 @@ def _removals(
             logger.warning("Not in the graph, and so not removed: %s.", count(absent, "edge"))
     if nodes is not None:
         nodes = read_nodes(nodes, options.encoding)
-        rows = find_nodes(NodeFinder([*graph.ids, *batch.new_ids]), nodes)
+        rows = NodeFinder([*graph.ids, *batch.new_ids]).match_each(nodes)
         if strays := [nodes[i] for i in np.flatnonzero(rows < 0)]:
             what = count(len(strays), "id")
             logger.warning("Not in the graph, and so not removed: %s (%s).", what, some(strays))

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from pyg_deepwalk.core.graph import Graph, as_numpy
+from pyg_deepwalk.embedder.options import UpdateOptions
 from pyg_deepwalk.embedder.updates.changes import Change
 from pyg_deepwalk.embeddings.neighbours import average_walks, fill_outwards, mean_operator
 from pyg_deepwalk.nn.model import DeepWalk
@@ -49,7 +50,7 @@ def carry_over(
 
 
 def train_changes(
-    model: DeepWalk, share: np.ndarray, frozen: np.ndarray, epochs: int, progress: bool
+    model: DeepWalk, share: np.ndarray, frozen: np.ndarray, options: UpdateOptions
 ) -> None:
     """Trains on short walks. Each node starts its ``share`` of ``walks_per_node``."""
     length, walks = model.settings.walk_length, model.settings.walks_per_node
@@ -64,6 +65,6 @@ def train_changes(
         state[rows] = torch.inf
     starts = np.repeat(np.arange(model.num_nodes), counts)
     corpus = model.corpus(starts, walk_length=min(length, WALK_LENGTH), walks_per_node=1)
-    model.fit_corpus(corpus, epochs, progress)
+    model.fit_corpus(corpus, options.epochs or 1, options.progress)
     for state, before in states:
         state[rows] = before

@@ -12,8 +12,9 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.ids import decode_ids, encode_ids, ids_as_text
-from pyg_deepwalk.io.output import StrPath, atomic_path, user_path
+from pyg_deepwalk.io.output import atomic_path, user_path
 
 FORMAT_VERSION = 1
 ARCHIVE = "split.npz"

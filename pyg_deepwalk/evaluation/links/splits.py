@@ -10,13 +10,12 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from pyg_deepwalk.core.errors import InputError, check_int, check_positive
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource
+from pyg_deepwalk.core.types import GraphSource, StrPath
 from pyg_deepwalk.evaluation.inputs import is_data
 from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges
 from pyg_deepwalk.evaluation.links.split_files import read_split, write_split
 from pyg_deepwalk.evaluation.options import SplitOptions
 from pyg_deepwalk.evaluation.pairs import among, linked_pairs, pack, unpack
-from pyg_deepwalk.io.output import StrPath
 from pyg_deepwalk.readers.source import load_source
 
 
@@ -40,12 +39,23 @@ class EdgeSplit:
     whole: str
 
     def save(self, folder: StrPath) -> None:
-        """Writes ``train.edges``, ``validation.pairs``, ``test.pairs`` and ``split.npz``."""
+        """Writes ``train.edges``, ``validation.pairs``, ``test.pairs`` and ``split.npz``.
+
+        Args:
+            folder: The folder for the four files.
+        """
         write_split(folder, self)
 
     @classmethod
     def load(cls, folder: StrPath) -> "EdgeSplit":
-        """Opens what :meth:`save` wrote, with the same rows and ids."""
+        """Opens a saved split.
+
+        Args:
+            folder: The folder that :meth:`save` wrote.
+
+        Returns:
+            The split, with the same rows and ids.
+        """
         return cls(**read_split(folder))
 
     def __repr__(self) -> str:

@@ -22,7 +22,7 @@ from pyg_deepwalk.evaluation.baselines.edge_cluster import edge_cluster
 from pyg_deepwalk.evaluation.baselines.eigen import modularity, spectral
 from pyg_deepwalk.evaluation.baselines.voting import majority, wvrn
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
-from pyg_deepwalk.evaluation.nodes.evaluate import Predictor, run_splits, vector_predictor
+from pyg_deepwalk.evaluation.nodes.evaluate import Outcome, run_splits, vector_predictor
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
 from pyg_deepwalk.evaluation.options import COMPARE, CompareOptions
 from pyg_deepwalk.evaluation.pairs import undirected_view
@@ -76,18 +76,15 @@ def compare(
     """
     how, protocol = split_options(options, CompareOptions, Protocol)
     graph, labels = inputs.labelled_source(graph, labels)
-    baselines, classifier = (
-        inputs.check_choices("baselines", how.baselines, BASELINES),
-        how.classifier,
-    )
+    baselines = inputs.check_choices("baselines", how.baselines, BASELINES)
+    classifier = check_choice("classifier", how.classifier, CLASSIFIERS)
     dims = _dimensions(how.baseline_dim, graph.num_nodes, baselines)
     splits = protocol.splits(labels)
-    check_size(check_choice("classifier", classifier, CLASSIFIERS), splits)
+    check_size(classifier, splits)
     named, times = _named(vectors, baselines, seconds or {}), dict(seconds or {})
     predictors: dict[str, Any] = dict.fromkeys(named)
-    for name in sorted(
-        named, key=lambda name: inputs.is_method(named[name])
-    ):  # Faults before training.
+    # Given vectors go first, so that a fault in them shows before any training.
+    for name in sorted(named, key=lambda name: inputs.is_method(named[name])):
         if inputs.is_method(named[name]):
             logger.info("Embedding with %s", name)
             start = perf_counter()
@@ -112,7 +109,8 @@ def compare(
     metrics = ["r2"] if labels.kind == "numeric" else ["micro_f1", "macro_f1"]
     for share, group in splits.items():
         logger.info("Scoring%s", f" with {share:.0%} labelled" if share else "")
-        new = [_row(name, p, labels, group, share, times) for name, p in predictors.items()]
+        outcomes = {name: run_splits(name, p, labels, group) for name, p in predictors.items()}
+        new = [_row(name, runs, share, times) for name, runs in outcomes.items()]
         notes += wins(new[len(named) :], new[: len(named)], metrics) if named else []
         rows += new
     settings = {"classifier": classifier, "baselines": baselines, "baseline_dim": dims}
@@ -167,15 +165,7 @@ def _vote(adjacency: csr_array | None, labels: Labels, split: NodeSplit) -> np.n
     return scores.argmax(axis=1) if labels.kind == "single" else scores[:, 0]
 
 
-def _row(
-    name: str,
-    predictor: Predictor,
-    labels: Labels,
-    splits: list[NodeSplit],
-    share: float | None,
-    times: dict[str, float],
-) -> Row:
-    outcomes = run_splits(name, predictor, labels, splits)
+def _row(name: str, outcomes: list[Outcome], share: float | None, times: dict[str, float]) -> Row:
     row = Row.of(name, [{**run.metrics, "fit_seconds": run.seconds} for run in outcomes], share)
     if name in times:
         row.runs["embed_seconds"] = [float(times[name])]

@@ -26,16 +26,11 @@ FORMATS: dict[str, tuple[Callable[[Sequence[Hashable]], Any], Callable[..., None
 MODEL_SUFFIXES = (".pt", ".ckpt")
 
 
-def check_format(path: StrPath, ids: Sequence[Hashable] | None = None) -> None:
-    """Refuses, before any training, an unknown extension or ids that its format cannot hold."""
-    _prepared(path, () if ids is None else ids)
-
-
 def write_vectors(
     path: StrPath, ids: Sequence[Hashable], vectors: np.ndarray, metadata: dict[str, Any]
 ) -> None:
     """Writes float32 vectors atomically. Equal contents give equal bytes."""
-    prepared = _prepared(path, ids)
+    prepared = check_format(path, ids)
     try:
         json.dumps(metadata, sort_keys=True)
     except (TypeError, ValueError) as error:
@@ -44,7 +39,8 @@ def write_vectors(
         FORMATS[Path(path).suffix.lower()][1](scratch, prepared, vectors, metadata)
 
 
-def _prepared(path: StrPath, ids: Sequence[Hashable]) -> Any:
+def check_format(path: StrPath, ids: Sequence[Hashable] = ()) -> Any:
+    """Returns the ids as the format of ``path`` stores them, or refuses the format or the ids."""
     if (suffix := Path(path).suffix.lower()) not in FORMATS:
         known = ", ".join(FORMATS)
         raise InputError(f"{path}: the extension picks the format. Use one of {known}.")

@@ -46,11 +46,8 @@ def read_npz(path: Path) -> common.Contents:
         raise ValueError("its ids are not a flat list")
     if storage == "json":
         return decode_ids(ids.tobytes().decode()), vectors, metadata
-    return (
-        (np.char.decode(ids, "utf-8") if ids.dtype.kind == "S" else ids).tolist(),
-        vectors,
-        metadata,
-    )
+    ids = np.char.decode(ids, "utf-8") if ids.dtype.kind == "S" else ids
+    return ids.tolist(), vectors, metadata
 
 
 def prepare_npy(ids: Sequence[Hashable]) -> None:

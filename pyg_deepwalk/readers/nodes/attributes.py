@@ -1,7 +1,5 @@
 """Display names and features, joined to a graph on the node's id."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Labels joined to a graph on the node's id."""
 
-from __future__ import annotations
-
 import ast
 import logging
 import re
