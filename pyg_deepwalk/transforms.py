@@ -39,6 +39,14 @@ class AddDeepWalk(BaseTransform):
         self.settings, *self._others = split_options(self.options, *EMBEDDING)
 
     def forward(self, data: Data) -> Data:
+        """Trains on a graph and adds the vectors to it.
+
+        Args:
+            data: A homogeneous graph with an ``edge_index``.
+
+        Returns:
+            The graph, with the vectors in ``attr_name``, or appended to ``x`` if that is None.
+        """
         if not isinstance(data, Data) or data.edge_index is None:
             raise InputError("AddDeepWalk needs a Data with an edge_index. Try to_homogeneous().")
         device = data.edge_index.device

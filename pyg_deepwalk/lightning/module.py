@@ -90,7 +90,11 @@ class LitDeepWalk(LightningModule):
         return self._copy
 
     def forward(self, batch: Tensor | None = None) -> Tensor:
-        """Returns the trained rows of the nodes in ``batch``, or of all nodes."""
+        """Returns the trained rows of some nodes.
+
+        Args:
+            batch: The nodes. By default, all of them.
+        """
         return self.embedder.model(batch)
 
     def embeddings(self) -> Embeddings:
@@ -98,7 +102,11 @@ class LitDeepWalk(LightningModule):
         return self.embedder.embeddings()
 
     def restore(self, path: str) -> None:
-        """Replaces the model with that of the checkpoint at ``path``, after ``fit``."""
+        """Replaces the model with that of a checkpoint, after ``fit``.
+
+        Args:
+            path: The checkpoint's file.
+        """
         checkpoint = self.trainer.strategy.load_checkpoint(path)
         self._adopt(Embedder.from_header(checkpoint[KEY]))
         self.position = checkpoints.run_of(checkpoint)["position"]
@@ -233,7 +241,9 @@ class LitDeepWalk(LightningModule):
     def gather(self, *, contexts: bool = True) -> Embedder | None:
         """Returns the whole model on rank 0. All ranks must call it while on their devices.
 
-        A copy with its ``contexts`` table is kept until the next training step.
+        Args:
+            contexts: Whether to gather the context table too. Such a copy is kept until the next
+                training step.
         """
         if not isinstance(model := self._trained().model, ShardedDeepWalk):
             return self._local
