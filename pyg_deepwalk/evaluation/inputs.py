@@ -1,7 +1,7 @@
 """Turns what users hand to an evaluation into checked arrays."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,50 @@ from pyg_deepwalk.readers.load import is_instance
 from pyg_deepwalk.readers.source import Source, load_source
 
 PARTS = ("validation", "test")
+
+
+@dataclass(frozen=True, eq=False)
+class Trainings:
+    """The vectors of one method from several seeds, which a report scores as one row.
+
+    Attributes:
+        vectors: One set of vectors for each training.
+        seconds: How long each training took, if that is known.
+
+    Example:
+        >>> Trainings([[[0.0], [1.0]], [[1.0], [0.0]]]).notes("DeepWalk")[0]
+        'DeepWalk: the mean and standard deviation are over 2 trainings.'
+    """
+
+    vectors: Sequence[Any]
+    seconds: Sequence[float] = ()
+
+    def __post_init__(self) -> None:
+        if not len(self.vectors) or len(self.seconds) not in (0, len(self.vectors)):
+            raise InputError("Trainings needs a list of vectors, and seconds for all or for none.")
+
+    @classmethod
+    def of(cls, vectors: Any) -> "Trainings":
+        """Takes one set of vectors as a single training.
+
+        Args:
+            vectors: One set of vectors, or ``Trainings``, which are returned as they are.
+        """
+        return vectors if isinstance(vectors, cls) else cls([vectors])
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """What the first set of vectors says of its own making."""
+        return metadata_of(self.vectors[0])
+
+    def notes(self, name: str) -> list[str]:
+        """Says what the spread of a row covers, if there are several trainings.
+
+        Args:
+            name: The name of the row.
+        """
+        note = f"{name}: the mean and standard deviation are over {len(self.vectors)} trainings."
+        return [note] * (len(self.vectors) > 1)
 
 
 def as_source(graph: Any, labels: Any = None) -> Source:
