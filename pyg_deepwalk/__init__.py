@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pyg_deepwalk.embedder.job import Embedder as Embedder
     from pyg_deepwalk.embedder.recommending import Recommender as Recommender
     from pyg_deepwalk.embedder.sweeps.run import sweep as sweep
+    from pyg_deepwalk.embedder.trainers import embed_seeds as embed_seeds
     from pyg_deepwalk.embeddings.vectors import Embeddings as Embeddings
     from pyg_deepwalk.nn.model import DeepWalk as DeepWalk
     from pyg_deepwalk.readers.nodes.labels import read_labels as read_labels

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.embedder.options import EMBEDDING
+from pyg_deepwalk.embedder.options import EMBEDDING, Seeds
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
 
 if TYPE_CHECKING:
@@ -18,8 +18,8 @@ GRAPH_HELP = "A graph file, or a dataset's name."
 MODEL_HELP = "A saved model or a checkpoint."
 OUTPUT_HELP = "The file for the vectors: .parquet, .csv, .npz, .npy, or word2vec's .txt or .bin."
 VECTORS_HELP = "Vectors of any method with their ids, a saved model, or a checkpoint."
-#: The options of ``embed`` that remain once the graph is read.
-TRAINING = [kind for kind in EMBEDDING if kind is not ReadOptions]
+#: The options of ``embed`` that remain once the graph is read, and the number of trainings.
+TRAINING = [kind for kind in (*EMBEDDING, Seeds) if kind is not ReadOptions]
 
 
 def add_labelled_graph(parser: Parser, name: str = "graph", **how: Any) -> None:

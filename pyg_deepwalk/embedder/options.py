@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyg_deepwalk.core.errors import check_choice, check_int
+from pyg_deepwalk.core.options import split_options
 from pyg_deepwalk.core.types import FeatureSource, GraphSource, NodeIds, NodeTable, StrPath
+from pyg_deepwalk.embedder.recipes import Recipe, with_recipe
 from pyg_deepwalk.embeddings.options import MAX_HOPS, Sharpening
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.options import ReadOptions, check_switch
@@ -38,7 +40,36 @@ class Training:
 
 
 #: All the options that lead from a graph source to vectors.
-EMBEDDING = (Settings, Training, Sharpening, ReadOptions)
+EMBEDDING = (Recipe, Settings, Training, Sharpening, ReadOptions)
+
+
+def split_embedding(options: dict[str, Any]) -> list[Any]:
+    """Applies the recipe, and builds the other dataclasses of ``EMBEDDING``."""
+    return split_options(with_recipe(options), *EMBEDDING)[1:]
+
+
+MAX_SEEDS = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seeds:
+    """How often to train, and how many trainings run side by side.
+
+    Args:
+        seeds: The number of trainings, with the seeds seed, seed + 1 and so on. The splits are
+            the same for all of them.
+        workers: How many trainings run at once. It changes no score. By default one for each seed,
+            as far as threads and memory allow, or one for each GPU in a device such as
+            cuda:0,cuda:1.
+    """
+
+    seeds: int = 1
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        vars(self)["seeds"] = check_int("seeds", self.seeds, 1, MAX_SEEDS)
+        if self.workers is not None:
+            vars(self)["workers"] = check_int("workers", self.workers)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,3 +159,41 @@ class RecommendOptions:
     def __post_init__(self) -> None:
         check_choice("score", self.score, SCORES)
         check_switch("include_neighbors", self.include_neighbors)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairReading:
+    """How pairs of ids are read.
+
+    Args:
+        unknown: What happens to a pair with an id that the model lacks: error refuses the call,
+            and nan gives that pair NaN, which is an empty cell in a file.
+        columns: The two columns of a table, by name or by position from 0. By default those that
+            the graph was read from, or else the first two.
+        header: Whether the first row of a file names its columns.
+        encoding: The encoding of a text file.
+    """
+
+    unknown: str = "error"
+    columns: list[int | str] | None = None
+    header: bool | None = None
+    encoding: str = ReadOptions.encoding
+
+    def __post_init__(self) -> None:
+        check_choice("unknown", self.unknown, ("error", "nan"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreOptions(PairReading):
+    """How pairs of ids are read and scored.
+
+    Args:
+        score: blend is a learned mix of the vectors, short walks and degrees. link is the model's
+            own score, which needs no fitting, and which a model with no blend always gives.
+    """
+
+    score: str = "blend"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("score", self.score, ("blend", "link"))

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import Graph, as_numpy, ids_of
+from pyg_deepwalk.core.graph import Graph, as_numpy, ids_of, with_edge_index
 from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.options import ReadOptions
@@ -43,10 +43,15 @@ def read_networkx(graph: Any, name: str, options: ReadOptions, like: Reading | N
     return edges
 
 
+def check_one_graph(graphs: int, name: str) -> None:
+    """Refuses a PyG dataset that does not hold exactly one graph."""
+    if graphs != 1:
+        raise InputError(f"{name} holds {graphs:,} graphs. Give one of them, such as dataset[0].")
+
+
 def read_data(data: Any, options: ReadOptions) -> RawEdges:
     """Takes a ``Data``'s direction as PyG does: it is directed unless every edge goes both ways."""
-    if data.edge_index is None:
-        raise InputError("The Data has no edge_index. Give it one.")
+    data = with_edge_index(data)
     wanted = options.weight_attribute("edge_weight")
     weight = getattr(data, wanted, None) if wanted else None
     if weight is None and options.weight == "auto":

@@ -14,6 +14,7 @@ FORMATS = {
     "mtx": ((".mtx", ".mm"), "matrices:read_matrix_market"),
     "mat": ((".mat",), "matrices:read_matlab"),
     "graphml": ((".graphml",), "objects:read_graphml"),
+    "pyg": ((".pt", ".pth"), "saved_data:read_saved_data"),
 }
 
 
@@ -93,6 +94,8 @@ class LabelOptions:
         separator: The text that separates several labels in one cell. "" keeps each cell whole.
         header: Whether the first row names the columns.
         encoding: The file's encoding. By default, that of the graph's file, or else utf-8.
+        split_column: The column that says train, valid or test for each node. By default, any such
+            column with a name like split, set or partition. "" reads no split.
     """
 
     column: int | str | None = None
@@ -101,6 +104,7 @@ class LabelOptions:
     separator: str | None = None
     header: bool | None = None
     encoding: str | None = None
+    split_column: int | str | None = None
 
 
 def check_switch(name: str, value: object) -> None:

@@ -11,15 +11,17 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy
-from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.labels import Labels, with_split
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, LabelSource, NodeTable, is_path
 from pyg_deepwalk.datasets.labelled import LabelledGraph
 from pyg_deepwalk.datasets.load import NAMES, load_dataset, load_features
 from pyg_deepwalk.io.output import user_path
-from pyg_deepwalk.readers.load import load_edges
+from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.load import is_instance, load_edges
 from pyg_deepwalk.readers.nodes.labels import read_labels
-from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
+from pyg_deepwalk.readers.objects import check_one_graph
+from pyg_deepwalk.readers.options import FORMATS, LabelOptions, ReadOptions
 from pyg_deepwalk.readers.reading import Reading
 from pyg_deepwalk.readers.sequences import load_sequences
 
@@ -70,7 +72,7 @@ def load_source(
         how = asdict(label or LabelOptions())
         how["encoding"] = how["encoding"] or data.encoding
         labels = read_labels(cast(NodeTable, labels), data.graph.ids, **how)
-    return data if labels is None else replace(data, labels=labels)
+    return data if labels is None else replace(data, labels=with_split(labels, source, data.labels))
 
 
 def load_graph(
@@ -153,6 +155,9 @@ def _load(
         source = Source(**vars(load_dataset(source, options.root)), features=features)
     elif isinstance(source, str) and source.isalpha() and not user_path(source).exists():
         raise InputError(f"{source} is neither a file nor a dataset ({', '.join(NAMES)}).")
+    elif is_instance(source, "torch_geometric.data", "Dataset"):
+        check_one_graph(len(source), "The dataset")
+        source = source[0]
     elif isinstance(source, Graph | LabelledGraph) and not isinstance(source, Source):
         parts = vars(source) if isinstance(source, LabelledGraph) else {"graph": source}
         weights = "none" if parts["graph"].weight is None else "column"
@@ -163,6 +168,10 @@ def _load(
         graph, reading = load_edges(source.graph.to_data(), options, like, known_ids)
         return replace(source, graph=graph, reading=reading)
     graph, reading = load_edges(source, options, like, known_ids)
+    if is_path(source) and _is_saved_data(source, options):
+        from pyg_deepwalk.readers.saved_data import open_saved_data
+
+        source = open_saved_data(File(user_path(source)))
     return Source(graph, reading=reading, **node_data(source, graph.num_nodes))
 
 
@@ -171,7 +180,12 @@ def node_data(source: Any, num_nodes: int) -> dict[str, Any]:
     x, y = (getattr(source, name, None) if hasattr(source, "edge_index") else None for name in "xy")
     by_node = y is not None and as_numpy(y).shape[:1] == (num_nodes,)
     features = None if x is None else partial(getattr, source, "x")
-    return {"labels": Labels(as_numpy(y)) if by_node else None, "features": features}
+    return {"labels": with_split(Labels(as_numpy(y)), source) if by_node else None, "features": features}
+
+
+def _is_saved_data(path: Any, options: ReadOptions) -> bool:
+    by_name = options.format is None and user_path(path).suffix.lower() in FORMATS["pyg"][0]
+    return by_name or options.format == "pyg"
 
 
 def _holds_sequences(source: Any, options: ReadOptions, like: Reading | None) -> bool:

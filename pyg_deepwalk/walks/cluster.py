@@ -1,5 +1,6 @@
 """Uniform walks by torch-cluster."""
 
+import threading
 from importlib import import_module
 
 import numpy as np
@@ -9,6 +10,8 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import PAD, Graph
 
 CLUSTER_REMEDY = 'Run "pip install --no-build-isolation torch-cluster", or use walker "native".'
+# torch-cluster draws from torch's global generator, which trainings on other threads share.
+_GENERATOR = threading.Lock()
 
 
 class ClusterWalker:
@@ -25,7 +28,7 @@ class ClusterWalker:
         except (ImportError, OSError, RuntimeError) as error:
             raise InputError(f"torch-cluster does not load: {error}. {CLUSTER_REMEDY}") from error
         arrays = map(torch.from_numpy, (self.rowptr, self.col, starts.astype(np.int64)))
-        with torch.random.fork_rng(devices=[]):  # It draws from the global generator.
+        with _GENERATOR, torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(key)
             nodes, edges = torch.ops.torch_cluster.random_walk(*arrays, length - 1, 1.0, 1.0)
         walks = nodes.numpy().astype(np.int32)

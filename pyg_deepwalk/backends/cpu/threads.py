@@ -6,10 +6,12 @@ threads, and meet inside the kernel through the atomic counters here.
 
 import os
 import sys
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from llvmlite import ir
@@ -25,15 +27,60 @@ _intrinsic: Any = intrinsic  # Its stubs count the typing context as an argument
 
 
 def num_threads() -> int:
-    """As many threads as torch uses, within the CPU quota that torch itself ignores."""
+    """As many threads as torch uses, within the CPU quota that torch itself ignores.
+
+    A worker of :class:`SharedThreads` gets its share of them.
+    """
     import torch
 
+    if _caller.shared is not None:
+        return _caller.shared.per_worker()
     return min(torch.get_num_threads(), cpu_limit())
+
+
+class SharedThreads:
+    """Divides the threads evenly among the workers that are busy.
+
+    Training asks for its number of threads before each chunk. So the last workers take over the
+    threads of the finished ones, and all stop within a chunk once the ``with`` block is left.
+    """
+
+    def __init__(self) -> None:
+        self._threads, self._busy, self._ended = num_threads(), 0, False
+        self._change = threading.Condition()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._change:
+            self._ended = True
+            self._change.wait_for(lambda: not self._busy)
+
+    @contextmanager
+    def share(self) -> Iterator[None]:
+        """Makes the calling thread a busy worker."""
+        with self._change:
+            self.per_worker()  # None starts after the end.
+            self._busy += 1
+        try:
+            _caller.shared = self
+            yield
+        finally:
+            _caller.shared = None
+            with self._change:
+                self._busy -= 1
+                self._change.notify()
+
+    def per_worker(self) -> int:
+        if self._ended:
+            raise CancelledError
+        return max(1, self._threads // max(1, self._busy))
 
 
 def in_threads(task: Callable[[int], object], threads: int) -> None:
     """Calls ``task(0)`` to ``task(threads - 1)`` side by side, and returns when all have ended."""
-    futures = [_pool(os.getpid(), threads - 1).submit(task, i) for i in range(1, threads)]
+    futures = [_caller.pool(os.getpid(), threads - 1).submit(task, i) for i in range(1, threads)]
     try:
         task(0)
     finally:  # On Ctrl-C too, so that no thread writes after the caller has moved on.
@@ -47,10 +94,20 @@ def in_shares(task: Callable[[int, int], object], count: int, threads: int) -> N
     in_threads(lambda i: task(count * i // threads, count * (i + 1) // threads), threads)
 
 
-@lru_cache(maxsize=2)
 def _pool(pid: int, workers: int) -> ThreadPoolExecutor:
     """Keyed by process, because a forked child inherits none of its parent's threads."""
     return ThreadPoolExecutor(workers, thread_name_prefix="pyg-deepwalk")
+
+
+class _Caller(threading.local):
+    """What each thread that starts kernels has to itself."""
+
+    def __init__(self) -> None:
+        self.pool = lru_cache(maxsize=2)(_pool)
+        self.shared: SharedThreads | None = None
+
+
+_caller = _Caller()
 
 
 def new_board(parts: int) -> np.ndarray:

@@ -53,6 +53,11 @@ def _combinations(values: dict[str, list[Any]]) -> list[dict[str, Any]]:
 def _checked(name: str, values: Any) -> list[Any]:
     if name in (item.name for item in fields(ReadOptions)):
         raise InputError(f"{name} changes the graph, and a grid takes training options. Drop it.")
+    if name in ("seed", "seeds", "workers"):
+        raise InputError(
+            f"A sweep never chooses {name}. Drop it from the grid. To score each cell by its "
+            "mean over several seeds, give --seeds."
+        )
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"The grid needs a list of values for {name}, such as [{values!r}].")
     values = values.tolist() if isinstance(values, np.ndarray) else list(values)

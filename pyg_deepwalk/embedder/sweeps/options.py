@@ -13,7 +13,7 @@ class SweepOptions:
             for nodes and hadamard for links.
         metric: What to choose by. By default micro_f1, r2 for numeric labels, or auc for links.
         repeats: The number of validation splits of the nodes. By default 3.
-        seed: The seed of the splits and of the training.
+        seed: The seed of the splits and of the first training.
     """
 
     task: str = "nodes"

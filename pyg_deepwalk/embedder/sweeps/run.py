@@ -2,22 +2,23 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
-from time import perf_counter
+from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 from pyg_deepwalk import __version__
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
-from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.options import takes_options
 from pyg_deepwalk.core.types import GraphSource, LabelSource, StrPath
 from pyg_deepwalk.embedder.job import Embedder
-from pyg_deepwalk.embedder.options import EMBEDDING
+from pyg_deepwalk.embedder.options import EMBEDDING, Seeds
 from pyg_deepwalk.embedder.sweeps.files import Files, State, files_beside, key_of
 from pyg_deepwalk.embedder.sweeps.grid import Grid, name_of
 from pyg_deepwalk.embedder.sweeps.options import SweepOptions
 from pyg_deepwalk.embedder.sweeps.tasks import LOWER_IS_BETTER, TASKS, Task
-from pyg_deepwalk.embedder.trainers import for_scoring, trainer
-from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.embedder.trainers import for_scoring, scored, take, train_seeds
+from pyg_deepwalk.embedder.workers import count_workers, devices_of
+from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.layout import heading, scale_of
 from pyg_deepwalk.evaluation.report import Report, check_report_path
 from pyg_deepwalk.evaluation.rows import Row
@@ -39,7 +40,7 @@ class SweepReport(Report):
     best: dict[str, Any] = field(default_factory=dict)
 
 
-@takes_options(SweepOptions, *EMBEDDING)
+@takes_options(SweepOptions, Seeds, *EMBEDDING)
 def sweep(
     source: GraphSource,
     grid: Mapping[str, Iterable[Any]],
@@ -56,7 +57,7 @@ def sweep(
         labels: ``Labels``, or what ``read_labels`` takes. By default, the source's own.
         output: The report's file. Beside it go the heatmaps of score and time, and the record of
             finished cells, from which a later call goes on.
-        **options: Those of ``SweepOptions``, and those of ``embed`` that all cells share.
+        **options: Those of ``SweepOptions`` and ``Seeds``, and those of ``embed`` for all cells.
 
     Returns:
         A report with the validation scores of each combination, and the test scores of the best
@@ -68,9 +69,7 @@ def sweep(
         >>> [row.name for row in report.rows]
         ['epochs=1', 'epochs=2', 'test']
     """
-    own = [item.name for item in (*fields(SweepOptions), *fields(ReadOptions))]
-    given = {name: options.pop(name) for name in own if name in options}
-    how, reading = split_options(given, SweepOptions, ReadOptions)
+    how, seeds, reading = (take(options, kind) for kind in (SweepOptions, Seeds, ReadOptions))
     plan, seed = Grid(grid), check_int("seed", how.seed, 0)
     task = check_choice("task", how.task, TASKS)
     values = [*options.values(), *(value for cell in plan.cells for value in cell.values())]
@@ -84,9 +83,9 @@ def sweep(
     job = TASKS[task](data, how.scorer, how.repeats, seed)
     metric = check_choice("metric", how.metric or job.metrics[0], job.metrics)
     cells = {name_of(cell): {**options, "seed": seed, **cell} for cell in plan.cells}
-    keys = _keys(data, job, cells, seed)
-    rows, winner, vectors = _validate(data, job, cells, keys, state, metric)
-    test = job.score(vectors, "test")
+    keys = _keys(data, job, cells, seed, seeds.seeds)
+    rows, winner, trainings = _validate(data, job, cells, keys, state, metric, seeds)
+    test = job.score(scored(trainings), "test")
     best = plan.cells[rows.index(winner)]
     notes = [
         f"The winner by validation {metric} is {winner.name}. The row test is its test score; "
@@ -95,6 +94,7 @@ def sweep(
         *test.notes,
     ]
     settings = {"task": task, "metric": metric, **job.settings, "grid": plan.values, "seed": seed}
+    settings |= {"seeds": seeds.seeds}
     test_row = Row("test", test.rows[0].runs)
     report = SweepReport("Sweep", [*rows, test_row], settings, notes, {}, test.metadata, best)
     if output is not None and files is not None:
@@ -103,14 +103,17 @@ def sweep(
     return report
 
 
-def _keys(data: Source, job: Task, cells: dict[str, dict[str, Any]], seed: int) -> dict[str, str]:
+def _keys(
+    data: Source, job: Task, cells: dict[str, dict[str, Any]], seed: int, seeds: int
+) -> dict[str, str]:
     """Checks each cell, and returns the key of all that its scores depend on."""
     edges = job.graph.fingerprint, job.graph.rowptr, job.graph.col, job.graph.weight
-    shared = key_of(__version__, *edges, job.truth, job.settings, seed)
+    shared = key_of(__version__, *edges, job.truth, job.settings, seed, seeds)
     keys = {}
     for name, options in cells.items():
         try:
             source = for_scoring(data, job.held_out, options.get("features"))
+            options = options | {"device": devices_of(options)[0]}
             model = Embedder.of(source, **options)
             features = model.features and model.features.values
             keys[name] = key_of(shared, options, model.metadata(), features)
@@ -126,33 +129,45 @@ def _validate(
     keys: dict[str, str],
     state: State,
     metric: str,
-) -> tuple[list[Row], Row, Embeddings]:
+    how: Seeds,
+) -> tuple[list[Row], Row, Trainings]:
     """Returns each cell's row, the first of the best rows, and its vectors."""
     if done := sum(key in state.cells for key in keys.values()):
         logger.info("%d of %d cells are done already, in %s.", done, len(cells), state.path)
-    rows: list[Row] = []
-    choose, kept = min if metric in LOWER_IS_BETTER else max, None
-    for name, options in cells.items():
-        vectors = None
-        if keys[name] not in state.cells:
-            vectors, seconds = _train(data, job, options)
-            runs = job.score(vectors, "validation").rows[0].runs
-            state.add(keys[name], runs | {"embed_seconds": [seconds]})
-        rows.append(row := Row(name, state.cells[keys[name]]))
-        if vectors is not None:
-            place = f"{len(rows)}/{len(cells)} {name}"
-            logger.info("%s: %s %.4f, trained in %.1f s", place, metric, row.mean[metric], seconds)
-        winner = choose(rows, key=lambda row: row.mean[metric])
-        kept = vectors if winner is row else kept
-    if kept is None:  # An earlier run trained the winner. Its seed gives the same vectors again.
-        kept = _train(data, job, cells[winner.name])[0]
-    return rows, winner, kept
+    source = for_scoring(data, job.held_out, None)  # Each cell's features are checked already.
+    workers = min(count_workers(job.graph, options, how) for options in cells.values())
 
+    def train(names: list[str]) -> dict[str, Trainings]:
+        chosen = [cells[name] for name in names]
+        return dict(zip(names, train_seeds(source, chosen, how.seeds, workers), strict=True))
 
-def _train(data: Source, job: Task, options: dict[str, Any]) -> tuple[Embeddings, float]:
-    train = trainer(data, job.held_out, options)
-    start = perf_counter()
-    return train(job.graph), perf_counter() - start
+    def rows() -> list[Row]:
+        return [Row(name, state.cells[key]) for name, key in keys.items() if key in state.cells]
+
+    def winner() -> Row:
+        return (min if metric in LOWER_IS_BETTER else max)(rows(), key=lambda row: row.mean[metric])
+
+    # Only as many cells as occupy the workers train at once, so few vectors wait to be scored.
+    waiting, size = (
+        [name for name in cells if keys[name] not in state.cells],
+        -(-workers // how.seeds),
+    )
+    kept: dict[str, Trainings] = {}
+    for start in range(0, len(waiting), size):
+        kept |= train(group := waiting[start : start + size])
+        for name in group:
+            runs, seconds = (
+                job.score(scored(kept[name]), "validation").rows[0].runs,
+                kept[name].seconds,
+            )
+            state.add(keys[name], runs | {"embed_seconds": list(seconds)})
+            place, score = f"{len(rows())}/{len(cells)} {name}", fmean(runs[metric])
+            logger.info("%s: %s %.4f, trained in %.1f s", place, metric, score, fmean(seconds))
+        best = winner().name
+        kept = {best: kept[best]} if best in kept else {}
+    # If an earlier run trained the winner, its seeds give the same vectors again.
+    best = winner().name
+    return rows(), winner(), (kept or train([best]))[best]
 
 
 def _draw(plan: Grid, rows: list[Row], metric: str, files: Files) -> None:

@@ -24,8 +24,8 @@ GRID = {"walk_length": [2, 20], "epochs": [1, 3]}
 @pytest.fixture
 def trained(monkeypatch):
     """The options of each cell that is trained."""
-    calls, train = [], run._train
-    monkeypatch.setattr(run, "_train", lambda *job: calls.append(job[-1]) or train(*job))
+    calls, train = [], run.train_seeds
+    monkeypatch.setattr(run, "train_seeds", lambda *job: calls.extend(job[1]) or train(*job))
     return calls
 
 
@@ -68,6 +68,23 @@ def test_links_train_on_the_training_graph(blocks):
         assert report.scores[f"{name}/auc"] == expected.scores["cosine/auc"]
 
 
+@pytest.mark.parametrize(("seeds", "workers"), [(1, 3), (2, 1), (2, 3)])
+def test_a_cell_scores_its_mean_over_the_seeds_on_any_workers(blocks, seeds, workers):
+    how = {"task": "links", "scorer": "dot", "seed": 4, "seeds": seeds, "workers": workers}
+    report, split = sweep(blocks.graph, GRID, **how, **SMALL), split_edges(blocks.graph, seed=4)
+
+    def mean(cell, part):
+        vectors = (embed(split.train, seed=4 + i, **SMALL, **cell) for i in range(seeds))
+        reports = (evaluate_links(z, split, part=part, scores="dot", baselines=[]) for z in vectors)
+        return np.mean([each.scores["dot/auc"] for each in reports])
+
+    cells = Grid(GRID).cells
+    expected = [mean(cell, "validation") for cell in cells]
+    assert report.best == cells[np.argmax(expected)]
+    expected.append(mean(report.best, "test"))
+    assert [row.mean["auc"] for row in report.rows] == pytest.approx(expected)
+
+
 def test_any_option_of_embed_can_vary(blocks):
     data = blocks.graph.to_data()
     noise = np.random.default_rng(0).normal(0, 0.05, (400, 4))  # An exact copy would be left out.
@@ -87,7 +104,9 @@ def test_any_option_of_embed_can_vary(blocks):
         ({"directed": [True, False]}, {}, "changes the graph"),
         ({"epochs": 2}, {}, "list of values"),
         ({"epochs": [1, 1]}, {}, "no repeats"),
-        ({"seed": range(101)}, {}, "too large"),
+        ({"epochs": range(101)}, {}, "too large"),
+        ({"seed": [0, 1]}, {}, "never chooses seed.*--seeds"),
+        (GRID, {"seeds": 0}, "seeds must"),
         ({}, {}, "grid must"),
         (GRID, {"metric": "auc"}, "metric must"),
         (GRID, {"scorer": "dot"}, "scorer must"),
@@ -143,6 +162,7 @@ def test_a_cell_is_reused_only_if_nothing_changed(blocks, trained, tmp_path, mon
         {"labels": Labels(np.roll(blocks.labels.y, 1))},
         {"window_size": 2},
         {"seed": 1},
+        {"seeds": 2},
         {"scorer": "knn"},
         {"repeats": 1},
     ):

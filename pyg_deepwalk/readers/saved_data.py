@@ -1,0 +1,79 @@
+"""A PyG ``Data`` that ``torch.save`` wrote, or the processed file of a dataset."""
+
+from importlib import import_module
+from types import SimpleNamespace
+from typing import Any
+from zipfile import ZipFile
+
+import torch
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.messages import some
+from pyg_deepwalk.io.checkpoint import KEY
+from pyg_deepwalk.io.sizes import require_unpacking
+from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.objects import check_one_graph, read_data
+from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.reading import RawEdges
+
+_WHAT = "a saved PyG Data"
+_CLASSES = [
+    f"torch_geometric.data.{name}"
+    for name in ("data.Data", "data.DataEdgeAttr", "data.DataTensorAttr", "storage.GlobalStorage")
+]
+
+
+class _StandIn:
+    """Takes the place of PyG's classes, whose import takes longer than training a small graph."""
+
+
+class SavedData(SimpleNamespace):
+    """The attributes of a ``Data``, with as much of its interface as the readers use."""
+
+    edge_index = edge_weight = num_nodes = x = None
+
+    def __contains__(self, name: str) -> bool:
+        return vars(self).get(name) is not None
+
+
+def read_saved_data(file: File, options: ReadOptions, *_: object) -> RawEdges:
+    with file.parsed_as(_WHAT), ZipFile(file.path) as archive:
+        require_unpacking(archive, str(file))
+        if archive.testzip() is not None:  # torch would load flipped bits without a word.
+            raise InputError(f"{file} is damaged. Save it again.")
+    return read_data(open_saved_data(file), options)
+
+
+def open_saved_data(file: File) -> SavedData:
+    """Maps the file's tensors into memory, and runs none of its code."""
+    with file.parsed_as(_WHAT):
+        saved = _unpickle(file)
+        if isinstance(saved, dict) and KEY in saved:
+            raise InputError(f"{file} is a saved model, not a graph. Give the graph's own file.")
+        if isinstance(saved, tuple):  # A dataset: its graphs as one, and where each of them starts.
+            saved, starts = saved[:2]
+            check_one_graph(len(starts["edge_index"]) - 1 if starts else 1, str(file))
+        parts = saved._store._mapping if hasattr(saved, "_store") else saved
+        if not isinstance(parts, dict) or not {"edge_index", "adj_t"} & set(parts):
+            raise InputError(f"{file} holds no Data with an edge_index. Save one with torch.save.")
+        data = SavedData(**parts)
+        if data.num_nodes is None and data.x is not None:
+            data.num_nodes = data.x.shape[0]
+        return data
+
+
+def _unpickle(file: File) -> Any:
+    def unknown() -> list[str]:
+        return sorted(torch.serialization.get_unsafe_globals_in_checkpoint(file.path))
+
+    with torch.serialization.safe_globals([(_StandIn, name) for name in _CLASSES]):
+        if any(name.startswith("torch_geometric.") for name in unknown()):
+            import_module("torch_geometric")  # It declares its harmless classes, such as EdgeIndex.
+        if "torch_geometric.data.storage.EdgeStorage" in (names := unknown()):
+            raise InputError(f"{file} holds a HeteroData. Save its to_homogeneous() instead.")
+        if names:
+            raise InputError(
+                f"{file} holds {some(names, 3)}, and loading that could run code. "
+                "Save a Data that holds only tensors, numbers, text and lists."
+            )
+        return torch.load(file.path, map_location="cpu", weights_only=True, mmap=True)
