@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from pyg_deepwalk.cli.inputs import input_paths
+from pyg_deepwalk.cli.inputs import input_paths, pick
+from pyg_deepwalk.evaluation.options import PairOptions
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.readers.options import ReadOptions
 
 if TYPE_CHECKING:
     from pyg_deepwalk.evaluation import Report
 
-REPORT_HELP = "A file to save the report in: .json, .csv or .md."
+REPORT_HELP = "A file to save the report in: .json, .csv, .md or .tex."
 
 
 class Printer:
@@ -30,6 +31,7 @@ class Printer:
 
         self.output, self.details = options["output"], options.get("details", False)
         named = {name: options.get(name) for name in ("graph", "labels", "vectors")}
+        named |= pick(options, PairOptions)
         named |= {f"label.{name}": value for name, value in options.get("label", {}).items()}
         self.sources = {name: value for name, value in named.items() if value is not None}
         self.sources |= {k: options[k] for k, v in asdict(ReadOptions()).items() if options[k] != v}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -9,13 +10,17 @@ class NodeSplitOptions:
     """How the labelled nodes are split.
 
     Args:
-        part: test, or validation for choosing settings. validation sets the test nodes of the first
-            split aside, and splits the other nodes again.
+        part: test, or validation for choosing settings. validation never uses the test nodes of
+            the first split.
         shares: Train ratios, for a curve: the fractions of the labelled nodes to train on.
             By default 0.8.
         folds: The number of folds, for stratified cross-validation.
-        repeats: How many times the splits are drawn. By default 5, or once with folds.
+        repeats: How many times the splits are drawn. By default 5, or once with folds. A given
+            split is fitted this many times, by default once.
         seed: The seed of the splits and of the models.
+        split: given, for the masks of a Data or the split column of a label file, or random. By
+            default given, if there is such a split and neither shares nor folds is set. In Python,
+            also a dict with the rows of train, valid and test, or a list of such dicts.
     """
 
     part: str = "test"
@@ -23,6 +28,7 @@ class NodeSplitOptions:
     folds: int | None = None
     repeats: int | None = None
     seed: int = 0
+    split: Any = None
 
 
 @dataclass(frozen=True)
@@ -66,12 +72,34 @@ class SplitOptions:
     Args:
         validation: The fraction of the edges that is held out for validation. It may be 0.
         test: The fraction of the edges that is held out for testing.
+        forest: Whether a spanning forest stays in the training graph, so that no node loses all
+            its edges. This gives much higher scores on a sparse graph than PyG's RandomLinkSplit.
         seed: The seed of the split.
     """
 
     validation: float = 0.05
     test: float = 0.10
+    forest: bool = True
     seed: int = 0
+
+
+@dataclass(frozen=True)
+class PairOptions:
+    """A given split, whose training edges are the graph.
+
+    Args:
+        test_pairs: A file of the test edges. With a column label of 1 and 0, it holds their
+            negatives too.
+        test_negatives: A file of pairs that all test edges are ranked against, or a .npy array
+            [n, k, 2] with k pairs for each edge. By default, one is drawn for each edge.
+        validation_pairs: The same as test_pairs, for validation.
+        validation_negatives: The same as test_negatives, for validation.
+    """
+
+    test_pairs: str | None = None
+    test_negatives: str | None = None
+    validation_pairs: str | None = None
+    validation_negatives: str | None = None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ class Row:
 
     Attributes:
         name: What was scored.
-        runs: For each metric, its value on each split.
+        runs: For each metric, its value on each split, or for each of several trainings.
         share: The share of the labelled nodes that trained it, in a curve over that share.
     """
 

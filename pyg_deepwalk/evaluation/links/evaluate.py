@@ -2,22 +2,44 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import Matrix
 from pyg_deepwalk.embeddings.leaks import read_record, seen_by
 from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.evaluation.inputs import PARTS, as_vectors, check_choices, is_method, metadata_of
+from pyg_deepwalk.evaluation.inputs import (
+    PARTS,
+    Trainings,
+    as_vectors,
+    check_choices,
+    is_method,
+    metadata_of,
+)
 from pyg_deepwalk.evaluation.links.metrics import link_metrics
-from pyg_deepwalk.evaluation.links.scores import HEURISTICS, SCORES, heuristic_scores, vector_scores
+from pyg_deepwalk.evaluation.links.scores import (
+    HEURISTICS,
+    SCORES,
+    Scorer,
+    heuristic_scores,
+    vector_scores,
+)
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
 from pyg_deepwalk.evaluation.options import LinkOptions
-from pyg_deepwalk.evaluation.pairs import distinct, linked_pairs, simple_adjacency, unpack
+from pyg_deepwalk.evaluation.pairs import (
+    among,
+    distinct,
+    linked_pairs,
+    pack,
+    simple_adjacency,
+    unpack,
+)
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.evaluation.rows import Row, wins
 from pyg_deepwalk.evaluation.threads import map_threads
@@ -27,14 +49,15 @@ BASELINES = (*HEURISTICS, "random")
 
 @takes_options(LinkOptions)
 def evaluate_links(
-    vectors: Embeddings | Matrix | Callable, split: EdgeSplit, **options: Any
+    vectors: Embeddings | Matrix | Trainings | Callable, split: EdgeSplit, **options: Any
 ) -> Report:
     """Scores how well vectors that were trained on ``split.train`` find the held-out edges.
 
     Args:
         vectors: An array or tensor in the rows of ``split.train``, or ``Embeddings`` with its ids.
-            Or a function from that graph to vectors, which is run once all else is checked.
-        split: From :func:`split_edges` or :meth:`EdgeSplit.load`.
+            Or ``Trainings``, with such vectors for each seed. Or a function from that graph to
+            any of these, which is run once all else is checked.
+        split: From :func:`split_edges`, or from a class method of :class:`EdgeSplit`.
         **options: Those of ``LinkOptions``.
 
     Returns:
@@ -66,34 +89,81 @@ def evaluate_links(
         raise InputError(f"This split has no {part} edges. Split again with {part} above 0.")
     trained_here = is_method(vectors)
     vectors = vectors(split.train) if callable(vectors) and trained_here else vectors
-    metadata = metadata_of(vectors)
-    _check_origin(metadata, split, "These vectors")
-    notes = []
-    if "graph" not in metadata and not trained_here:
-        notes = ["The vectors do not name their graph. A held-out edge in it would inflate scores."]
-    x = as_vectors(vectors, split.train, needed=~split.train.isolated)
-    pairs = np.concatenate([split.positives[part], split.negatives[part]], axis=1)
+    trainings = Trainings.of(vectors)
+    notes = trainings.notes("Each score of the vectors")
+    for one in trainings.vectors:
+        _check_origin(metadata_of(one), split, "These vectors")
+    if not trained_here and any("graph" not in metadata_of(one) for one in trainings.vectors):
+        notes += [
+            "The vectors do not name their graph. A held-out edge in it would inflate scores."
+        ]
+    xs = [_rows(one, split.train) for one in trainings.vectors]
+    negatives = split.negatives[part]
+    pairs = np.hstack([split.positives[part], negatives.reshape(2, -1)])
 
-    def score(job: tuple[str, Callable[[np.ndarray], np.ndarray]]) -> Row:
-        values = job[1](pairs)
-        return Row.of(job[0], [link_metrics(values[:count], values[count:], hits)])
+    def measure(scorer: Scorer) -> dict[str, float]:
+        values = scorer(pairs)
+        others = values[count:].reshape(negatives.shape[1:])
+        return link_metrics(values[:count], others, hits, as_ogb=split.is_given)
 
-    jobs = {name: partial(vector_scores, name, x, split) for name in scores}
-    jobs |= _baselines(baselines, scores, x, split, seed)
-    rows = map_threads(score, jobs.items(), "Scoring links")
+    jobs: dict[str, list[Scorer]]
+    jobs = {name: [partial(vector_scores, name, x, split) for x in xs] for name in scores}
+    jobs |= {k: [job] for k, job in _baselines(baselines, scores, xs[0], split, seed).items()}
+    runs = iter(map_threads(measure, chain(*jobs.values()), "Scoring links"))
+    rows = [Row.of(name, [next(runs) for _ in scorers]) for name, scorers in jobs.items()]
     notes += [
-        f"Each of {count:,} held-out edges is ranked against {count:,} non-edges.",
+        *_split_notes(split, part),
         *wins(rows[len(scores) :], rows[: len(scores)], rows[0].runs),
     ]
     settings = {"part": part, "scores": scores, "baselines": baselines, "seed": seed}
-    settings |= {"split": split.settings, "embedding_dim": x.shape[1]}
-    return Report("Link prediction", rows, settings, notes, metadata=metadata)
+    settings |= {"split": split.settings, "embedding_dim": xs[0].shape[1]}
+    return Report("Link prediction", rows, settings, notes, metadata=trainings.metadata)
+
+
+def _rows(vectors: Any, graph: Graph) -> np.ndarray:
+    """A node with no training edge may lack a vector, and then gets zeros."""
+    has_one = IdIndex(getattr(vectors, "ids", ())).find_all(graph.ids) >= 0
+    return as_vectors(vectors, graph, needed=has_one | ~graph.isolated)
+
+
+def _split_notes(split: EdgeSplit, part: str) -> list[str]:
+    """Says all about the split that makes its scores differ from those on another."""
+    edges, others, settings = split.positives[part], split.negatives[part], split.settings
+    if split.is_given:
+        whose = "are drawn at random" if part in settings["drawn_negatives"] else "are given too"
+        origin = (
+            f"The split is given ({settings['given']}), and no spanning forest was added. Its "
+            f"{part} negatives {whose}. Ties in Hits@k and MRR count as in OGB."
+        )
+    elif settings.get("forest", True):
+        origin = (
+            "The split is random, and keeps a spanning forest for training. On a sparse graph it "
+            "gives much higher scores than PyG's RandomLinkSplit."
+        )
+    else:
+        origin = "The split is random, and keeps no spanning forest for training."
+    linked, isolated = linked_pairs(split.train), np.ones(split.train.num_nodes, bool)
+    isolated[unpack(linked)] = False
+    touching = [isolated[pairs].any(axis=0).sum() for pairs in (edges, others)]
+    own = " of its own" * (others.ndim == 3)
+    notes = [
+        origin,
+        f"Each of {edges.shape[1]:,} held-out edges is ranked against {others.shape[-1]:,} "
+        f"non-edges{own}.",
+        f"{touching[0]:,} of the {edges.shape[1]:,} {part} edges and {touching[1]:,} of the "
+        f"{others[0].size:,} non-edges touch a node that is isolated in the training graph.",
+    ]
+    if wrong := among(pack(*others), distinct(np.concatenate([linked, pack(*edges)]))).sum():
+        notes += [
+            f"{wrong:,} of the given non-edges are training or {part} edges, in some direction."
+        ]
+    return notes
 
 
 def _baselines(
     names: list[str], scores: list[str], x: np.ndarray, split: EdgeSplit, seed: int
-) -> dict[str, Any]:
-    jobs: dict[str, Any] = {}
+) -> dict[str, Scorer]:
+    jobs: dict[str, Scorer] = {}
     if heuristics := [name for name in names if name in HEURISTICS]:
         adjacency = simple_adjacency(split.train, weighted=False)
         jobs |= {name: partial(heuristic_scores, name, adjacency) for name in heuristics}

@@ -12,6 +12,8 @@ from sklearn.preprocessing import StandardScaler, normalize
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
 
 Operator = Callable[[np.ndarray, np.ndarray], np.ndarray]
+#: From pairs of rows ``[2, n]`` to their ``n`` scores. Each makes one run of a report's row.
+Scorer = Callable[[np.ndarray], np.ndarray]
 
 OPERATORS: dict[str, Operator] = {
     "hadamard": np.multiply,

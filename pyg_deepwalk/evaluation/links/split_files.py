@@ -16,7 +16,8 @@ from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.ids import decode_ids, encode_ids, ids_as_text
 from pyg_deepwalk.io.output import atomic_path, user_path
 
-FORMAT_VERSION = 1
+# Version 2 can hold a given split, whose negatives may have three axes.
+FORMAT_VERSION = 2
 ARCHIVE = "split.npz"
 _PARTS = ("train", "validation", "test")
 _SIDES = ("positives", "negatives")
@@ -43,11 +44,8 @@ def write_split(folder: StrPath, split: Any) -> None:
         top = "" if graph.is_undirected else "# Directed graph\n"
         _write_table(next(paths), edges, quote, top)
         for part in _PARTS[1:]:
-            pairs = names[np.concatenate([split.positives[part], split.negatives[part]], axis=1)]
-            label = (np.arange(pairs.shape[1]) < split.positives[part].shape[1]).astype(int)
-            _write_table(
-                next(paths), {"source": pairs[0], "target": pairs[1], "label": label}, quote
-            )
+            pairs = _pair_columns(names, split.positives[part], split.negatives[part])
+            _write_table(next(paths), pairs, quote)
         _write_archive(next(paths), split)
 
 
@@ -59,11 +57,21 @@ def read_split(folder: StrPath) -> dict[str, Any]:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             header = json.loads(archive["header"].tobytes())
-            if header["version"] == FORMAT_VERSION:
+            if header["version"] in range(1, FORMAT_VERSION + 1):
                 return _fields(header, archive)
     except (ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise InputError(f"{path} is damaged, or is no edge split. Split again.") from error
     raise InputError(f"{path} has the format version {header['version']}. Upgrade pyg-deepwalk.")
+
+
+def _pair_columns(names: np.ndarray, edges: np.ndarray, non_edges: np.ndarray) -> dict[str, Any]:
+    source, target = names[np.hstack([edges, non_edges.reshape(2, -1)])]
+    label = (np.arange(len(source)) < edges.shape[1]).astype(int)
+    columns = {"source": source, "target": target, "label": label}
+    if non_edges.ndim == 3:
+        group = np.arange(edges.shape[1])
+        columns["group"] = np.concatenate([group, group.repeat(non_edges.shape[2])])
+    return columns
 
 
 def _write_table(path: Path, columns: dict[str, np.ndarray], quote: bool, top: str = "") -> None:

@@ -12,10 +12,12 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, StrPath
 from pyg_deepwalk.evaluation.inputs import is_data
+from pyg_deepwalk.evaluation.links.given import fields_from_pairs, fields_from_pyg
 from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges
 from pyg_deepwalk.evaluation.links.split_files import read_split, write_split
 from pyg_deepwalk.evaluation.options import SplitOptions
 from pyg_deepwalk.evaluation.pairs import among, linked_pairs, pack, unpack
+from pyg_deepwalk.readers.options import check_switch
 from pyg_deepwalk.readers.source import load_source
 
 
@@ -26,9 +28,10 @@ class EdgeSplit:
     Attributes:
         train: The graph without its held-out edges. Rows, ids and weights are the original's.
         positives: For ``"train"``, ``"validation"`` and ``"test"``, int64 ``[2, num_pairs]``:
-            the rows of linked nodes, each pair once, in random order.
-        negatives: Likewise, as many pairs that have no edge in the whole graph.
-        settings: The shares and the seed.
+            the rows of linked nodes.
+        negatives: Likewise, the pairs that they are ranked against. If each edge has ``k`` of its
+            own, the shape is ``[2, num_pairs, k]``.
+        settings: How the split was made.
         whole: The fingerprint of the graph before the split.
     """
 
@@ -37,6 +40,75 @@ class EdgeSplit:
     negatives: dict[str, np.ndarray]
     settings: dict[str, Any]
     whole: str
+
+    @classmethod
+    def from_pyg(
+        cls, train: Any, val: Any, test: Any, *, key: str = "edge_label", seed: int = 0
+    ) -> "EdgeSplit":
+        """Takes the three results of PyG's ``RandomLinkSplit``.
+
+        Args:
+            train: The training ``Data``. Its ``edge_index`` is the training graph.
+            val: The validation ``Data``, or ``None``.
+            test: The test ``Data``.
+            key: The ``key`` that the transform was given.
+            seed: The seed of any negatives that must be drawn.
+
+        Returns:
+            The split, with the same pairs.
+
+        Raises:
+            InputError: If a held-out edge or its reverse is in the training graph.
+        """
+        return cls(**fields_from_pyg({"train": train, "validation": val, "test": test}, key, seed))
+
+    @classmethod
+    def from_pairs(
+        cls,
+        train: Any,
+        validation: Any = None,
+        test: Any = None,
+        *,
+        validation_negatives: Any = None,
+        test_negatives: Any = None,
+        num_nodes: int | None = None,
+        seed: int = 0,
+    ) -> "EdgeSplit":
+        """Takes given pairs, such as those of OGB and HeaRT.
+
+        Pairs are a list, a DataFrame or a file of ids, an array or a tensor ``[n, 2]`` or
+        ``[2, n]``, or one of the three values of OGB's ``get_edge_split()``. The integers of an
+        array are rows if ``train`` is an array, a ``Data`` or a ``Graph``, and otherwise ids.
+
+        Args:
+            train: Any graph source, or pairs, which are taken as undirected edges.
+            validation: The validation edges, if there are any.
+            test: The test edges. A table may hold the negatives too, with a column ``label``.
+            validation_negatives: As ``test_negatives``.
+            test_negatives: Pairs that all test edges are ranked against, or an array
+                ``[n, k, 2]`` with ``k`` for each edge. By default, one is drawn for each edge.
+            num_nodes: The number of nodes, if ``train`` is an array. By default, the highest row
+                of any pair plus 1.
+            seed: The seed of any negatives that must be drawn.
+
+        Returns:
+            The split, with the same pairs.
+
+        Raises:
+            InputError: If a held-out edge or its reverse is in the training graph.
+
+        Example:
+            >>> ring = [("a", "b"), ("b", "c"), ("c", "d"), ("d", "e"), ("e", "a")]
+            >>> EdgeSplit.from_pairs(ring, test=[("a", "c")], test_negatives=[("b", "e")])
+            EdgeSplit(train=5, validation=0, test=1)
+        """
+        parts = {"validation": (validation, validation_negatives), "test": (test, test_negatives)}
+        return cls(**fields_from_pairs(train, parts, num_nodes, seed))
+
+    @property
+    def is_given(self) -> bool:
+        """Whether the split was made elsewhere, and not by :func:`split_edges`."""
+        return "given" in self.settings
 
     def save(self, folder: StrPath) -> None:
         """Writes ``train.edges``, ``validation.pairs``, ``test.pairs`` and ``split.npz``.
@@ -67,8 +139,8 @@ class EdgeSplit:
 def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
     """Holds out some of the linked pairs of nodes, and draws as many pairs that are not linked.
 
-    All edges between two nodes, in either direction, stay or go together. A random spanning forest
-    and all self-loops stay, so every component stays connected.
+    All edges between two nodes, in either direction, stay or go together. All self-loops stay. By
+    default a random spanning forest stays too, so every component stays connected.
 
     Args:
         graph: Any graph source, as for ``embed``. A ``Graph`` or ``Data`` is taken as it is.
@@ -90,11 +162,17 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
         raise InputError(
             "validation and test must leave edges to train on. Keep their sum below 1."
         )
+    check_switch("forest", how.forest)
     rng = np.random.default_rng(seed)
 
     linked = linked_pairs(graph)
     sizes = [_size(share, len(linked)) for share in (test, validation)]
-    held, kept = _hold_out(linked, sum(sizes), graph.num_nodes, rng)
+    if how.forest:
+        held, kept = _hold_out(linked, sum(sizes), graph.num_nodes, rng)
+    else:
+        held, kept = np.split(rng.permutation(linked), [sum(sizes)])
+    if not len(kept):
+        raise InputError("The graph is too small: no edge is left to train on. Hold out less.")
     absent = draw_non_edges(linked, len(held), rng)
     row = graph.row
     stays = ~among(pack(row, graph.col), np.sort(held))
@@ -108,7 +186,8 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
         Graph.from_edges(row[stays], graph.col[stays], weight, ids=graph.ids),
         by_part(_as_edges(np.concatenate([held, kept]), graph, rng)),
         by_part(_either_way(absent, rng)),
-        {"validation": validation, "test": test, "seed": seed},
+        {"validation": validation, "test": test, "seed": seed}
+        | ({} if how.forest else {"forest": False}),
         graph.fingerprint,
     )
 
@@ -134,7 +213,8 @@ def _hold_out(
     if len(spare) < count:
         raise InputError(
             f"The graph is too near a tree: only {len(spare):,} of its {len(linked):,} edges can "
-            f"go without cutting it apart, and the split needs {count:,}. Hold out smaller shares."
+            f"go without cutting it apart, and the split needs {count:,}. Hold out smaller "
+            "shares, or set forest to false."
         )
     return spare[:count], rng.permutation(np.concatenate([spare[count:], forest]))
 

@@ -8,6 +8,7 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.datasets import planted_partition
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import evaluate_links, split_edges
+from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.links import scores as link_scores
 from pyg_deepwalk.evaluation.pairs import simple_adjacency
 
@@ -99,3 +100,29 @@ def test_bad_input_is_refused_by_name(blocks):
         evaluate_links(Embeddings(range(1, 450), x[1:]), split)
     with pytest.raises(InputError, match="must be an EdgeSplit"):
         evaluate_links(x, graph)
+
+
+def test_several_trainings_give_one_run_each(blocks):
+    graph, _, x = blocks
+    split, xs, how = split_edges(graph), [x, x[::-1]], {"scores": "dot", "baselines": "random"}
+    report = evaluate_links(lambda _: Trainings(xs), split, **how)
+    alone = [evaluate_links(one, split, **how).scores["dot/auc"] for one in xs]
+    assert report.rows[0].runs["auc"] == alone
+    assert "over 2 trainings" in str(report)
+    leaking = Embeddings(graph.ids, x, {"graph": graph.fingerprint})
+    with pytest.raises(InputError, match="the whole graph"):
+        evaluate_links(Trainings([x, leaking]), split)
+
+
+@pytest.mark.parametrize("forest", [True, False])
+def test_the_report_tells_of_the_forest_and_of_isolated_nodes(forest):
+    whole = nx.gnm_random_graph(300, 450, seed=0)
+    split = split_edges(whole, forest=forest)
+    held = [*split.positives["test"].T.tolist(), *split.positives["validation"].T.tolist()]
+    whole.remove_edges_from(held)
+    assert split.train.num_edges == 2 * whole.number_of_edges()
+    touching = sum(0 in (whole.degree[a], whole.degree[b]) for a, b in held[:45])
+    assert (touching == 0) == forest
+    report = str(evaluate_links(np.ones((300, 2)), split, scores="dot", baselines=()))
+    assert f"keeps {'a' if forest else 'no'} spanning forest" in report
+    assert f"- {touching} of the 45 test edges" in report

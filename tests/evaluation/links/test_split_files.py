@@ -78,6 +78,13 @@ def test_the_first_format_still_opens():
     assert not any(club.has_edge(*pair) for pair in split.negatives["test"].T)
 
 
+def test_the_second_format_still_opens():
+    split = EdgeSplit.load(FIXTURE.with_name("split_v2"))
+    assert split.is_given
+    assert split.positives["test"].tolist() == [[0], [2]]
+    assert split.negatives["test"].tolist() == [[[0, 0]], [[3, 4]]]
+
+
 def test_a_failed_save_leaves_the_earlier_split(tmp_path):
     make_split([]).save(tmp_path)
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
@@ -94,7 +101,7 @@ def test_a_missing_damaged_or_newer_split_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="damaged"):
         EdgeSplit.load(tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr(split_files, "FORMAT_VERSION", 2)
+        patch.setattr(split_files, "FORMAT_VERSION", 3)
         make_split([]).save(tmp_path)
-    with pytest.raises(InputError, match="version 2"):
+    with pytest.raises(InputError, match="version 3"):
         EdgeSplit.load(tmp_path)
