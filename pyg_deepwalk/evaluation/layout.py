@@ -1,8 +1,9 @@
-"""Lays a report out as plain text or Markdown."""
+"""Lays a report out as plain text, Markdown or LaTeX."""
 
 import re
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pyg_deepwalk.evaluation.rows import Row
@@ -17,10 +18,25 @@ _PERCENT = {
     "precision": "Precision",
     "recall": "Recall",
     "f1": "F1",
+    "twin_free_accuracy": "Twin-free accuracy",
+    "twin_free_micro_f1": "Twin-free Micro-F1",
 }
 _MAX_LINES = 100
 _ACRONYMS = {"auc", "ap", "mrr", "nmi", "ari", "r2", "mae", "rmse"}
 _DECIMALS = {"seconds": 2, "fit_seconds": 2, "embed_seconds": 2, "clusters": 0, "support": 0}
+_COUNTS = ("clusters", "support")
+_LATEX = str.maketrans(
+    {char: "\\" + char for char in "#$%&_{}"}
+    | {char: f"{{{char}}}" for char in "[]*"}  # After a line's end, they would be its options.
+    | {
+        char: f"\\text{name}{{}}"
+        for char, name in zip(
+            "\\~^<>|`",
+            ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar", "asciigrave"),
+            strict=True,
+        )
+    }
+)
 
 
 def render(title: str, rows: list[Row], tables: dict, notes: list[str], markdown: bool) -> str:
@@ -33,8 +49,48 @@ def render(title: str, rows: list[Row], tables: dict, notes: list[str], markdown
     return "\n\n".join([*blocks, "\n".join(f"- {literal(note)}" for note in notes)])
 
 
+def latex(comments: list[str], rows: list[Row], apart: list[Row]) -> str:
+    """Returns a booktabs table. The rows ``apart`` compete with no others for the bold type."""
+    head, *body = [[_latex_text(cell) for cell in line] for line in score_grid(rows)]
+    metrics = _metrics(rows)
+    for column, metric in enumerate(metrics, len(head) - len(metrics)):
+        for row, line in zip(rows, body, strict=True):
+            line[column] = re.sub(r"^-(?=\d)", "$-$", line[column]).replace("+/-", r"$\pm$")
+            rivals = [other for other in rows if other.share == row.share and other not in apart]
+            if _is_best(row, rivals, metric):
+                line[column] = rf"\textbf{{{line[column]}}}"
+    top, *lines = [" & ".join(line) + r" \\" for line in (head, *body)]
+    if apart:
+        lines.insert(rows.index(apart[0]), r"\midrule")
+    begin = rf"\begin{{tabular}}{{l{'r' * (len(head) - 1)}}}"
+    table = [begin, r"\toprule", top, r"\midrule", *lines, r"\bottomrule", r"\end{tabular}"]
+    return "\n".join([*(f"% {_one_line(comment)}" for comment in comments), *table])
+
+
+def lower_is_better(metric: str) -> bool:
+    """Whether a metric is an error or a time."""
+    return bool({"mae", "rmse", "seconds"} & set(re.split(r"[\W_]", metric)))
+
+
+def _is_best(row: Row, rivals: list[Row], metric: str) -> bool:
+    """Whether no rival prints a better mean. A row with no rival has nothing to win."""
+    means = [other.mean[metric] for other in rivals if np.isfinite(other.mean.get(metric, np.nan))]
+    if metric in _COUNTS or len(means) < 2 or row not in rivals or metric not in row.runs:
+        return False
+    best = min(means) if lower_is_better(metric) else max(means)
+    return _number(metric, row.mean[metric]) == _number(metric, best)
+
+
+def _latex_text(text: str) -> str:
+    return re.sub(r"([-',])(?=\1)", r"\1{}", _one_line(text).translate(_LATEX))  # No ligatures.
+
+
+def _metrics(rows: list[Row]) -> list[str]:
+    return list(dict.fromkeys(metric for row in rows for metric in row.runs))
+
+
 def score_grid(rows: list[Row]) -> Grid:
-    metrics = list(dict.fromkeys(metric for row in rows for metric in row.runs))
+    metrics = _metrics(rows)
     curve = any(row.share for row in rows)
     grid = [["", *["Labelled"] * curve, *map(heading, metrics)]]
     for row in rows:
@@ -56,6 +112,8 @@ def heading(metric: str) -> str:
     """Returns a metric's name for a reader."""
     if metric in _PERCENT:
         return f"{_PERCENT[metric]} %"
+    if metric.startswith("twin_free_"):
+        return f"Twin-free {heading(metric.removeprefix('twin_free_'))}"
     return metric.upper() if metric in _ACRONYMS else metric.replace("_", " ").capitalize()
 
 

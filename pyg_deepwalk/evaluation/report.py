@@ -70,6 +70,17 @@ class Report:
         """
         return self._render(details, markdown=True)
 
+    def to_latex(self) -> str:
+        """Returns the scores as a ``tabular`` for booktabs, with the best of each column in bold.
+
+        The title, the notes and the settings are comments above it.
+        """
+        # A sweep's test row is scored on other data than its validation rows.
+        is_sweep = self.title.startswith("Sweep")
+        apart = [row for row in self.rows if is_sweep and row.name.split(" ")[0] == "test"]
+        title, notes = self._captions()
+        return layout.latex([title, *notes], self.rows, apart)
+
     def to_dict(self) -> dict[str, Any]:
         """Returns the whole report as the plain data of its JSON file."""
         return {
@@ -83,12 +94,16 @@ class Report:
         """Writes the report to a file.
 
         Args:
-            path: A ``.json`` (everything), ``.csv`` (scores, settings and notes) or ``.md`` file.
+            path: A ``.json`` (everything), ``.csv`` (scores, settings and notes), ``.md`` or
+                ``.tex`` file.
         """
         suffix = check_report_path(path)
         if suffix == ".csv":
             return self._save_csv(path)
-        text = _json(self.to_dict(), 2) if suffix == ".json" else self.to_markdown(details=True)
+        if suffix == ".json":
+            text = _json(self.to_dict(), 2)
+        else:
+            text = self.to_latex() if suffix == ".tex" else self.to_markdown(details=True)
         with atomic_path(path) as scratch:
             scratch.write_text(text + "\n", encoding="utf-8")
 
@@ -115,11 +130,14 @@ class Report:
             ) from None
         raise InputError(f"{path} is a report of version {version}. Upgrade pyg-deepwalk.")
 
-    def _render(self, details: bool, markdown: bool) -> str:
+    def _captions(self) -> tuple[str, list[str]]:
         method = self.metadata.get("method")
         title = f"{self.title}: {method}" if method else self.title
         settings = ", ".join(f"{k}={v}" for k, v in self.settings.items() if v is not None)
-        notes = [*self.notes, f"Settings: {settings}"]
+        return title, [*self.notes, f"Settings: {settings}"]
+
+    def _render(self, details: bool, markdown: bool) -> str:
+        title, notes = self._captions()
         return layout.render(title, self.rows, self.tables if details else {}, notes, markdown)
 
     def _save_csv(self, path: StrPath) -> None:
@@ -134,7 +152,7 @@ class Report:
 
 def check_report_path(path: StrPath) -> str:
     """Returns the extension of a file that :meth:`Report.save` can write."""
-    return check_suffix(path, "a report", ".json", ".csv", ".md")
+    return check_suffix(path, "a report", ".json", ".csv", ".md", ".tex")
 
 
 def _json(value: Any, indent: int | None = None) -> str:

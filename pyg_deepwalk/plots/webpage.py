@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from importlib.resources import files
 from os import PathLike
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from jinja2 import Template
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix, StrPath
+from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix, StrPath, is_path
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import metadata_of
 from pyg_deepwalk.evaluation.layout import score_grid
@@ -38,6 +39,7 @@ def html_report(
     path: StrPath,
     *,
     graph: GraphSource | None = None,
+    graph_name: str | None = None,
     names: Sequence[str] | None = None,
     reports: Iterable[Report | StrPath] | None = None,
     **options: Any,
@@ -49,6 +51,8 @@ def html_report(
         labels: Any that ``evaluate`` takes. By default, those of a dataset that is given by name.
         path: The ``.html`` file to write.
         graph: Any graph source, as for ``embed``. ``Embeddings`` are matched to it by id.
+        graph_name: What the page calls the graph. By default, the name of the file or the dataset
+            that is given as ``graph``, or else that a report names.
         names: A display name for each node, in the graph's order. By default a dataset's own, or
             else the ids.
         reports: The scores, as ``Report`` objects or their JSON files. By default, any labels are
@@ -65,6 +69,7 @@ def html_report(
     rows, caption = projector.sample(nodes.x)
     scores = _own_scores(nodes, projector.seed) if reports is None else map(as_report, given)
     sections = [_section(report) for report in scores]
+    named = [section["report"].settings.get("graph") for section in sections]
     colouring = colour_nodes(nodes.labels, len(nodes.x))
     order = colouring.greys_first(rows)
     points, rows = projector.project(nodes.x[rows])[order], rows[order]
@@ -79,6 +84,8 @@ def html_report(
     script = "\n".join(_asset(name) for name in ("map.js", "search.js"))
     page = Template(_asset("report.html"), autoescape=True, trim_blocks=True).render(
         title=text.title or f"{metadata_of(vectors).get('method', 'Node')} embeddings",
+        graph=_graph_line(graph_name, [graph, *named], len(nodes.x)),
+        training=_training_line(metadata_of(vectors)),
         caption=caption,
         colouring=colouring,
         key_title=colouring.title if text.label is None else text.label,
@@ -97,6 +104,19 @@ def check_page(path: StrPath, *sources: Any) -> None:
     """Refuses, before any work, a page that cannot be written or would replace an input."""
     check_suffix(path, "a page", ".html")
     check_outputs(path, inputs=sources)
+
+
+def _graph_line(name: str | None, sources: list[Any], num_nodes: int) -> str:
+    name = name or next((PurePath(source).name for source in sources if is_path(source)), None)
+    return f"Graph: {name}, {num_nodes:,} nodes" if name else f"Graph: {num_nodes:,} nodes"
+
+
+def _training_line(metadata: dict[str, Any]) -> str:
+    """Lists the settings that the vectors record. Another tool's vectors may record none."""
+    settings = {name: metadata.get(name) for name in ("method", "epochs", "updates")}
+    for group in ("settings", "sharpening"):
+        settings |= metadata[group] if isinstance(metadata.get(group), dict) else {}
+    return ", ".join(f"{name}={value}" for name, value in settings.items() if value is not None)
 
 
 def _own_scores(nodes: Nodes, seed: int) -> list[Report]:

@@ -66,5 +66,51 @@ def test_csv_carries_the_settings_and_no_formula(tmp_path):
 
 
 def test_another_extension_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"\.json, \.csv or \.md"):
+    with pytest.raises(InputError, match=r"\.json, \.csv, \.md or \.tex"):
         REPORT.save(tmp_path / "report.xlsx")
+
+
+def latex_body(rows, title="Task"):
+    return Report(title, rows, {}).to_latex().split("\\midrule\n", 1)[1].splitlines()[:-2]
+
+
+def test_latex_puts_the_best_of_each_column_in_bold(tmp_path):
+    rows = [
+        Row("a", {"r2": [0.5, 0.7], "mae": [2.0], "fit_seconds": [1.0], "clusters": [3]}),
+        Row("b", {"r2": [-0.25], "mae": [1.0], "fit_seconds": [1.001], "clusters": [4]}),
+        Row("c", {"r2": [float("nan")], "fit_seconds": [9.0]}),
+    ]
+    Report("Task", rows, {"seed": 1}, ["Two\nlines."]).save(tmp_path / "table.tex")
+    assert (tmp_path / "table.tex").read_text().splitlines() == [
+        "% Task",
+        "% Two lines.",
+        "% Settings: seed=1",
+        r"\begin{tabular}{lrrrr}",
+        r"\toprule",
+        r" & R2 & MAE & Fit seconds & Clusters \\",
+        r"\midrule",
+        r"a & \textbf{0.6000 $\pm$ 0.1414} & 2.0000 & \textbf{1.00} & 3 \\",
+        r"b & $-$0.2500 & \textbf{1.0000} & \textbf{1.00} & 4 \\",
+        r"c & nan & - & 9.00 & - \\",
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+
+
+def test_latex_compares_only_rows_that_were_scored_alike():
+    def bold(rows, title="Task"):
+        return ["textbf" in line for line in latex_body(rows, title) if "&" in line]
+
+    cells = [("a", 0.2, 0.1), ("a", 0.9, 0.5), ("b", 0.3, 0.1), ("b", 0.8, 0.5)]
+    curve = [Row(name, {"auc": [value]}, share) for name, value, share in cells]
+    assert bold(curve) == [False, True, True, False]
+    sweep = [Row(name, {"auc": [auc]}) for name, auc in [("p=1", 0.1), ("p=2", 0.2), ("test", 0.3)]]
+    assert bold(sweep, "Sweep") == [False, True, False]
+    assert bold(sweep) == [False, False, True]
+
+
+def test_latex_keeps_names_as_text():
+    assert latex_body([Row("[a]*\\x{b}\n#$%&_~^<>|--", {"auc": [1.0]})]) == [
+        r"{[}a{]}{*}\textbackslash{}x\{b\} \#\$\%\&\_\textasciitilde{}\textasciicircum{}"
+        r"\textless{}\textgreater{}\textbar{}-{}- & 1.0000 \\"
+    ]

@@ -23,6 +23,7 @@ OFFLINE = [
     "--disable-sync",
     "--no-first-run",
 ]
+PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True}
 CORNERS = np.array([[4.0, 2], [-4, 2], [4, -2], [-4, -2], [1, 1]])
 
 
@@ -36,9 +37,10 @@ def browser():
 
 
 @pytest.fixture
-def show(browser, tmp_path):
+def show(browser, tmp_path, request):
     """Writes a report and opens it. It may raise no error and ask for no other file."""
-    path, page = tmp_path / "report.html", browser.new_page(offline=True)
+    device = getattr(request, "param", {})
+    path, page = tmp_path / "report.html", browser.new_page(offline=True, **device)
     problems, requests = [], []
     page.on("pageerror", lambda error: problems.append(error))
     page.on("console", lambda message: problems.append(message.text))
@@ -108,6 +110,56 @@ def test_search_finds_one_of_many_nodes(show):
     expect(page.locator("#tip")).to_be_hidden()
     page.hover("#map")  # The view is now centred on that node.
     expect(page.locator("#tip")).to_contain_text(names[7])
+
+
+def test_search_takes_any_order_and_apostrophe_and_tells_namesakes_apart(show):
+    names = ["McDonald\u2019s Paris", "Paris", "Paris", "L'Oréal", "other"]
+    page = show(CORNERS, Labels(np.array([0, 0, 1, 1, 1]), ["A", "B"]), names=names, reports=[])
+    for query, found in [
+        ("paris  mcdonald's", names[:1]),
+        ("l\u2019oreal", names[3:4]),
+        ("paris", ["Paris (B, id 2)", "Paris (A, id 1)", names[0]]),
+        ("paris other", []),
+    ]:
+        page.fill("#search", query)
+        expect(page.locator("#results button")).to_have_text(found)
+
+
+def test_the_top_names_the_graph_and_the_training(show, tmp_path):
+    (graph := tmp_path / "<b>shop.csv").write_text("source,target\n0,1\n1,2\n3,4\n")
+    metadata = {"method": "DeepWalk", "epochs": 2, "settings": {"walk_length": 7, "lr": None}}
+    page = show(Embeddings(range(5), CORNERS, metadata), None, graph=graph)
+    expect(page.locator("header p")).to_have_text(
+        ["Graph: <b>shop.csv, 5 nodes", "Training: method=DeepWalk, epochs=2, walk_length=7"]
+    )
+
+
+@pytest.mark.parametrize("show", [PHONE], indirect=True)
+def test_on_a_phone_two_fingers_zoom_and_one_scrolls(show, curve):
+    page = show(CORNERS, Labels(np.arange(5), list("ABCDE")), reports=[curve])
+    expect(page.get_by_text("with two fingers")).to_be_visible()
+    session = page.context.new_cdp_session(page)
+
+    def swipe(start, end):
+        for step, fingers in enumerate(np.linspace(start, end, 6).tolist()):
+            points = [{"x": x, "y": y, "id": i} for i, (x, y) in enumerate(fingers)]
+            kind = "touchMove" if step else "touchStart"
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    home, spread = [dot(page, node) for node in (0, 4)], np.array([[0, -40], [0, 40]])
+    page.touchscreen.tap(*home[1])
+    expect(page.locator("#tip div")).to_have_text(["4", "E"])
+    page.touchscreen.tap(home[1][0], home[1][1] + 30)
+    swipe(home[0] + spread, home[0] + 1.5 * spread)
+    np.testing.assert_allclose(dot(page, 0), home[0], atol=2)
+    np.testing.assert_allclose(dot(page, 4) - home[0], 1.5 * (home[1] - home[0]), atol=3)
+    assert page.evaluate("[scrollY, visualViewport.scale, innerWidth]") == [0, 1, 390]
+    swipe([[200, 400]], [[200, 150]])
+    for _ in range(100):
+        if scrolled := page.evaluate("new Promise(requestAnimationFrame).then(() => scrollY > 99)"):
+            break
+    assert scrolled
 
 
 def test_markup_stays_text(show, clouds, curve, awkward):

@@ -14,7 +14,7 @@ const HOVER_PIXELS = 10;
 
 const view = { x: 0, y: 0, zoom: 1, width: 0, height: 0 };
 const state = { hovered: -1, selected: -1, matches: null, drag: null, pending: false };
-let image;
+let image, pinch;
 
 const scale = () => 0.94 * Math.min(view.width, view.height) * view.zoom;
 const screenX = (node) => view.width / 2 + (nodes.x[node] - view.x) * scale();
@@ -125,14 +125,35 @@ function onWheel(event) {
   zoom(Math.exp(-pixels / 400), event.offsetX, event.offsetY);
 }
 
+// Two fingers zoom and pan the map. One finger is left to the browser, which scrolls the page.
+function onTouch(event) {
+  const [a, b] = event.targetTouches;
+  const before = pinch;
+  pinch = null;
+  if (!b) return;
+  if (event.cancelable) event.preventDefault();
+  const { left, top } = canvas.getBoundingClientRect();
+  const [x, y] = [(a.clientX + b.clientX) / 2 - left, (a.clientY + b.clientY) / 2 - top];
+  pinch = { x, y, span: Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY) || 1 };
+  state.drag = null;
+  if (!before || event.type !== "touchmove") return;
+  pan(x - before.x, y - before.y);
+  zoom(pinch.span / before.span, x, y);
+}
+
+for (const type of ["touchstart", "touchmove", "touchend", "touchcancel"]) {
+  canvas.addEventListener(type, onTouch, { passive: false });
+}
 canvas.addEventListener("wheel", onWheel, { passive: false });
 canvas.onpointerdown = ({ pointerId, offsetX: x, offsetY: y }) => {
   canvas.setPointerCapture(pointerId);
   state.drag = { pointerId, x, y, travel: 0 };
 };
-canvas.onpointermove = ({ pointerId, offsetX: x, offsetY: y }) => {
+canvas.onpointermove = ({ pointerId, pointerType, offsetX: x, offsetY: y }) => {
   const { drag } = state;
-  if (!drag) {
+  if (pointerType === "touch") {
+    if (drag) drag.travel = Math.max(drag.travel, Math.hypot(x - drag.x, y - drag.y));
+  } else if (!drag) {
     state.hovered = nodeAt(x, y);
     showTip();
   } else if (drag.pointerId === pointerId) {

@@ -1,17 +1,28 @@
 // Finding nodes by name or id. It follows map.js in one script.
 
 const MAX_RESULTS = 50;
-const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const fold = (text) =>
+  text
+    .replace(/['`´ʹʻʼ‘’‛′＇]/g, "")
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
 const [foldedNames, foldedIds] = [names, nodes.ids].map((texts) => texts.map(fold));
+const namesakes = new Map();
+for (const name of foldedNames) namesakes.set(name, (namesakes.get(name) ?? 0) + 1);
 
-// Whole matches come first, then names that start with the query, then all that hold it.
+// Whole matches come first, then names that start with the query, then all that hold it, and then
+// those that hold its words in any order.
 function search(query) {
-  const tiers = [[], [], []];
+  const [tiers, words] = [[[], [], [], [], []], query.split(/\s+/)];
   for (let node = 0; node < count; node++) {
     const [name, id] = [foldedNames[node], foldedIds[node]];
+    const holds = (text) => name.includes(text) || id.includes(text);
     if (name === query || id === query) tiers[0].push(node);
     else if (name.startsWith(query)) tiers[1].push(node);
-    else if (name.includes(query) || id.includes(query)) tiers[2].push(node);
+    else if (holds(query)) tiers[2].push(node);
+    else if (words.every((word) => name.includes(word))) tiers[3].push(node);
+    else if (words.every(holds)) tiers[4].push(node);
   }
   return tiers.flat();
 }
@@ -23,11 +34,22 @@ function summary({ length }) {
 }
 
 function resultButton(node) {
-  return Object.assign(textElement("button", names[node]), { onclick: () => goTo(node) });
+  const button = Object.assign(textElement("button", names[node]), { onclick: () => reveal(node) });
+  if (namesakes.get(foldedNames[node]) > 1) {
+    const details = [nodes.labels?.[node], `id ${nodes.ids[node]}`];
+    button.append(" ", textElement("small", `(${details.filter(Boolean).join(", ")})`));
+  }
+  return button;
+}
+
+// On a narrow screen the results are below the map.
+function reveal(node) {
+  goTo(node);
+  canvas.scrollIntoView({ block: "nearest" });
 }
 
 byId("search").oninput = ({ target }) => {
-  const query = fold(target.value.trim());
+  const query = fold(target.value).trim();
   const matches = query ? search(query) : [];
   Object.assign(state, { matches: matches.length ? matches : null, selected: -1 });
   byId("found").textContent = query && summary(matches);
@@ -35,5 +57,5 @@ byId("search").oninput = ({ target }) => {
   redraw();
 };
 byId("search").onkeydown = ({ key, isComposing }) => {
-  if (key === "Enter" && !isComposing && state.matches) goTo(state.matches[0]);
+  if (key === "Enter" && !isComposing && state.matches) reveal(state.matches[0]);
 };
