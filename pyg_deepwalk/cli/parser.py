@@ -100,7 +100,8 @@ def _parsing(name: str, hint: Any) -> dict[str, Any]:
         return {"type": types[0], "metavar": "A,B"}
     if name == "features":
         return {"type": bool | str}
-    return {"type": hint} if types != [str] and set(types) <= {bool, int, float, str} else {}
+    plain = {bool, int, float, str, list[int]}
+    return {"type": hint} if types != [str] and set(types) <= plain else {}
 
 
 def _members(hint: Any) -> list[Any]:

@@ -20,6 +20,7 @@ from lightning.pytorch.utilities.exceptions import SIGTERMException
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.embedder.job import Embedder
+from pyg_deepwalk.embedder.recipes import Recipe
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.io.checkpoint import KEY, read_checkpoint, write_checkpoint
 from pyg_deepwalk.io.ids import encode_ids
@@ -180,7 +181,7 @@ def check_same_options(stored: dict[str, Any], given: dict[str, Any]) -> None:
 
 def options_of(checkpoint: dict[str, Any]) -> dict[str, Any]:
     """Returns the module's options. One that is newer than the checkpoint has its default."""
-    defaults = asdict(Scoring()) | asdict(Settings()) | asdict(Sharpening())
+    defaults = asdict(Scoring()) | asdict(Recipe()) | asdict(Settings()) | asdict(Sharpening())
     return defaults | checkpoint["hyper_parameters"]
 
 
