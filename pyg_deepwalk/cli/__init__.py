@@ -27,6 +27,7 @@ COMMANDS = {
     "infer": ("update", "Compute vectors for new nodes, without training."),
     "update": ("update", "Continue training a saved model around new and changed nodes."),
     "recommend": ("recommend", "List the best matches for a node, a basket or all nodes."),
+    "score": ("score", "Give a link score to each pair of nodes in a table."),
     "fit": ("trainer", "Train through Lightning, with logs and checkpoints."),
     "validate": ("trainer", "Score a checkpoint on validation data."),
     "test": ("trainer", "Score a checkpoint on test data."),

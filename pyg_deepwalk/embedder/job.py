@@ -4,12 +4,24 @@ from collections.abc import Callable, Hashable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+import numpy as np
+
 from pyg_deepwalk.backends.devices import check_device
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath, is_path
 from pyg_deepwalk.embedder.inference import infer_vectors
-from pyg_deepwalk.embedder.options import EMBEDDING, FIXED_BY_MODEL, INFER, UPDATE, RecommendOptions
+from pyg_deepwalk.embedder.options import (
+    EMBEDDING,
+    FIXED_BY_MODEL,
+    INFER,
+    UPDATE,
+    PairReading,
+    RecommendOptions,
+    ScoreOptions,
+    split_embedding,
+)
 from pyg_deepwalk.embedder.recommending import Recommendation, Recommender
+from pyg_deepwalk.embedder.scoring import PairScorer, edge_vectors
 from pyg_deepwalk.embedder.state import ModelState, Origin
 from pyg_deepwalk.embedder.updates.run import update_model
 from pyg_deepwalk.embeddings.features import fit_features
@@ -18,7 +30,7 @@ from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.io.walks import write_walks
 from pyg_deepwalk.nn.model import DeepWalk
-from pyg_deepwalk.readers.source import load_source
+from pyg_deepwalk.readers.source import Source, load_source
 from pyg_deepwalk.walks.sequences import Sequences
 
 
@@ -53,6 +65,7 @@ class Embedder(ModelState):
 
     epochs: int | None = field(default=None, repr=False)
     sequences: Sequences | None = field(default=None, repr=False)
+    _scorer: PairScorer | None = field(default=None, repr=False, init=False)
 
     @classmethod
     @takes_options(*EMBEDDING)
@@ -83,15 +96,13 @@ class Embedder(ModelState):
         Returns:
             The untrained model.
         """
-        settings, training, sharpening, how = split_options(options, *EMBEDDING)
+        settings, training, sharpening, how = split_embedding(options)
         device, data = check_device(training.device), load_source(source, how)
         features = fit_features(training.features, data, sharpening)
         model = module(data.graph, **asdict(settings)).to(device)
         new = cls(model, data.reading, sharpening, features, epochs=training.epochs)
         new.origin = Origin(inputs=list(filter(is_path, (source, training.features))))
-        if data.sequences is not None:
-            shape = model.num_nodes, settings.walk_length
-            new.sequences = Sequences(data.sequences, *shape, model.seed)
+        new.sequences = sequences_of(data, model)
         return new
 
     def fit(self, epochs: int | None = None, *, progress: bool = False) -> Self:
@@ -108,9 +119,9 @@ class Embedder(ModelState):
         if self.steps:
             blended = 0 if self.features is None else self.features.values.shape[1]
             check_room(model.num_nodes, model.embedding_dim + blended)
+        self.blend, self._blend_due = None, True  # It was fitted for less training.
         model.fit_corpus(self.sequences, self.epochs if epochs is None else epochs, progress)
-        if self.sequences is not None:  # An id that only follows itself is trained, with no edge.
-            model.tables.inputs[model.graph.isolated] = 0
+        clear_isolated(model, self.sequences)
         return self
 
     @takes_options(*INFER, skip=FIXED_BY_MODEL)
@@ -157,6 +168,44 @@ class Embedder(ModelState):
         """
         return Recommender(self, **options)(ids, k)
 
+    @takes_options(ScoreOptions)
+    def score(self, pairs: Any, **options: Any) -> np.ndarray:
+        """Scores how likely each pair of nodes is to be linked.
+
+        After :meth:`fit`, the first call fits the blend, which takes a second training. On a loaded
+        model, no call trains anything.
+
+        Args:
+            pairs: A list of pairs of ids, an array ``[num_pairs, 2]``, a DataFrame or a file.
+            **options: Those of ``ScoreOptions``.
+
+        Returns:
+            One float64 for each pair, in the order of the pairs. Higher is more likely.
+
+        Example:
+            >>> model = Embedder.of("copurchase", seed=0).fit()
+            >>> model.score([("sku-0001", "sku-0002"), ("sku-0001", "sku-0003")]).shape
+            (2,)
+        """
+        (how,), scorer = split_options(options, ScoreOptions), self._pair_scorer()
+        return scorer.score(self, scorer.read(pairs, self.reading, how), how)
+
+    @takes_options(PairReading)
+    def edge_vectors(self, pairs: Any, operator: str = "hadamard", **options: Any) -> np.ndarray:
+        """Gives each pair of nodes one vector, as the input of a classifier of your own.
+
+        Args:
+            pairs: A list of pairs of ids, an array ``[num_pairs, 2]``, a DataFrame or a file.
+            operator: How the two final vectors are combined in each dimension: hadamard (their
+                product), average, l1 (their absolute difference) or l2 (its square).
+            **options: Those of ``PairReading``.
+
+        Returns:
+            A float32 array ``[num_pairs, dim]``, in the order of the pairs.
+        """
+        (how,) = split_options(options, PairReading)
+        return edge_vectors(self, self._pair_scorer().read(pairs, self.reading, how), operator)
+
     def save_walks(self, path: StrPath) -> None:
         """Writes the first epoch's walks with the graph's ids, one on each line.
 
@@ -165,3 +214,20 @@ class Embedder(ModelState):
         """
         check_outputs(path, inputs=self.origin.inputs)
         write_walks(path, self.model.graph.ids, self.model.walks(), len(self.model.corpus()))
+
+    def _pair_scorer(self) -> PairScorer:
+        if self._scorer is None or self._scorer.graph is not self.model.graph:
+            self._scorer = PairScorer(self)
+        return self._scorer
+
+
+def sequences_of(data: Source, model: DeepWalk) -> Sequences | None:
+    """Returns a source's sequences, if it has any, shuffled by the model's seed."""
+    shape = model.num_nodes, model.settings.walk_length
+    return None if data.sequences is None else Sequences(data.sequences, *shape, model.seed)
+
+
+def clear_isolated(model: DeepWalk, sequences: Sequences | None) -> None:
+    """Zeroes the ids that only follow themselves, which sequences train though they have no edge."""
+    if sequences is not None:
+        model.tables.inputs[model.graph.isolated] = 0

@@ -9,13 +9,13 @@ from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import connected_components
 
 from pyg_deepwalk.core.errors import InputError, check_int
-from pyg_deepwalk.core.graph import as_numpy
 from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import quote, some
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import NodeIds
 from pyg_deepwalk.embedder.options import RecommendOptions
 from pyg_deepwalk.embedder.state import ModelSource, ModelState
+from pyg_deepwalk.embeddings.links.own import LinkTables, Popularity
 from pyg_deepwalk.embeddings.sharpening import unit
 from pyg_deepwalk.readers import ReadOptions, read_names
 from pyg_deepwalk.readers.source import is_dataset, load_source
@@ -167,18 +167,8 @@ def _factors(model: ModelState, score: str) -> tuple[np.ndarray, np.ndarray]:
     if score in ("cosine", "dot"):
         vectors = unit(model.vectors()) if score == "cosine" else model.vectors()
         return vectors, vectors
-    # Skip-Gram fits these products to the log of how much more often than by chance two nodes
-    # meet. There are two for each pair, and their mean is less noisy.
-    inputs, contexts = model.rows(), as_numpy(model.model.tables.contexts.float())
-    queries, candidates = [inputs / 2, contexts / 2], [contexts, inputs]
-    if score == "link":
-        graph = model.model.graph
-        popularity = np.bincount(graph.col, graph.weight, graph.num_nodes)
-        # A node that no edge enters counts as the least popular of the others.
-        popularity = np.maximum(popularity, popularity[popularity > 0].min())
-        queries.append(np.ones((graph.num_nodes, 1), np.float32))
-        candidates.append(np.log(popularity).astype(np.float32)[:, None])
-    return np.hstack(queries), np.hstack(candidates)
+    popularity = Popularity.of(model.model.graph) if score == "link" else None
+    return LinkTables.of(model.model).factors(popularity)
 
 
 def _display_names(ids: Sequence[Hashable], how: RecommendOptions) -> list[str]:

@@ -13,8 +13,11 @@ import torch
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.types import StrPath, is_path
+from pyg_deepwalk.embedder.blending import fit_blend
 from pyg_deepwalk.embedder.history import Applied, History, hash_rows
 from pyg_deepwalk.embeddings.features import Features
+from pyg_deepwalk.embeddings.links.blend import Blend
+from pyg_deepwalk.embeddings.links.own import LinkTables, WithTables
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.sharpening import Affine, sharpen
 from pyg_deepwalk.embeddings.vectors import Embeddings
@@ -76,6 +79,7 @@ class ModelState:
         history: What the updates so far have done.
         held_out: The edges that link prediction kept out of training. They are part of the graph
             for ``recommend`` and ``update``.
+        blend: What ``score`` has learned, once it has been fitted.
     """
 
     model: DeepWalk
@@ -85,6 +89,9 @@ class ModelState:
     history: History = field(default_factory=History)
     held_out: Graph | None = field(default=None, repr=False)
     origin: Origin = field(default_factory=Origin, repr=False, init=False)
+    blend: Blend | None = field(default=None, repr=False, init=False)
+    # Whether the blend may yet be fitted. A loaded model's may not, so that no query trains.
+    _blend_due: bool = field(default=True, repr=False, init=False)
     # The final vectors as they were last made, with all that they were made from.
     _made: tuple[Sharpened, Sharpening, Features | None] | None = field(
         default=None, repr=False, init=False
@@ -95,6 +102,8 @@ class ModelState:
             self.reading = load_source(self.model.graph).reading
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if name == "sharpening":
+            value.check_dimension(self.model.embedding_dim)
         if name == "sharpening" and vars(self).get("features") is not None:
             for option in ("feature_dim", "feature_columns"):
                 if getattr(value, option) != getattr(self.sharpening, option):
@@ -153,12 +162,24 @@ class ModelState:
         """Computes, keeps and returns the final vectors.
 
         Args:
-            whitening: An earlier whitening, to stay in its space. By default, a new one is fitted.
+            whitening: An earlier whitening with these options, to stay in its space. By default, a
+                new one is fitted.
         """
         rows, features = self.rows(), None if self.features is None else self.features.values
         final = sharpen(rows, features, self.model.graph, self.sharpening, whitening)
         self._made = Sharpened(*final, _crc(rows)), self.sharpening, self.features
         return self._made[0]
+
+    def fitted_blend(self) -> Blend | None:
+        """Returns the blend for ``score``, after fitting it if that is still due.
+
+        A model has none if its graph is small, or if it was not trained on its own random walks.
+        """
+        trained = self.model.epochs_trained and not self.reading.sequences
+        if self.blend is None and self._blend_due and trained:
+            epochs = max(1, self.model.epochs_trained - self.history.updates)
+            self.blend, self._blend_due = fit_blend(self.model, epochs), False
+        return self.blend
 
     def applied(self) -> tuple[Applied, ...]:
         """Returns the weighted batches that the graph holds, beginning with the first source."""
@@ -173,6 +194,11 @@ class ModelState:
     def embeddings(self) -> Embeddings:
         """Returns a copy of the final vectors, as ``Embeddings`` with their ids and metadata."""
         return Embeddings(self.model.graph.ids, self.vectors().copy(), self.metadata())
+
+    def with_tables(self) -> WithTables:
+        """Returns the final vectors with both tables, for ``evaluate_links``, without a copy."""
+        tables = LinkTables.of(self.model)
+        return WithTables(self.model.graph.ids, self.vectors(), self.metadata(), tables)
 
     def metadata(self, graph: str | None = None) -> dict[str, Any]:
         """Returns a record of how the vectors were made.
@@ -198,12 +224,14 @@ class ModelState:
     def save(self, path: StrPath) -> None:
         """Writes a saved model, atomically.
 
+        The blend for ``score`` is fitted first if it has not been, which takes a second training.
         An updated model is refused if another job has replaced its file since it was loaded.
 
         Args:
             path: A file that ends in ``.pt``. It will hold the whole graph.
         """
         check_targets(None, path)
+        self.fitted_blend()
         tensors = {name: t.cpu() for name, t in self.model.state_dict(prefix=files.PREFIX).items()}
         file, updated, _ = self.origin
         guard = file if updated and file and file.path == Snapshot.of(path).path else None
@@ -227,6 +255,7 @@ class ModelState:
             "sharpening": asdict(self.sharpening),
             "features": _pack(self.features and vars(self.features)),
             "sharpened": _pack(sharpened),
+            "blend": _pack(self.blend and vars(self.blend)),
             "history": vars(self.history) | {"batches": batches},
         }
 
@@ -269,6 +298,8 @@ class ModelState:
             History(**header["history"] | {"batches": tuple(batches)}),
             header["held_out"] and files.unpack_graph(header["held_out"]),
         )
+        blend = _unpack(header["blend"])
+        embedder.blend, embedder._blend_due = blend and Blend(**blend), False
         if sharpened:
             embedder._made = Sharpened(**sharpened), embedder.sharpening, embedder.features
         return embedder

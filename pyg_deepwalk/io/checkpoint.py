@@ -87,7 +87,9 @@ def migrate(header: dict[str, Any]) -> None:
     if header["version"] == 1:  # It kept neither the applied rows nor the held-out edges.
         incomplete = header.get("run", {}).get("data", {}).get("link_prediction", False)
         header["history"] |= {"batches": [], "incomplete": incomplete}
-        header |= {"version": 2, "held_out": None}
+        if steps := header["metadata"].get("sharpening"):
+            steps |= {"degree_power": 0.0, "whiten_power": 1.0, "degree_weight": 0.0, "norm": None}
+        header |= {"version": 2, "held_out": None, "blend": None}
 
 
 @contextmanager

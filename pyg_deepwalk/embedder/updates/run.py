@@ -78,6 +78,7 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
         old.features.extended(values, features) if old.features and values is not None else None
     )
     new = type(old)(trained, replace(old.reading, rows=None), old.sharpening, blended, history)
+    new.blend = old.blend
     new.origin = old.origin._replace(file=target or old.origin.file, updated=True)
     if old.steps:  # The first whitening stays, and smoothing must not move the rows that are still.
         before, still = old.sharpened(), kept & (freeze or (not changed and features is None))

@@ -1,0 +1,60 @@
+"""``score``."""
+
+import logging
+import math
+import sys
+
+from pyg_deepwalk.cli.inputs import MODEL_HELP
+from pyg_deepwalk.cli.parser import Parser
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.embedder.options import ScoreOptions
+from pyg_deepwalk.io.output import check_outputs, check_suffix
+from pyg_deepwalk.io.spreadsheet import cell, write_csv
+
+logger = logging.getLogger(__name__)
+_OPERATOR_HELP = "In place of scores, edge vectors: hadamard, average, l1 or l2."
+
+
+def run(command: str, args: list[str]) -> None:
+    parser = Parser.of(command)
+    parser.add_argument("model", help=MODEL_HELP)
+    parser.add_argument("pairs", help="A table with two ids in each row, read as the graph was.")
+    parser.add_argument("--output", help="A .csv file. By default, the table is printed.")
+    parser.add_argument("--operator", help=_OPERATOR_HELP)
+    parser.add_options(ScoreOptions)
+    options = parser.parse_args(args).as_dict()
+    path, source, output, operator = map(options.pop, ("model", "pairs", "output", "operator"))
+    how = ScoreOptions(**options)
+    if operator is not None and how.score != ScoreOptions.score:
+        raise InputError("--score has no effect together with --operator. Drop it.")
+    if output is not None:
+        check_suffix(output, "scores", ".csv")
+    check_outputs(output, inputs=[path, source])
+
+    from pyg_deepwalk.embedder.job import Embedder
+    from pyg_deepwalk.embedder.scoring import PairScorer, edge_vectors
+    from pyg_deepwalk.io.vectors.common import column_names
+
+    model = Embedder.load(path)
+    check_outputs(output, inputs=model.origin.inputs)
+    scorer = PairScorer(model)
+    pairs = scorer.read(source, model.reading, how)
+    if operator is not None:
+        values = edge_vectors(model, pairs, operator)
+        header = ["source", "target", *column_names(values)]
+    else:
+        if how.score == "blend" and model.blend is None:
+            logger.info("The model has no blend, so the pairs get its own score.")
+        values, header = scorer.score(model, pairs, how)[:, None], ["source", "target", "score"]
+    rows = (
+        [pairs.ids[a], pairs.ids[b], *(None if math.isnan(x) else f"{x:.9g}" for x in row.tolist())]
+        for a, b, row in zip(*pairs.places, values, strict=True)
+    )
+    if output is not None:
+        write_csv(output, header, rows)
+        logger.info("Wrote %s rows to %s.", f"{len(values):,}", output)
+        return
+    print(",".join(header))
+    for row in rows:
+        line = ",".join(map(cell, row))  # An id must not steer the terminal.
+        sys.stdout.write("".join(c if c.isprintable() else " " for c in line) + "\n")

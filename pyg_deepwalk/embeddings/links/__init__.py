@@ -1,0 +1,1 @@
+"""Scores and vectors for pairs of nodes."""
