@@ -1,8 +1,17 @@
+import json
+from copy import copy, deepcopy
+
+import numpy as np
 import pytest
 import torch
+import torch_geometric.transforms as T
+from torch import Tensor
+from torch_geometric import EdgeIndex, seed_everything
 from torch_geometric.data import Data, HeteroData
+from torch_geometric.loader.utils import filter_data
 
-from pyg_deepwalk import AddDeepWalk, DeepWalk, InputError
+from pyg_deepwalk import AddDeepWalk, DeepWalk, InputError, PagePageDataset, embed
+from pyg_deepwalk.core.graph import Graph
 
 EDGES = torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]])
 
@@ -32,3 +41,142 @@ def test_its_text_tells_settings_apart_and_other_data_is_refused():
     assert repr(AddDeepWalk(q=2)) != repr(AddDeepWalk())
     with pytest.raises(InputError, match="edge_index"):
         AddDeepWalk()(HeteroData())
+
+
+class SparseTensor:
+    """The part of torch-sparse's class that is used."""
+
+    def __init__(self, dense):
+        self.entries = dense.to_sparse()
+
+    def sparse_sizes(self):
+        return tuple(self.entries.shape)
+
+    def coo(self):
+        return *self.entries.indices(), self.entries.values()
+
+
+ONE_WAY = torch.tensor([[0, 0, 1, 2, 2, 3], [1, 2, 2, 0, 3, 0]])
+WEIGHTS = torch.tensor([1, 8, 2, 0.5, 4, 1])
+
+
+def vectors(edges, **how):
+    return DeepWalk(edges, 8, seed=1, **how).fit()().detach()
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+@pytest.mark.parametrize("weight", [None, WEIGHTS, WEIGHTS.bfloat16()])
+@pytest.mark.parametrize(
+    "form", [Tensor.to_sparse_coo, Tensor.to_sparse_csr, Tensor.to_sparse_csc, SparseTensor]
+)
+def test_adj_t_is_transposed_and_has_its_own_size(form, weight):
+    dense = torch.zeros(6, 6, dtype=torch.float if weight is None else weight.dtype)
+    dense[ONE_WAY[1], ONE_WAY[0]] = 1 if weight is None else weight
+    expected = vectors(ONE_WAY, edge_weight=None if weight is None else WEIGHTS, num_nodes=6)
+    data = Data(adj_t=form(dense))
+    assert torch.equal(vectors(form(dense)), expected)
+    assert not torch.equal(vectors(form(dense.T.contiguous())), expected)
+    assert torch.equal(AddDeepWalk(embedding_dim=8, seed=1)(data).deepwalk, expected)
+    assert np.array_equal(embed(data, embedding_dim=8, seed=1), expected)
+    assert "edge_index" not in data
+
+
+@pytest.mark.parametrize("kind", [torch.half, torch.bfloat16, torch.double])
+def test_an_edge_index_has_its_own_size_and_weights_have_any_float_type(kind):
+    edges, weight = EdgeIndex(ONE_WAY, sparse_size=(6, 6)), WEIGHTS.to(kind)
+    expected = vectors(ONE_WAY, edge_weight=WEIGHTS, num_nodes=6)
+    data = Data(edge_index=edges, edge_weight=weight)
+    assert torch.equal(vectors(edges, edge_weight=weight), expected)
+    assert torch.equal(AddDeepWalk(embedding_dim=8, seed=1)(data).deepwalk, expected)
+    assert np.array_equal(embed(data, embedding_dim=8, seed=1), expected)
+
+
+def test_a_faulty_adj_t_is_refused():
+    with pytest.raises(InputError, match=r"square.*\[2, 3\]"):
+        DeepWalk(torch.ones(2, 3).to_sparse())
+    with pytest.raises(InputError, match="own weights"):
+        DeepWalk(torch.ones(2, 2).to_sparse(), edge_weight=torch.ones(4))
+    with pytest.raises(InputError, match="no edge_index and no sparse adj_t"):
+        AddDeepWalk()(Data(x=torch.ones(2, 2)))
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+@pytest.mark.parametrize("between", [[], [T.AddSelfLoops()], [T.GCNNorm()], [T.ToSparseTensor()]])
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"is_undirected": True},
+        {"is_undirected": True, "disjoint_train_ratio": 0.3, "split_labels": True, "key": "link"},
+        {"num_val": 0, "add_negative_train_samples": False},
+    ],
+)
+def test_the_parts_of_a_link_split_share_the_vectors_of_its_training_edges(blocks, how, between):
+    options = {"embedding_dim": 8, "walks_per_node": 1, "seed": 1}
+    steps = T.Compose([T.RandomLinkSplit(**how), *between, AddDeepWalk(**options)])
+    for seed in (0, 1):  # The second split must not get the vectors of the first.
+        seed_everything(seed)
+        parts = steps(blocks.graph.to_data())
+        expected = AddDeepWalk(**options)(parts[0]).deepwalk
+        assert all(torch.equal(part.deepwalk, expected) for part in parts)
+        assert len({part.deepwalk.data_ptr() for part in parts}) == 3
+
+
+def test_no_other_graph_gets_the_vectors_of_a_split(blocks):
+    seed_everything(0)
+    whole, split = blocks.graph.to_data(), T.RandomLinkSplit(is_undirected=True)
+    (train, val, test), others = split(whole), split(whole)
+    weighted = copy(val).update({"edge_weight": torch.rand(val.num_edges)})
+    unlabelled = Data(edge_index=train.edge_index, num_nodes=400)
+    add = AddDeepWalk(embedding_dim=8, walks_per_node=1)  # With no seed, no two trainings agree.
+    for other in (*others, whole, weighted, unlabelled, train):
+        assert not torch.equal(add(train).deepwalk, add(other).deepwalk)
+    add(train), add(val)
+    assert not torch.equal(add(test).deepwalk, add(val).deepwalk)  # It has seen val's pairs.
+
+
+def shop():
+    data = PagePageDataset("unused", "copurchase")[0]
+    data.row = torch.arange(data.num_nodes)
+    data.edge_index = data.edge_index[:, (data.edge_index % 3 > 0).all(0)]
+    return data
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+@pytest.mark.parametrize(
+    "transform",
+    [
+        T.RemoveIsolatedNodes(),
+        T.LargestConnectedComponents(),
+        T.Compose([deepcopy, T.RemoveIsolatedNodes(), T.LargestConnectedComponents()]),
+        T.RandomNodeSplit(),
+        lambda data: T.RandomLinkSplit(is_undirected=True)(data)[2],
+        T.ToUndirected(),
+        T.AddSelfLoops(),
+        T.ToSparseTensor(),
+        lambda data: data.subgraph(torch.tensor([8, 2, 5])),
+        lambda data: data.subgraph(data.y == 1),
+    ],
+)
+def test_ids_and_names_follow_their_nodes_through_pyg(transform):
+    data = shop()
+    result = transform(data)
+    assert result.node_ids == [f"sku-{row:04d}" for row in result.row]
+    assert result.names == [data.names[row] for row in result.row.tolist()]
+    assert Graph.from_data(result).ids == result.node_ids
+
+
+def test_ids_are_a_list_that_is_saved_as_plain_data(tmp_path):
+    data = shop()
+    assert json.loads(json.dumps(data.node_ids))[1:3] == data.node_ids[1:3]
+    assert data.node_ids[torch.tensor(2)] == "sku-0002"
+    assert data.node_ids[data.row % 2000 == 1] == ["sku-0001", "sku-2001"]
+    torch.save(data.to_dict(), tmp_path / "data.pt")
+    loaded = torch.load(tmp_path / "data.pt", weights_only=True)
+    assert (type(loaded["node_ids"]), loaded["names"]) == (list, data.names)
+
+
+def test_a_sampled_batch_finds_its_ids_as_the_manual_says():
+    data, nodes = shop(), torch.tensor([8, 2])
+    ids, _ = data.pop("node_ids"), data.pop("names")
+    batch = filter_data(data, nodes, nodes[:0], nodes[:0], nodes[:0])  # As NeighborLoader does.
+    assert ids[batch.row] == ["sku-0008", "sku-0002"]

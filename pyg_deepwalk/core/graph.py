@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
@@ -100,20 +101,29 @@ class Graph:
         """Builds a graph from PyG's tensors, as :meth:`from_edges` does from arrays.
 
         Args:
-            edge_index: Integers ``[2, num_edges]`` on any device.
+            edge_index: Integers ``[2, num_edges]`` on any device, an ``EdgeIndex``, or a sparse
+                ``adj_t``, whose entry ``[j, i]`` is the weight of the edge from ``i`` to ``j``.
             edge_weight: A finite, non-negative weight for each edge.
-            num_nodes: The number of nodes. By default ``len(ids)``, or else the highest row plus 1.
+            num_nodes: The number of nodes. By default ``len(ids)``, the size of an ``EdgeIndex`` or
+                ``adj_t``, or else the highest row plus 1.
             ids: The id of each row. By default the row numbers.
 
         Returns:
             The graph, with its edges sorted.
         """
+        sizes = [size for size in getattr(edge_index, "sparse_size", tuple)() if size is not None]
+        if is_adjacency(edge_index):
+            if edge_weight is not None:
+                raise InputError("adj_t holds its own weights. Leave edge_weight out.")
+            edge_index, edge_weight, *sizes = _adjacency_edges(edge_index)
         edges = as_numpy(edge_index)
         if edges.ndim != 2 or len(edges) != 2 or edges.dtype.kind not in "iu":
             raise InputError(
                 "edge_index must hold integers in the shape [2, num_edges], "
                 f"not {edges.dtype} in the shape {list(edges.shape)}."
             )
+        if sizes and num_nodes is None and ids is None:
+            num_nodes = max(*sizes, int(edges.max()) + 1 if edges.size else 0)
         weight = None if edge_weight is None else as_numpy(edge_weight)
         return cls.from_edges(edges[0], edges[1], weight, num_nodes=num_nodes, ids=ids)
 
@@ -123,10 +133,12 @@ class Graph:
 
         Args:
             data: Its ``edge_index``, ``edge_weight``, ``num_nodes`` and ``node_ids`` are used.
+                Without an ``edge_index``, its ``adj_t`` gives the edges.
 
         Returns:
             The graph, with its edges sorted.
         """
+        data = with_edge_index(data)
         edges = data.edge_index, data.edge_weight
         return cls.from_edge_index(*edges, num_nodes=data.num_nodes, ids=ids_of(data))
 
@@ -139,7 +151,7 @@ class Graph:
             edge_index=torch.from_numpy(np.stack([self.row, self.col], dtype=np.int64)),
             edge_weight=None if self.weight is None else torch.tensor(self.weight),
             num_nodes=self.num_nodes,
-            node_ids=list(self.ids),
+            node_ids=NodeList(self.ids),
         )
 
     def to_scipy(self) -> csr_array:
@@ -235,6 +247,22 @@ class Graph:
         return f"Graph(num_nodes={self.num_nodes}, num_edges={self.num_edges})"
 
 
+class NodeList(list[Any]):
+    """A list with one item for each node, which PyG's transforms can index with a tensor."""
+
+    def __getitem__(self, index: Any) -> Any:
+        if getattr(index, "ndim", 0) == 0:
+            return super().__getitem__(index)
+        return NodeList(map(super().__getitem__, np.arange(len(self))[as_numpy(index)]))
+
+    def __deepcopy__(self, memo: Any) -> NodeList:
+        return NodeList(self)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        """It is saved as a plain list, so that the file loads without this package."""
+        return list, (list(self),)
+
+
 def hash_ids(ids: Sequence[Hashable]) -> np.ndarray:
     """Returns uint64 ``[2, len(ids)]``: two independent hashes of each id's text."""
     digests = b"".join(blake2b(str(i).encode(), digest_size=16).digest() for i in ids)
@@ -249,7 +277,47 @@ def ids_of(data: Data) -> Sequence[Hashable] | None:
 
 def as_numpy(values: Any) -> np.ndarray:
     """Returns a tensor on any device, or anything array-like, as an array."""
-    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+    if hasattr(values, "detach"):
+        values = getattr(values, "as_tensor", values.detach)().cpu()  # EdgeIndex wraps a tensor.
+        if values.is_floating_point() and values.element_size() < 4:  # NumPy has no bfloat16.
+            values = values.float()
+    return np.asarray(values)
+
+
+def is_adjacency(edges: Any) -> bool:
+    """Whether this is a sparse tensor of torch, or a ``SparseTensor`` of torch-sparse."""
+    return hasattr(edges, "sparse_sizes") or "sparse" in str(getattr(edges, "layout", ""))
+
+
+def with_edge_index(data: Data) -> Data:
+    """Returns a ``Data`` that has an ``edge_index``, taken from ``adj_t`` if need be."""
+    if data.edge_index is not None:
+        return data
+    if not is_adjacency(getattr(data, "adj_t", None)):
+        raise InputError("The Data has no edge_index and no sparse adj_t. Give it one.")
+    data = copy(data)
+    data.edge_index, weight, size = _adjacency_edges(data.adj_t)
+    data.edge_weight = data.edge_weight if weight is None else weight
+    data.num_nodes = data.num_nodes if "num_nodes" in data or "x" in data else size
+    return data
+
+
+def _adjacency_edges(adj_t: Any) -> tuple[Any, Any, int]:
+    """Returns the ``edge_index``, the weights unless all are 1, and the number of nodes."""
+    import torch
+
+    if hasattr(adj_t, "sparse_sizes"):
+        shape, (target, source, weight) = adj_t.sparse_sizes(), adj_t.coo()
+    else:
+        entries = adj_t.detach().to_sparse_coo().coalesce()
+        shape, weight = entries.shape[: entries.sparse_dim()], entries.values()
+        target, source = entries.indices()[0], entries.indices()[-1]
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(f"adj_t must be a square matrix, not one of the shape {list(shape)}.")
+    if weight is not None and weight.shape[1:] == (1,):
+        weight = weight[:, 0]
+    weight = None if weight is None or (weight == 1).all() else weight
+    return torch.stack([source, target]), weight, shape[0]
 
 
 def _count_nodes(

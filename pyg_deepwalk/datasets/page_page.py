@@ -5,6 +5,7 @@ from collections.abc import Callable
 import torch
 from torch_geometric.data import Data, InMemoryDataset
 
+from pyg_deepwalk.core.graph import NodeList
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.datasets.download import raw_folder
 from pyg_deepwalk.datasets.load import load_dataset, load_features
@@ -42,7 +43,7 @@ class PagePageDataset(InMemoryDataset):
         x = load_features(self.name, root) if features else None
         loaded = load_dataset(self.name, root)
         data = loaded.graph.to_data()
-        data.names = loaded.names
+        data.names = None if loaded.names is None else NodeList(loaded.names)
         if x is not None:
             data.x = torch.from_numpy(x.toarray())
         if loaded.traffic is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 class Embeddings:
     """One vector for each id. Like a ``dict``, it has ``len``, ``in``, ``[id]`` and iterates ids.
+
+    ``np.asarray`` gives its matrix.
 
     Args:
         ids: Distinct ids in row order.
@@ -124,20 +127,28 @@ class Embeddings:
             )
         return rows
 
-    def aligned(self, ids: NodeIds) -> np.ndarray:
+    def aligned(self, ids: NodeIds, fill: float | None = None) -> np.ndarray:
         """Selects vectors in the order of another list of ids.
 
         Args:
             ids: The nodes. If an id has no exact match, its text is matched: 7, 7.0 and "7"
                 agree, and so do the composed and decomposed forms of an accent.
+            fill: The number, such as 0 or NaN, that fills the row of an id with no vector.
 
         Returns:
             A new float32 array ``[len(ids), dim]``.
 
         Raises:
-            InputError: If an id has no vector.
+            InputError: If an id has no vector, and there is no ``fill``.
         """
-        return self.vectors[self.rows(ids)]
+        if fill is None:
+            return self.vectors[self.rows(ids)]
+        if not isinstance(fill, Real):
+            raise InputError(f"fill must be a number, such as 0 or NaN, not {fill!r}.")
+        rows = self._index.find_all(_as_list(ids))
+        vectors = np.full((len(rows), self.vectors.shape[1]), fill, np.float32)
+        vectors[rows >= 0] = self.vectors[rows[rows >= 0]]
+        return vectors
 
     def to_dataframe(self) -> DataFrame:
         """Returns a copy with the ids as its index and one column for each dimension."""
@@ -153,6 +164,9 @@ class Embeddings:
         import torch
 
         return torch.tensor(self.vectors)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.vectors, dtype) if copy else np.asarray(self.vectors, dtype)
 
     def __getitem__(self, id: Hashable) -> np.ndarray:
         if not isinstance(id, Hashable):

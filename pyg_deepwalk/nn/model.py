@@ -16,7 +16,7 @@ from pyg_deepwalk.backends.cpu.threads import num_threads
 from pyg_deepwalk.backends.devices import avoid_fork_hang
 from pyg_deepwalk.backends.gpu.support import is_host
 from pyg_deepwalk.core.errors import InputError, check_int
-from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.graph import Graph, is_adjacency
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.progress import tracked
@@ -45,10 +45,10 @@ class DeepWalk(nn.Module):
 
     Args:
         edge_index: The edges, walked as given: list an undirected edge both ways. It may also be
-            any source that ``read_graph`` takes.
+            an ``EdgeIndex``, a sparse ``adj_t``, or any source that ``read_graph`` takes.
         embedding_dim: The length of each vector.
         edge_weight: A step takes an edge in proportion to its weight.
-        num_nodes: By default, one more than the highest node in ``edge_index``.
+        num_nodes: By default, the size of an ``EdgeIndex`` or ``adj_t``, or the last node plus 1.
         sparse: Whether :meth:`loss` gives sparse gradients.
         **options: Those of ``Settings``.
 
@@ -385,7 +385,7 @@ def default_epochs(sequences: Corpus | None) -> int:
 
 
 def _as_graph(edges: Any, weight: Tensor | None, num_nodes: int | None) -> Graph:
-    if isinstance(edges, Tensor | np.ndarray | list | tuple):
+    if isinstance(edges, Tensor | np.ndarray | list | tuple) or is_adjacency(edges):
         edges = Graph.from_edge_index(edges, weight, num_nodes=num_nodes)
     elif weight is not None or num_nodes is not None:
         raise InputError("A whole graph holds its own edge_weight and num_nodes. Leave them out.")

@@ -81,3 +81,18 @@ def test_importing_loads_nothing_heavy():
         "print([name for name in ('torch', 'pandas', 'sklearn', 'pyarrow') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_as_an_array_it_is_the_matrix():
+    vectors = Embeddings(["a", "b"], [[1, 2], [3, 4]])
+    assert np.asarray(vectors) is vectors.vectors
+    assert np.asarray(vectors, np.float64).tolist() == [[1, 2], [3, 4]]
+    assert not np.shares_memory(np.array(vectors), vectors.vectors)
+
+
+def test_aligned_fills_missing_ids_on_request():
+    vectors = Embeddings([7, 8], [[1, 2], [3, 4]])
+    assert vectors.aligned(["8", "new", 7], fill=0).tolist() == [[3, 4], [0, 0], [1, 2]]
+    assert np.isnan(vectors.aligned([9], fill=np.nan)).tolist() == [[True, True]]
+    with pytest.raises(InputError, match="fill must be a number"):
+        vectors.aligned([9], fill="mean")
