@@ -6,9 +6,11 @@ import sys
 import warnings
 
 from pyg_deepwalk.cli.parser import Parser
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.embedder.options import Training
+from pyg_deepwalk.embedder.recipes import Recipe
 from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.lightning.options import DataOptions, Scoring, add_endings
+from pyg_deepwalk.lightning.options import DataOptions, Scoring, add_endings, take_plain_data
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.options import ReadOptions
 
@@ -37,10 +39,13 @@ def _short_help(command: str) -> Parser:
         add_endings(parser, then_test=command == "fit")
     if command == "fit":
         _add_flags(parser, "data", [DataOptions, Training, ReadOptions], "epochs", "device")
-        _add_flags(parser, "model", [Training, Scoring, Settings, Sharpening], "features", "device")
+        _add_flags(
+            parser, "model", [Training, Scoring, Recipe, Settings, Sharpening], "features", "device"
+        )
     elif command != "predict":
         _add_flags(parser, "data", [DataOptions, ReadOptions], "link_prediction")
         _add_flags(parser, "model", [Scoring])
+    take_plain_data(parser)
     return parser
 
 
@@ -51,7 +56,7 @@ def _add_flags(parser: Parser, key: str, kinds: list[type], *skip: str) -> None:
 
 def _run_lightning(command: str, args: list[str]) -> None:
     from lightning.pytorch.cli import LightningArgumentParser
-    from lightning.pytorch.utilities.exceptions import SIGTERMException
+    from lightning.pytorch.utilities.exceptions import MisconfigurationException, SIGTERMException
 
     from pyg_deepwalk.lightning.cli import DeepWalkCLI
 
@@ -66,6 +71,8 @@ def _run_lightning(command: str, args: list[str]) -> None:
         warnings.filterwarnings("ignore", ".*sync_dist=True|predict returned None")
         try:
             DeepWalkCLI([command, *args], LightningParser)
+        except MisconfigurationException as error:
+            raise InputError(f"trainer: {' '.join(str(error).split())}") from error
         except SIGTERMException:  # It would exit with the status of success.
             sys.exit(128 + signal.SIGTERM)
         except SystemExit as stop:  # Lightning turns Ctrl-C into an ordinary failure.

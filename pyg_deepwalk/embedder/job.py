@@ -228,6 +228,6 @@ def sequences_of(data: Source, model: DeepWalk) -> Sequences | None:
 
 
 def clear_isolated(model: DeepWalk, sequences: Sequences | None) -> None:
-    """Zeroes the ids that only follow themselves, which sequences train though they have no edge."""
+    """Zeroes each id that only follows itself, which sequences train though it has no edge."""
     if sequences is not None:
         model.tables.inputs[model.graph.isolated] = 0

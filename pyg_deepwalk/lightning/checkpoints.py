@@ -91,7 +91,8 @@ class LatestCheckpoint(ModelCheckpoint):
             super().setup(trainer, pl_module, stage)
         self.dirpath = _full_path(self.dirpath)
         path = self.format_checkpoint_name({})
-        if stage == "fit" and trainer.is_global_zero and "://" not in path:
+        saves = stage == "fit" and not trainer.fast_dev_run  # type: ignore[attr-defined]
+        if saves and trainer.is_global_zero and "://" not in path:
             check_outputs(path)
 
     def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:

@@ -1,15 +1,16 @@
 """LightningCLI, set up so that training needs only a graph, and scoring only a checkpoint."""
 
+import json
 import logging
 from dataclasses import replace
 from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
+from jsonargparse import get_loader
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI, SaveConfigCallback
 from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
-from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.embedder.state import check_targets
@@ -18,11 +19,14 @@ from pyg_deepwalk.io.output import check_outputs, exit_on_sigterm
 from pyg_deepwalk.lightning import checkpoints
 from pyg_deepwalk.lightning.checkpoints import LatestCheckpoint, SafeCheckpointIO
 from pyg_deepwalk.lightning.data import GraphDataModule
+from pyg_deepwalk.lightning.datasets import check_stored, dataset_spec
 from pyg_deepwalk.lightning.module import LitDeepWalk
-from pyg_deepwalk.lightning.options import add_endings
+from pyg_deepwalk.lightning.options import add_endings, take_plain_data
 from pyg_deepwalk.lightning.strategy import choose_strategy
 
 logger = logging.getLogger(__name__)
+# It precedes each --data.graph, because jsonargparse fails to replace a mapping with init_args.
+_NO_GRAPH = "--data.graph=null"
 _TRAINER_DEFAULTS = {
     "accelerator": "cpu",
     "devices": 1,
@@ -62,14 +66,25 @@ class DeepWalkCLI(LightningCLI):
         self._command_parser = parser
         parser.add_lightning_class_args(LatestCheckpoint, "checkpoint")
         add_endings(parser)
+        take_plain_data(parser)
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
         """A checkpoint's arguments become the defaults, and those given are checked."""
+        args, flags = _take_dataset_flags(args)
+        later = [word for word in args if flags and word.startswith("--print_config")]
+        args = [word for word in args if word not in later]
         self.config = parser.parse_args(args)
-        if (path := self._options.ckpt_path) is None:
-            if self._command != "fit":
-                raise InputError(f"{self._command} needs trained vectors. Give --ckpt_path.")
-            return
+        graph = self._options.data.graph
+        self._graph_is_given = graph is not None or "class_path" in flags
+        if (path := self._options.ckpt_path) is not None:
+            self._parse_with_checkpoint(parser, args, path)
+        elif self._command != "fit":
+            raise InputError(f"{self._command} needs trained vectors. Give --ckpt_path.")
+        if flags:
+            graph = _with_flags(graph if self._graph_is_given else self._options.data.graph, flags)
+            self.config = parser.parse_args([*args, _NO_GRAPH, f"--data.graph={graph}", *later])
+
+    def _parse_with_checkpoint(self, parser: LightningArgumentParser, args: Any, path: Any) -> None:
         checkpoint = read_checkpoint(path)
         self._files = SafeCheckpointIO({str(path): checkpoint})
         self._stored_data = checkpoints.run_of(checkpoint)["data"]
@@ -86,6 +101,8 @@ class DeepWalkCLI(LightningCLI):
 
     def after_instantiate_classes(self) -> None:
         """A new run takes the command's seed as its own, and so gives the vectors of ``embed``."""
+        if not self._graph_is_given and (spec := dataset_spec(self.datamodule.source)):
+            check_stored(spec)
         seed, settings = self._options.seed_everything, self.model.settings
         if settings.seed is None and seed is not False and self._options.ckpt_path is None:
             self.model = LitDeepWalk(**{**self.model.hparams, "seed": seed})
@@ -101,7 +118,7 @@ class DeepWalkCLI(LightningCLI):
             self._command_parser.callback_keys.remove("checkpoint")
         try:
             trainer = super().instantiate_trainer(**kwargs)
-        except (ImportError, MisconfigurationException, RuntimeError, ValueError) as error:
+        except (ImportError, RuntimeError, ValueError) as error:
             raise InputError(f"trainer: {' '.join(str(error).split())}") from error
         self._files.install(trainer)
         if not isinstance(trainer.logger, CSVLogger | TensorBoardLogger):
@@ -147,7 +164,7 @@ class DeepWalkCLI(LightningCLI):
         for report in self.model.reports:
             by_class = [item for item in report.tables.items() if item[0].endswith("/per_class")]
             print(f"\n{replace(report, tables=dict(by_class[-1:])).to_text(details=True)}")
-            if folder and self.trainer.logger:
+            if folder and self.trainer.logger and not self._options.trainer.fast_dev_run:
                 name = f"{report.settings['part']}-{report.title.lower().replace(' ', '-')}.json"
                 report.save(Path(folder, name))
 
@@ -166,7 +183,34 @@ class DeepWalkCLI(LightningCLI):
         check_outputs(options.output, inputs=inputs)
 
     def _export(self) -> None:
-        if self.trainer.is_global_zero:
+        if self._options.trainer.fast_dev_run:  # A trial must not replace trained vectors.
+            logger.info("fast_dev_run does not write %s.", self._options.output)
+        elif self.trainer.is_global_zero:
             with exit_on_sigterm():
                 self.model.embeddings().save(self._options.output)
             logger.info("Vectors: %s", self._options.output)
+
+
+def _take_dataset_flags(args: list[str]) -> tuple[list[str], dict[str, Any]]:
+    """Separates ``--data.graph.class_path`` and ``--data.graph.init_args.*`` from the rest."""
+    rest, flags, words = [], {}, iter(args)
+    for word in words:
+        if not word.startswith("--data.graph."):
+            rest += [_NO_GRAPH, word] if word.partition("=")[0] == "--data.graph" else [word]
+            continue
+        flag, has_value, value = word.partition("=")
+        name = flag.removeprefix("--data.graph.").removeprefix("init_args.")
+        try:
+            flags[name] = get_loader("yaml")(value if has_value else next(words))
+        except Exception as error:  # No word follows, or the loader refuses it.
+            raise InputError(f"{flag} needs one value, written as in YAML.") from error
+    return rest, flags
+
+
+def _with_flags(graph: Any, flags: dict[str, Any]) -> str:
+    """Returns the dataset as JSON, with the flags applied. Another class starts afresh."""
+    spec, args = graph if isinstance(graph, dict) else {"class_path": graph}, dict(flags)
+    path = args.pop("class_path", spec.get("class_path"))
+    kept = spec.get("init_args") if path == spec.get("class_path") else None
+    args = (kept or {}) | (args.pop("init_args", None) or {}) | args
+    return json.dumps({"class_path": path, "init_args": args}, default=str)

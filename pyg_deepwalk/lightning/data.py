@@ -12,6 +12,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.io.output import user_path
+from pyg_deepwalk.lightning.datasets import build_dataset, dataset_spec
 from pyg_deepwalk.lightning.loop import Ticks
 from pyg_deepwalk.lightning.options import DataOptions, describe
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
@@ -55,7 +56,8 @@ class GraphDataModule(LightningDataModule):
         """The whole graph and its labels, which features must not give away."""
         if self.source is None:
             raise InputError("No graph is given. Name a dataset or a file with --data.graph.")
-        data = load_source(self.source, self.options, self.label_source, self.label)
+        source = build_dataset(spec) if (spec := dataset_spec(self.source)) else self.source
+        data = load_source(source, self.options, self.label_source, self.label)
         return replace(data, target=data.labels)
 
     @cached_property
@@ -96,7 +98,7 @@ class GraphDataModule(LightningDataModule):
     def arguments(self) -> dict[str, Any]:
         """Returns the arguments as plain data, so that a checkpoint can find its data again."""
         return asdict(self.options) | {
-            "graph": _address(self.source),
+            "graph": dataset_spec(self.source) or _address(self.source),
             "labels": _address(self.label_source),
             "label": asdict(self.label),
             "features": self.features is True or _address(self.features),

@@ -11,9 +11,20 @@ from lightning.pytorch import Trainer
 from torch import Tensor
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.nn.run import Run
 
 # What Lightning makes of a ``max_epochs`` that was left unset.
 _UNSET_EPOCHS = (None, -1, 1000)
+_OWN_UPDATE = "DeepWalk's kernels compute and apply each update themselves"
+_UNUSABLE_CALLBACKS = {
+    "BaseFinetuning": "DeepWalk has no layers to freeze",
+    "BatchSizeFinder": "A step is not a mini-batch (set the model's batch_size)",
+    "GradientAccumulationScheduler": _OWN_UPDATE,
+    "LearningRateFinder": "DeepWalk has its own schedule (set the model's lr)",
+    "ModelPruning": _OWN_UPDATE,
+    "StochasticWeightAveraging": _OWN_UPDATE,
+    "WeightAveraging": _OWN_UPDATE,
+}
 
 
 class FusedOptimizer(torch.optim.Optimizer):
@@ -80,8 +91,25 @@ class Ticks:
         """Present so that Lightning knows that this loader resumes."""
 
 
+def show_rate(trainer: Trainer, run: Run, position: int) -> None:
+    """Puts the next step's learning rate where ``LearningRateMonitor`` reads it."""
+    epoch, chunk = divmod(position, run.chunks_per_epoch)
+    done = (epoch + chunk * run.chunk_size / len(run.corpus)) / run.epochs
+    trainer.optimizers[0].param_groups[0]["lr"] = run.lr * (1 - done)
+
+
+def check_callbacks(trainer: Trainer) -> None:
+    """Refuses the callbacks that need gradients or change the weights, and their subclasses."""
+    for kind in map(type, trainer.callbacks):  # type: ignore[attr-defined]
+        for base in kind.__mro__:
+            if reason := _UNUSABLE_CALLBACKS.get(base.__name__):
+                raise InputError(f"{reason}, so {kind.__name__} cannot work. Remove that callback.")
+
+
 def adopt_trainer(trainer: Trainer, epochs: int, *, validates: bool) -> None:
     """Sets the trainer's epochs, and refuses the options with which it would train wrongly."""
+    if trainer.fast_dev_run:  # type: ignore[attr-defined]
+        epochs = 1
     if trainer.max_epochs not in (*_UNSET_EPOCHS, epochs):
         raise InputError(
             f"The trainer has max_epochs={trainer.max_epochs}, but the model has epochs={epochs}, "
@@ -92,6 +120,12 @@ def adopt_trainer(trainer: Trainer, epochs: int, *, validates: bool) -> None:
         trainer.limit_val_batches = 0
     if trainer.accumulate_grad_batches != 1:
         raise InputError("accumulate_grad_batches must be 1. Raise the model's batch_size instead.")
+    if trainer.gradient_clip_val:
+        raise InputError(f"{_OWN_UPDATE}, so gradient_clip_val has no effect. Leave it out.")
+    if trainer.overfit_batches:  # type: ignore[attr-defined]
+        raise InputError(
+            "Each step draws new walks, so overfit_batches cannot work. Use max_steps."
+        )
 
 
 def align_progress(checkpoint: dict[str, Any], position: int, per_epoch: int) -> None:

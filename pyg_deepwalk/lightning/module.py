@@ -6,13 +6,14 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import torch
-from lightning.pytorch import LightningModule
+from lightning.pytorch import Callback, LightningModule
 from torch import Tensor
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.embedder.job import Embedder
+from pyg_deepwalk.embedder.job import Embedder, clear_isolated, sequences_of
 from pyg_deepwalk.embedder.options import Training
+from pyg_deepwalk.embedder.recipes import Recipe, with_recipe
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.checkpoint import KEY, PREFIX, migrate, unpack_graph
@@ -23,14 +24,13 @@ from pyg_deepwalk.lightning.options import Scoring, describe
 from pyg_deepwalk.nn.model import DeepWalk, default_epochs
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.nn.sharded import ShardedDeepWalk
-from pyg_deepwalk.walks.sequences import Sequences
 
 logger = logging.getLogger(__name__)
 # The logged loss is measured on about this many tokens of each step, before they are trained on.
 _LOSS_TOKENS = 512
 
 
-@takes_options(Settings, Sharpening)
+@takes_options(Recipe, Settings, Sharpening)
 class LitDeepWalk(LightningModule):
     """Trains and scores DeepWalk in a Lightning ``Trainer``. A seed gives the vectors of ``embed``.
 
@@ -38,7 +38,7 @@ class LitDeepWalk(LightningModule):
         epochs: {epochs}
         classifiers: {classifiers}
         repeats: {repeats}
-        **options: Those of ``Settings`` and ``Sharpening``.
+        **options: Those of ``Recipe``, ``Settings`` and ``Sharpening``.
 
     Attributes:
         model: The ``DeepWalk``, once there is a graph or a checkpoint. With several ranks, it holds
@@ -66,8 +66,9 @@ class LitDeepWalk(LightningModule):
         **options: Any,
     ) -> None:
         super().__init__()
-        self.settings, self.sharpening = split_options(options, Settings, Sharpening)
-        self._options = asdict(self.settings) | asdict(self.sharpening)
+        kinds = Recipe, Settings, Sharpening
+        recipe, self.settings, self.sharpening = split_options(with_recipe(options), *kinds)
+        self._options = asdict(recipe) | asdict(self.settings) | asdict(self.sharpening)
         self.classifiers, self.repeats = scoring.check_scoring(classifiers, repeats)
         # save_hyperparameters would look for each option of the signature in a local variable.
         self.hparams.update(epochs=Training(epochs=epochs).epochs, **self._options)
@@ -112,6 +113,11 @@ class LitDeepWalk(LightningModule):
         self.position = checkpoints.run_of(checkpoint)["position"]
         self.load_state_dict(checkpoint["state_dict"])
 
+    def configure_callbacks(self) -> list[Callback]:
+        """Adds none. This is the only hook that runs before the callbacks' own ``setup``."""
+        loop.check_callbacks(self.trainer)
+        return []
+
     def setup(self, stage: str) -> None:
         strategy.check_trainer(self.trainer)
         checkpoints.SafeCheckpointIO().install(self.trainer)
@@ -136,7 +142,8 @@ class LitDeepWalk(LightningModule):
         elif split and self.model.shard is None:
             embedder = replace(embedder, model=ShardedDeepWalk.of(self.model))
         checkpoints.check_same_graph(embedder.model.graph, data.train_graph)
-        self._epochs = self.hparams["epochs"] or default_epochs(self._sequences(embedder.model))
+        sequences = sequences_of(data.data, embedder.model)
+        self._epochs = self.hparams["epochs"] or default_epochs(sequences)
         loop.adopt_trainer(self.trainer, self._epochs, validates=data.can_be_scored)
         self._adopt(embedder)
         self.position = 0
@@ -157,7 +164,8 @@ class LitDeepWalk(LightningModule):
         """Sets up training, and returns the number of steps in an epoch."""
         run = {"epochs": self._epochs, "position": self.position, **asdict(self.sharpening)}
         strategy.check_ranks(self.model, self.trainer, **run, labels=self._data.can_be_scored)
-        self._run = self.model.new_run(self._epochs, self._sequences(self.model))
+        self._corpus = sequences_of(self._data.data, self.model)  # A checkpoint may set the seed.
+        self._run = self.model.new_run(self._epochs, self._corpus)
         self._per_epoch = self._run.chunks_per_epoch
         return self._per_epoch
 
@@ -168,6 +176,7 @@ class LitDeepWalk(LightningModule):
             logger.info("Training %s with the %s walker.", self.model, self.model.settings.walker)
 
     def on_train_start(self) -> None:
+        loop.show_rate(self.trainer, self._run, self.position)
         in_force = asdict(self.model.settings) | {"epochs": self._epochs}
         for experiment in self.loggers:
             experiment.log_hyperparams({**self.hparams, **in_force})
@@ -177,7 +186,8 @@ class LitDeepWalk(LightningModule):
 
     def on_fit_end(self) -> None:
         self._fitting = False
-        vars(self).pop("_run", None)  # Frees its buffers.
+        for name in ("_run", "_corpus"):  # Frees their buffers.
+            vars(self).pop(name, None)
 
     def training_step(self, batch: int) -> Tensor:
         self._chunk = chunk = self._run.chunk(self.position)
@@ -196,10 +206,10 @@ class LitDeepWalk(LightningModule):
         self._copy, self._copy_is_current = None, False
         self._run.train(self._chunk)
         self.position += 1
+        loop.show_rate(self.trainer, self._run, self.position)
         if self.position == len(self._run):
             self.model.epochs_trained += self._epochs
-            if self._data.data.sequences is not None:  # As in Embedder.fit.
-                self.model.tables.inputs[self.model.graph.isolated] = 0
+            clear_isolated(self.model, self._corpus)
 
     def validation_step(self, batch: int) -> None:
         if not self.trainer.sanity_checking:
@@ -260,11 +270,6 @@ class LitDeepWalk(LightningModule):
         if not isinstance(data, GraphDataModule):
             raise InputError("LitDeepWalk needs a graph. Pass datamodule=GraphDataModule(graph).")
         return data
-
-    def _sequences(self, model: DeepWalk) -> Sequences | None:
-        """The data's sequences, shuffled by the model's seed, which a checkpoint may have set."""
-        nodes, shape = self._data.data.sequences, (model.num_nodes, model.settings.walk_length)
-        return None if nodes is None else Sequences(nodes, *shape, model.seed)
 
     def _adopt(self, embedder: Embedder) -> None:
         self._local, self.model = embedder, embedder.model

@@ -28,7 +28,8 @@ class DataOptions:
     """A graph, and what its vectors are scored on.
 
     Args:
-        graph: A dataset's name or a graph file. In Python, anything that read_graph takes.
+        graph: A dataset's name, a graph file, or the class_path and init_args of a PyG dataset. In
+            Python, also anything that read_graph takes.
         labels: A label file, which is joined to the graph by id. A dataset has its own labels.
         label: How to read the label file.
         link_prediction: Whether to hold 15% of the edges out of training, and score those.
@@ -46,6 +47,13 @@ def describe(target: type, *kinds: type) -> None:
     """Fills in each ``{name}`` in a docstring: ``takes_options`` skips positional arguments."""
     texts = {name: text for kind in (Training, *kinds) for name, text in descriptions(kind).items()}
     target.__doc__ = (target.__doc__ or "").format(**texts)
+
+
+def take_plain_data(parser: Any) -> None:
+    """Narrows the flags of type ``Any``, for which the parser would import any class named."""
+    for name, hint in (("graph", dict | str), ("labels", str), ("features", bool | str)):
+        if action := parser._option_string_actions.get(f"--data.{name}"):
+            action._typehint = hint | None
 
 
 def add_endings(parser: Any, *, then_test: bool = True) -> None:

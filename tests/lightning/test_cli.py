@@ -197,6 +197,7 @@ def test_a_stopped_run_leaves_a_whole_checkpoint_and_resumes_to_the_same_bytes(n
 FLOORS = {
     "facebook": {"logistic/weighted_f1": 0.89, "mlp/weighted_f1": 0.925},
     "fast": {"logistic/weighted_f1": 0.9, "mlp/weighted_f1": 0.94},
+    "enhanced": {"logistic/weighted_f1": 0.905},
     "sharp": {"mlp/weighted_f1": 0.95},
     "short_recipe": {"mlp/weighted_f1": 0.925},
     "link_prediction": {"hadamard/auc": 0.975},
@@ -243,7 +244,8 @@ def test_the_device_configs_ask_for_their_devices_and_train_on_one_processor(nam
 
 
 def test_every_config_is_tested():
-    assert {path.stem for path in CONFIGS.iterdir()} == {*FLOORS, *DEVICE_CONFIGS, "tensorboard"}
+    others = "tensorboard", "cora"  # test_datasets.py runs cora.
+    assert {path.stem for path in CONFIGS.iterdir()} == {*FLOORS, *DEVICE_CONFIGS, *others}
 
 
 def test_a_checkpoint_of_format_1_opens_whole_and_resumes():
