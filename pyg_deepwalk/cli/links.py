@@ -54,6 +54,7 @@ def _links(parser: Parser, args: list[str]) -> None:
 
     from pyg_deepwalk.embeddings.vectors import Embeddings
     from pyg_deepwalk.evaluation import EdgeSplit, evaluate_links
+    from pyg_deepwalk.io.vectors import MODEL_SUFFIXES
 
     if options["split"] is None:
         data = inputs.load_inputs(options)
@@ -65,6 +66,10 @@ def _links(parser: Parser, args: list[str]) -> None:
         from pyg_deepwalk.embedder.trainers import trainer
 
         vectors: Any = trainer(data, split, inputs.pick(options, *inputs.TRAINING))
+    elif Path(options["vectors"]).suffix.lower() in MODEL_SUFFIXES:  # It has its own score too.
+        from pyg_deepwalk.embedder.job import Embedder
+
+        vectors = Embedder.load(options["vectors"])
     else:
         vectors = Embeddings.load(options["vectors"])
     show(evaluate_links(vectors, split, **inputs.pick(options, LinkOptions)))

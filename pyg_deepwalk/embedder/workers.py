@@ -16,7 +16,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.memory import available_bytes, require_memory
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.core.progress import progress
-from pyg_deepwalk.embedder.functions import embed
+from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import Seeds, Training, split_embedding
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.readers.source import Source
@@ -42,7 +42,8 @@ def count_workers(graph: Graph, options: dict[str, Any], how: Seeds) -> int:
     # Two tables and the samplers, or the working copies of sharpening beside them.
     each = table * (6 if blended or sharpening.smooth or sharpening.whiten else 2)
     each += 64 * graph.num_nodes + 24 * graph.num_edges
-    results = 2 * how.seeds * table  # Scoring may copy them, and a sweep keeps its best cell's.
+    # A result keeps both tables. Scoring may copy them, and a sweep keeps its best cell's.
+    results = 4 * how.seeds * table
     devices, workers = devices_of(options), how.workers
     if check_device(devices[0]).type == "cuda":
         if (workers := workers or len(devices)) > len(devices):
@@ -67,7 +68,7 @@ def train_all(
     def train(job: dict[str, Any], worker: int) -> tuple[Embeddings, float]:
         devices, start = devices_of(job), perf_counter()
         job = job | {"device": devices[worker % len(devices)]}
-        return embed(source, progress=show and len(jobs) == 1, **job), perf_counter() - start
+        return _embed(source, progress=show and len(jobs) == 1, **job), perf_counter() - start
 
     if len(jobs) == 1:
         return [train(jobs[0], 0)]
@@ -89,3 +90,8 @@ def train_all(
     # The BLAS limit is global, so a worker that ended its own would lift that of the others.
     with threadpool_limits(1, "blas"), shown as advance, SharedThreads() as threads:
         return Parallel(workers, backend="threading", batch_size=1)(map(delayed(work), jobs))
+
+
+def _embed(source: Source, *, progress: bool, **options: Any) -> Embeddings:
+    """As ``embed``, with the two tables that the model's own link score needs."""
+    return Embedder.of(source, **options).fit(progress=progress).with_tables()

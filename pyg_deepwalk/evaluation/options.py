@@ -108,10 +108,12 @@ class LinkOptions:
 
     Args:
         part: test, or validation for choosing settings.
-        scores: all, or any of dot, cosine, hadamard, average, l1 and l2. The last four each feed a
-            logistic regression that is fitted on training pairs.
-        baselines: all, none, or any of common_neighbors, adamic_adar, preferential_attachment and
-            random, which puts random vectors through each of the scores.
+        scores: all, or any of blend, link, dot, cosine, hadamard, average, l1 and l2. link is the
+            model's own score, and blend mixes it with short walks and degrees, as learned on the
+            validation pairs. The last four each feed a logistic regression on training pairs.
+        baselines: all, none, or any of blend_without_vectors, common_neighbors, adamic_adar,
+            preferential_attachment and random, which puts random vectors through each of the
+            scores from dot to l2.
         hits: The values of k for Hits@k.
         seed: The seed of all that is random, such as the random baseline.
     """

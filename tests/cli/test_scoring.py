@@ -116,6 +116,13 @@ def test_the_three_ways_to_score_links_agree():
     assert direct["cosine"] > 0.7 > 0.56 > direct["random_cosine"]
 
 
+def test_a_saved_model_has_its_own_link_score_too():
+    main(f"embed split/train.edges {SMALL} --output train.npz --save_model train.pt".split())
+    direct = means(f"links edges.csv {SMALL} --scores link,blend", "auc")
+    assert direct == means("links --split split --vectors train.pt --scores link,blend", "auc")
+    assert min(direct["link"], direct["blend"]) > 0.7
+
+
 def test_cluster_writes_each_ids_community():
     scores = means(f"cluster z.parquet --graph {LABELLED} --assignments found.csv", "nmi")
     found = pd.read_csv("found.csv").merge(pd.read_csv("labels.csv"), on="id")

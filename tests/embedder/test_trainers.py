@@ -50,7 +50,7 @@ def test_each_gpu_trains_one_seed_at_a_time(blocks, monkeypatch):
 
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
     monkeypatch.setattr(trainers, "embed", lambda *_, **__: None)
-    monkeypatch.setattr(workers, "embed", train)
+    monkeypatch.setattr(workers, "_embed", train)
     assert embed_seeds(blocks.graph, 6, device="cuda:0, cuda:2").vectors == list(range(6))
     assert sorted(used.values()) == ["cuda:0"] * 3 + ["cuda:2"] * 3
 

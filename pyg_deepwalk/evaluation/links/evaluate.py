@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import Matrix
 from pyg_deepwalk.embeddings.leaks import read_record, seen_by
+from pyg_deepwalk.embeddings.links.features import PairFeatures
+from pyg_deepwalk.embeddings.links.own import LinkTables, WithTables
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import (
     PARTS,
@@ -25,38 +27,51 @@ from pyg_deepwalk.evaluation.inputs import (
 from pyg_deepwalk.evaluation.links.metrics import link_metrics
 from pyg_deepwalk.evaluation.links.scores import (
     HEURISTICS,
+    MIN_BLEND_PAIRS,
     SCORES,
+    VECTOR_SCORES,
     Scorer,
+    blend_scores,
+    can_blend,
     heuristic_scores,
     vector_scores,
 )
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
 from pyg_deepwalk.evaluation.options import LinkOptions
-from pyg_deepwalk.evaluation.pairs import (
-    among,
-    distinct,
-    linked_pairs,
-    pack,
-    simple_adjacency,
-    unpack,
-)
+from pyg_deepwalk.evaluation.pairs import among, distinct, linked_pairs, pack, unpack
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.evaluation.rows import Row, wins
 from pyg_deepwalk.evaluation.threads import map_threads
 
-BASELINES = (*HEURISTICS, "random")
+BASELINES = ("blend_without_vectors", *HEURISTICS, "random")
+_NO_BLEND = f"A blend needs at least {MIN_BLEND_PAIRS} validation edges, and as many non-edges."
+_BLEND_NOTES = {
+    "test": "A blend is fitted on the validation pairs.",
+    "validation": "A blend is cross-fitted, so no validation pair is scored by a fit that saw it.",
+}
+_NO_TABLES = "The score link needs both tables of a model, and these are only vectors."
+
+
+@runtime_checkable
+class HasTables(Protocol):
+    """An ``Embedder``."""
+
+    def with_tables(self) -> WithTables: ...
 
 
 @takes_options(LinkOptions)
 def evaluate_links(
-    vectors: Embeddings | Matrix | Trainings | Callable, split: EdgeSplit, **options: Any
+    vectors: Embeddings | Matrix | Trainings | Callable | HasTables,
+    split: EdgeSplit,
+    **options: Any,
 ) -> Report:
     """Scores how well vectors that were trained on ``split.train`` find the held-out edges.
 
     Args:
-        vectors: An array or tensor in the rows of ``split.train``, or ``Embeddings`` with its ids.
-            Or ``Trainings``, with such vectors for each seed. Or a function from that graph to
-            any of these, which is run once all else is checked.
+        vectors: An ``Embedder``, which alone has the model's own score. Or an array or tensor in
+            the rows of ``split.train``, or ``Embeddings`` with its ids. Or ``Trainings``, with
+            such vectors for each seed. Or a function from that graph to any of these, which is
+            run once all else is checked.
         split: From :func:`split_edges`, or from a class method of :class:`EdgeSplit`.
         **options: Those of ``LinkOptions``.
 
@@ -87,10 +102,18 @@ def evaluate_links(
         raise InputError(f"scores is empty. Name any of {', '.join(SCORES)}.")
     if not (count := split.positives[part].shape[1]):
         raise InputError(f"This split has no {part} edges. Split again with {part} above 0.")
+    notes = []
+    if not can_blend(split):
+        remedy = "Hold out more edges for validation"
+        notes += _leave_out("blend", scores, how.scores, _NO_BLEND, remedy)
+        notes += _leave_out("blend_without_vectors", baselines, how.baselines, _NO_BLEND, remedy)
     trained_here = is_method(vectors)
     vectors = vectors(split.train) if callable(vectors) and trained_here else vectors
-    trainings = Trainings.of(vectors)
-    notes = trainings.notes("Each score of the vectors")
+    given = Trainings.of(vectors).vectors
+    trainings = Trainings([x.with_tables() if isinstance(x, HasTables) else x for x in given])
+    if not all(isinstance(one, WithTables) for one in trainings.vectors):
+        notes += _leave_out("link", scores, how.scores, _NO_TABLES, "Give the model")
+    notes = [*trainings.notes("Each score of the vectors"), *dict.fromkeys(notes)]
     for one in trainings.vectors:
         _check_origin(metadata_of(one), split, "These vectors")
     if not trained_here and any("graph" not in metadata_of(one) for one in trainings.vectors):
@@ -106,18 +129,33 @@ def evaluate_links(
         others = values[count:].reshape(negatives.shape[1:])
         return link_metrics(values[:count], others, hits, as_ogb=split.is_given)
 
-    jobs: dict[str, list[Scorer]]
-    jobs = {name: [partial(vector_scores, name, x, split) for x in xs] for name in scores}
-    jobs |= {k: [job] for k, job in _baselines(baselines, scores, xs[0], split, seed).items()}
+    features = PairFeatures(split.train)
+    ours = [
+        _scorers(*one, features, split, part) for one in zip(trainings.vectors, xs, strict=True)
+    ]
+    theirs = _baselines(baselines, scores, xs[0], features, split, part, seed)
+    jobs = {name: [scorers[name] for scorers in ours] for name in scores}
+    jobs |= {name: [scorer] for name, scorer in theirs.items()}
     runs = iter(map_threads(measure, chain(*jobs.values()), "Scoring links"))
     rows = [Row.of(name, [next(runs) for _ in scorers]) for name, scorers in jobs.items()]
     notes += [
         *_split_notes(split, part),
+        *[_BLEND_NOTES[part]] * ("blend" in jobs or "blend_without_vectors" in jobs),
         *wins(rows[len(scores) :], rows[: len(scores)], rows[0].runs),
     ]
     settings = {"part": part, "scores": scores, "baselines": baselines, "seed": seed}
     settings |= {"split": split.settings, "embedding_dim": xs[0].shape[1]}
     return Report("Link prediction", rows, settings, notes, metadata=trainings.metadata)
+
+
+def _leave_out(name: str, names: list[str], given: Any, reason: str, remedy: str) -> list[str]:
+    """Removes a row that cannot be made, and returns why. It is refused if it was named."""
+    if name not in names:
+        return []
+    if name in np.ravel(given).tolist():
+        raise InputError(f"{reason} {remedy}, or leave {name} out.")
+    names.remove(name)
+    return [reason]
 
 
 def _rows(vectors: Any, graph: Graph) -> np.ndarray:
@@ -160,16 +198,39 @@ def _split_notes(split: EdgeSplit, part: str) -> list[str]:
     return notes
 
 
+def _scorers(
+    vectors: Any, x: np.ndarray, features: PairFeatures, split: EdgeSplit, part: str
+) -> dict[str, Scorer]:
+    """The scorers of one training. Vectors with no context table serve the blend as both tables."""
+    tables = LinkTables(x, x)
+    if isinstance(vectors, WithTables):
+        tables = LinkTables(
+            *(_rows(Embeddings(vectors.ids, t), split.train) for t in vectors.tables)
+        )
+    return {
+        "blend": partial(blend_scores, partial(features, tables), split, part),
+        "link": partial(tables.own_score, features.popularity),
+        **{name: partial(vector_scores, name, x, split) for name in VECTOR_SCORES},
+    }
+
+
 def _baselines(
-    names: list[str], scores: list[str], x: np.ndarray, split: EdgeSplit, seed: int
+    names: list[str],
+    scores: list[str],
+    x: np.ndarray,
+    features: PairFeatures,
+    split: EdgeSplit,
+    part: str,
+    seed: int,
 ) -> dict[str, Scorer]:
     jobs: dict[str, Scorer] = {}
-    if heuristics := [name for name in names if name in HEURISTICS]:
-        adjacency = simple_adjacency(split.train, weighted=False)
-        jobs |= {name: partial(heuristic_scores, name, adjacency) for name in heuristics}
+    if "blend_without_vectors" in names:
+        jobs["blend_without_vectors"] = partial(blend_scores, features.from_graph, split, part)
+    jobs |= {k: partial(heuristic_scores, k, features.counter) for k in names if k in HEURISTICS}
     if "random" in names:
         noise = np.random.default_rng(seed).standard_normal(x.shape, np.float32)
-        jobs |= {f"random_{name}": partial(vector_scores, name, noise, split) for name in scores}
+        plain = [name for name in scores if name in VECTOR_SCORES]
+        jobs |= {f"random_{name}": partial(vector_scores, name, noise, split) for name in plain}
     return jobs
 
 

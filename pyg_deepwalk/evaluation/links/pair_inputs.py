@@ -13,10 +13,9 @@ from pyg_deepwalk.core.merge import clean_and_count
 from pyg_deepwalk.core.messages import key, quote, some
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.evaluation.inputs import is_data
-from pyg_deepwalk.readers import edgelist
 from pyg_deepwalk.readers.files import File
-from pyg_deepwalk.readers.frames import FrameTable
 from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.pairs import read_pairs
 from pyg_deepwalk.readers.reading import RawEdges
 from pyg_deepwalk.readers.source import load_source
 
@@ -104,12 +103,7 @@ class PairReader:
         """Reads a table as the training edges were read, with ``numbers`` as its weights."""
         like = self.source.reading
         options = ReadOptions(weight=numbers, bipartite=bool(like.prefixes))
-        if isinstance(table, pd.DataFrame):
-            return edgelist.read_edge_table(FrameTable(table, name), options, like)
-        if table.suffix == ".parquet":
-            return edgelist.read_parquet_edges(table, options, like)
-        table.refuse_foreign()
-        return edgelist.read_edge_list(table, options, like, self.index)
+        return read_pairs(table, name, options, like, self.index)
 
     def _rows(self, pairs: np.ndarray, name: str) -> np.ndarray:
         if not pairs.size:

@@ -1,56 +1,79 @@
 """Scores for pairs of nodes, from their vectors or from the training graph alone."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
-from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.preprocessing import StandardScaler
 
+from pyg_deepwalk.embeddings.links.blend import MAX_EXAMPLES, Blend
+from pyg_deepwalk.embeddings.links.counts import WalkCounter
+from pyg_deepwalk.embeddings.links.edges import OPERATORS, Operator, cosine, dot, on_pairs
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
+from pyg_deepwalk.evaluation.pairs import distinct, pack
 
-Operator = Callable[[np.ndarray, np.ndarray], np.ndarray]
 #: From pairs of rows ``[2, n]`` to their ``n`` scores. Each makes one run of a report's row.
 Scorer = Callable[[np.ndarray], np.ndarray]
 
-OPERATORS: dict[str, Operator] = {
-    "hadamard": np.multiply,
-    "average": lambda a, b: (a + b) / 2,
-    "l1": lambda a, b: np.abs(a - b),
-    "l2": lambda a, b: np.square(a - b),
-}
-SCORES = ("dot", "cosine", *OPERATORS)
+_SIMILARITIES = {"dot": dot, "cosine": cosine}
+VECTOR_SCORES = (*_SIMILARITIES, *OPERATORS)
+SCORES = ("blend", "link", *VECTOR_SCORES)
 HEURISTICS = ("common_neighbors", "adamic_adar", "preferential_attachment")
 
 # Of each kind. A linear model of a few hundred weights gains nothing from more.
 MAX_FITTED_PAIRS = 50_000
-_PAIRS_PER_CHUNK = 2**15
-_NEIGHBORS_PER_CHUNK = 2**23
+#: The fewest validation pairs of each kind that a blend is fitted on.
+MIN_BLEND_PAIRS = 30
+_FOLDS = 5
+_PAIRS_AT_A_TIME = 2**20
 
 
 def vector_scores(name: str, x: np.ndarray, split: EdgeSplit, pairs: np.ndarray) -> np.ndarray:
     """Scores ``pairs`` by a similarity, or by a logistic regression on the training pairs."""
-    if name in OPERATORS:
-        score = _fit(OPERATORS[name], x, split)
-    else:
-        x = normalize(x) if name == "cosine" else x
-        score = partial(np.einsum, "ij,ij->i", dtype=np.float64)
-    chunks = np.array_split(pairs, -(-pairs.shape[1] // _PAIRS_PER_CHUNK), axis=1)
-    return np.concatenate([score(x[a], x[b]) for a, b in chunks])
+    return on_pairs(_SIMILARITIES.get(name) or _fit(OPERATORS[name], x, split), x, x, pairs)
 
 
-def heuristic_scores(name: str, adjacency: csr_array, pairs: np.ndarray) -> np.ndarray:
-    """Scores ``pairs`` from the neighbours in a symmetric 0/1 adjacency."""
-    degree = np.diff(adjacency.indptr).astype(np.float64)
+def heuristic_scores(name: str, counter: WalkCounter, pairs: np.ndarray) -> np.ndarray:
+    """Scores ``pairs`` from the neighbours in the counter's graph, without weights."""
     if name == "preferential_attachment":
-        return degree[pairs].prod(axis=0)
-    worth = 1 / np.log(np.maximum(degree, 2)) if name == "adamic_adar" else np.ones(len(degree))
-    load = np.cumsum(degree[pairs].sum(axis=0)) // _NEIGHBORS_PER_CHUNK
-    chunks = np.split(pairs, np.flatnonzero(np.diff(load)) + 1, axis=1)
-    sums = np.concatenate([adjacency[a].multiply(adjacency[b]) @ worth for a, b in chunks])
+        return counter.degree[pairs].prod(axis=0, dtype=np.float64)
+    sums = getattr(counter(pairs, branches=0), name)
     return sums.round(9)  # Equal terms summed in another order are still a tie.
+
+
+def can_blend(split: EdgeSplit) -> bool:
+    """Whether the split has enough validation pairs to fit a blend on."""
+    return all(len(distinct(pack(*pairs))) >= MIN_BLEND_PAIRS for pairs in _examples(split))
+
+
+def blend_scores(describe: Scorer, split: EdgeSplit, part: str, pairs: np.ndarray) -> np.ndarray:
+    """Scores the ``pairs`` of a part by a blend that is fitted on the validation pairs.
+
+    The validation pairs themselves are cross-fitted: each is scored by a blend that did not see it.
+    """
+    examples, folds = _examples(split), _FOLDS if part == "validation" else 1
+    fitted = [(describe(side), _fold_of(side, folds)) for side in examples]
+    scores, fold_of = np.empty(pairs.shape[1]), _fold_of(pairs, folds)
+    for fold in range(folds):
+        blend = Blend.fit(*(x if folds == 1 else x[at != fold] for x, at in fitted))
+        places = np.flatnonzero(fold_of == fold)
+        for start in range(0, len(places), _PAIRS_AT_A_TIME):
+            some = places[start : start + _PAIRS_AT_A_TIME]
+            scores[some] = blend(describe(pairs[:, some]))
+    return scores
+
+
+def _examples(split: EdgeSplit) -> list[np.ndarray]:
+    """The validation edges and non-edges. Given ones may be sorted, so a sample is random."""
+    sides = [side["validation"].reshape(2, -1) for side in (split.positives, split.negatives)]
+    rng = np.random.default_rng(0)
+    return [p[:, rng.choice(p.shape[1], min(p.shape[1], MAX_EXAMPLES), False)] for p in sides]
+
+
+def _fold_of(pairs: np.ndarray, folds: int) -> np.ndarray:
+    """A hash of the two nodes, so that a pair shares its fold with its repeats and its reverse."""
+    return (pack(*pairs).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)) % folds
 
 
 def _fit(operator: Operator, x: np.ndarray, split: EdgeSplit) -> Operator:

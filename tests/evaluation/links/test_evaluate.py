@@ -3,14 +3,16 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
+from pyg_deepwalk import Embedder, embed_seeds
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.datasets import planted_partition
+from pyg_deepwalk.embeddings.links.counts import WalkCounter
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import evaluate_links, split_edges
 from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.links import scores as link_scores
-from pyg_deepwalk.evaluation.pairs import simple_adjacency
 
 
 def adjacency_vectors(graph):
@@ -38,8 +40,7 @@ def test_a_random_graph_is_at_chance_unless_the_edges_leak():
 
 
 @pytest.mark.parametrize("name", link_scores.HEURISTICS)
-def test_heuristics_agree_with_networkx(from_networkx, monkeypatch, name):
-    monkeypatch.setattr(link_scores, "_NEIGHBORS_PER_CHUNK", 100)
+def test_heuristics_agree_with_networkx(from_networkx, name):
     club = nx.karate_club_graph()
     pairs = list(nx.non_edges(club))
     expected = {
@@ -47,8 +48,7 @@ def test_heuristics_agree_with_networkx(from_networkx, monkeypatch, name):
         "adamic_adar": [score for *_, score in nx.adamic_adar_index(club, pairs)],
         "preferential_attachment": [score for *_, score in nx.preferential_attachment(club, pairs)],
     }
-    adjacency = simple_adjacency(from_networkx(club), weighted=False)
-    found = link_scores.heuristic_scores(name, adjacency, np.array(pairs).T)
+    found = link_scores.heuristic_scores(name, WalkCounter(from_networkx(club)), np.array(pairs).T)
     assert found == pytest.approx(expected[name])
 
 
@@ -126,3 +126,63 @@ def test_the_report_tells_of_the_forest_and_of_isolated_nodes(forest):
     report = str(evaluate_links(np.ones((300, 2)), split, scores="dot", baselines=()))
     assert f"keeps {'a' if forest else 'no'} spanning forest" in report
     assert f"- {touching} of the 45 test edges" in report
+
+
+SMALL = {"embedding_dim": 16, "walks_per_node": 4}
+
+
+def test_a_model_is_scored_by_its_own_score_and_vectors_by_the_rows_that_apply(blocks):
+    split = split_edges(blocks[0])
+    model = Embedder.of(split.train, seed=0, **SMALL).fit()
+    pairs = np.hstack([split.positives["test"], split.negatives["test"]]).T
+    own = roc_auc_score(np.arange(len(pairs)) < len(pairs) / 2, model.score(pairs, score="link"))
+    scores = evaluate_links(model, split).scores
+    assert scores["link/auc"] == own
+    assert scores["blend/auc"] > max(scores[f"{name}/auc"] for name in link_scores.HEURISTICS)
+    seeds = evaluate_links(embed_seeds(split.train, 2, **SMALL), split, scores="link", baselines=())
+    assert seeds.rows[0].runs["auc"][0] == own != seeds.rows[0].runs["auc"][1]
+    rows = [row.name for row in evaluate_links(model.embeddings(), split, baselines=()).rows]
+    assert rows == ["blend", *link_scores.VECTOR_SCORES]
+    with pytest.raises(InputError, match="needs both tables"):
+        evaluate_links(model.embeddings(), split, scores="link")
+
+
+def test_a_models_tables_are_matched_by_id(blocks):
+    split = split_edges(blocks[0])
+    z, how = Embedder.of(split.train, seed=0, **SMALL).fit().with_tables(), {"baselines": ()}
+    tables = type(z.tables)(*(table[::-1] for table in z.tables))
+    turned = type(z)(z.ids[::-1], z.vectors[::-1], z.metadata, tables)
+    assert evaluate_links(turned, split, **how).scores == evaluate_links(z, split, **how).scores
+
+
+@pytest.mark.parametrize("part", ["validation", "test"])
+def test_on_a_random_graph_the_blend_knows_only_the_degrees(part):
+    degrees = 5 * np.random.default_rng(0).lognormal(0.7, 0.8, 1500)
+    split = split_edges(nx.expected_degree_graph(degrees, seed=0, selfloops=False), validation=0.1)
+    model = Embedder.of(split.train, seed=0, **SMALL).fit()
+    scores = evaluate_links(model, split, scores="blend", part=part).scores
+    assert (degrees_alone := scores["preferential_attachment/auc"]) > 0.7
+    assert scores["blend/auc"] == pytest.approx(degrees_alone, abs=0.015)
+
+
+def test_no_validation_pair_is_scored_by_a_blend_that_saw_it(blocks):
+    split = split_edges(blocks[0], validation=0.02)
+    pairs = np.hstack([split.positives["validation"], split.negatives["validation"]])
+    noise = np.random.default_rng(0).normal(size=(450, 450, 15))
+
+    def auc(part):
+        scores = link_scores.blend_scores(lambda p: noise[p[0], p[1]], split, part, pairs)
+        return roc_auc_score(np.arange(len(scores)) < len(scores) / 2, scores)
+
+    assert auc("validation") < 0.65
+    assert auc("test") > 0.85
+
+
+def test_without_validation_edges_there_is_no_blend(blocks):
+    graph, _, x = blocks
+    split = split_edges(graph, validation=0)
+    report = evaluate_links(x, split)
+    assert not [row for row in report.rows if "blend" in row.name]
+    assert "A blend needs at least 30 validation edges" in str(report)
+    with pytest.raises(InputError, match="or leave blend out"):
+        evaluate_links(x, split, scores=["dot", "blend"])
