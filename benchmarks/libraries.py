@@ -103,7 +103,7 @@ def compare_mlp(source):
     splits = Protocol("validation", repeats=10 if len(y) < 5000 else 3).splits(source.labels)[None]
 
     def run(make, seed):
-        train, validation, _ = splits[seed]
+        train, validation, *_ = splits[seed]
         scaler = StandardScaler().fit(x[train])
         model = make(seed).fit(scaler.transform(x[train]), y[train])
         return model, scaler.transform(x[validation]), y[validation]

@@ -1,10 +1,17 @@
 """What is known about each node, for evaluation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
+
+#: The part of a split that each usual name stands for.
+PART_NAMES = (
+    dict.fromkeys(("train", "training"), "train")
+    | dict.fromkeys(("val", "valid", "validation", "dev"), "validation")
+    | dict.fromkeys(("test", "testing"), "test")
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +24,8 @@ class Labels:
             NaN where it is unknown.
         class_names: The name of each class. Empty for numbers.
         column: The name of the column that they came from, or its position if it has no name.
+        split: The split that comes with them: a ``dict`` from ``train``, ``valid`` and ``test`` to
+            row numbers or a mask, or a list of such. A mask may have a column for each split.
 
     Example:
         >>> import numpy as np
@@ -28,6 +37,7 @@ class Labels:
     y: np.ndarray
     class_names: Sequence[str] = ()
     column: int | str | None = None
+    split: Any = None
 
     @property
     def kind(self) -> Literal["single", "multi", "numeric"]:
@@ -42,3 +52,19 @@ class Labels:
         if self.kind == "multi":
             return np.asarray(self.y.any(axis=1))
         return ~np.isnan(self.y) if self.kind == "numeric" else self.y >= 0
+
+
+def split_of(source: Any) -> Any:
+    """Returns the split of ``Labels``, or the masks of a PyG ``Data``, or else ``None``."""
+    if isinstance(source, Labels):
+        return source.split
+    names = [f"{name}_mask" for name in PART_NAMES] if hasattr(source, "edge_index") else []
+    masks = {name: getattr(source, name, None) for name in names}
+    return {name: mask for name, mask in masks.items() if mask is not None} or None
+
+
+def with_split(labels: Labels, *sources: Any) -> Labels:
+    """Gives labels that have no split that of the first of the sources that has one."""
+    found = (split for source in sources if (split := split_of(source)) is not None)
+    split = next(found, None) if labels.split is None else None
+    return labels if split is None else replace(labels, split=split)

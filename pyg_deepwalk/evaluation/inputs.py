@@ -8,7 +8,7 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph, as_numpy
-from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.labels import Labels, split_of, with_split
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embeddings.leaks import copies_of, refuse_blended
 from pyg_deepwalk.io.ids import id_text
@@ -68,12 +68,14 @@ def as_source(graph: Any, labels: Any = None) -> Source:
     A ``Graph`` or ``Data`` is taken as it is, with its repeated edges and self-loops. Its rows are
     known to the user, so pandas labels follow them by position, unless they have a column of ids.
     """
-    graph = Graph.from_data(graph) if is_data(graph) else graph
+    source, graph = graph, Graph.from_data(graph) if is_data(graph) else graph
     is_series = is_instance(labels, "pandas", "Series")
     by_id = _has_ids(labels) or (is_series and not isinstance(graph, Graph))
     data = load_source(graph, labels=labels if by_id else None)
     labels = data.labels if by_id or labels is None else labels
-    return replace(data, labels=None if labels is None else as_labels(labels, data.graph.num_nodes))
+    if labels is not None:
+        labels = with_split(as_labels(labels, data.graph.num_nodes), source, data.labels)
+    return replace(data, labels=labels)
 
 
 def labelled_source(graph: Any, labels: Any) -> tuple[Graph, Labels]:
@@ -171,7 +173,7 @@ def as_labels(labels: Any, num_nodes: int) -> Labels:
     """Takes ``Labels`` or a bare ``y``, and numbers the classes that occur from 0."""
     column = labels.column if isinstance(labels, Labels) else getattr(labels, "name", None)
     column = column if isinstance(column, int | str) else None
-    return replace(_checked_labels(labels, num_nodes), column=column)
+    return replace(_checked_labels(labels, num_nodes), column=column, split=split_of(labels))
 
 
 def _checked_labels(labels: Any, num_nodes: int) -> Labels:

@@ -7,6 +7,7 @@ import pyg_deepwalk.evaluation as evaluation
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import check_choices
+from pyg_deepwalk.evaluation.nodes.given import for_choosing
 from pyg_deepwalk.lightning.data import GraphDataModule
 
 
@@ -26,8 +27,11 @@ def score(
     how: dict[str, Any] = {"part": part, "seed": data.split_seed}
     reports = []
     if data.data.labels is not None:
+        labels = data.data.labels
         nodes: dict[str, Any] = {"classifiers": classifiers, "repeats": repeats}
-        reports.append(evaluation.evaluate(vectors, data.data.labels, **nodes, **how))
+        if labels.split is not None:  # One repeat asks for test nodes that validation never saw.
+            labels, nodes["repeats"] = for_choosing(labels) if repeats == 1 else labels, 1
+        reports.append(evaluation.evaluate(vectors, labels, **nodes, **how))
         if data.split is not None:
             reports[0].notes.append("The vectors were trained without the held-out edges.")
     if data.split is not None:

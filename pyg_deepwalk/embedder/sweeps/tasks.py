@@ -8,9 +8,10 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import EdgeSplit, Report, evaluate, evaluate_links, split_edges
-from pyg_deepwalk.evaluation.inputs import as_labels
+from pyg_deepwalk.evaluation.inputs import Trainings, as_labels
 from pyg_deepwalk.evaluation.links.scores import SCORES
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
+from pyg_deepwalk.evaluation.nodes.given import for_choosing
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
 from pyg_deepwalk.readers.source import Source
 
@@ -33,7 +34,7 @@ class Task(NamedTuple):
     """
 
     graph: Graph
-    score: Callable[[Embeddings, str], Report]
+    score: Callable[[Embeddings | Trainings, str], Report]
     metrics: tuple[str, ...]
     settings: dict[str, Any]
     truth: Any
@@ -47,12 +48,15 @@ def node_task(data: Source, scorer: str | None, repeats: int | None, seed: int) 
         raise InputError('There are no labels to predict. Give labels, or task="links".')
     graph, labels = data.graph, as_labels(data.labels, data.graph.num_nodes)
     classifier = check_choice("scorer", scorer or "logistic", CLASSIFIERS)
+    whole, labels = labels, for_choosing(labels)
+    given = Protocol().given(labels)
+    usual = 1 if given and "validation" in given[0] else 3
     # Validation keeps only the first split's test nodes out, so the test must be that one split.
-    counts = {"validation": 3 if repeats is None else repeats, "test": 1}
+    counts = {"validation": usual if repeats is None else repeats, "test": 1}
     for part, count in counts.items():
         check_size(classifier, Protocol(part, repeats=count, seed=seed).splits(labels))
 
-    def score(vectors: Embeddings, part: str) -> Report:
+    def score(vectors: Embeddings | Trainings, part: str) -> Report:
         how: dict[str, Any] = {"part": part, "repeats": counts[part], "seed": seed}
         return evaluate(vectors, labels, graph=graph, classifiers=[classifier], **how)
 
@@ -60,7 +64,11 @@ def node_task(data: Source, scorer: str | None, repeats: int | None, seed: int) 
     metrics = ("r2", *LOWER_IS_BETTER) if numeric else _CLASS_METRICS
     settings = {"scorer": classifier, "repeats": counts["validation"]}
     notes = ["A fifth of the labelled nodes is the test set. Each cell splits the others 80/20."]
-    return Task(graph, score, metrics, settings, labels.y, labels, notes)
+    if given:
+        several = len(given) < len(Protocol().given(whole))
+        notes = ["Only the first given split is used: the others hold its test nodes."] * several
+    settings["split"] = "given" if given else "random"
+    return Task(graph, score, metrics, settings, (labels.y, given), labels, notes)
 
 
 def link_task(data: Source, scorer: str | None, repeats: int | None, seed: int) -> Task:
@@ -70,7 +78,7 @@ def link_task(data: Source, scorer: str | None, repeats: int | None, seed: int) 
     name = check_choice("scorer", scorer or "hadamard", SCORES)
     split = split_edges(data, seed=seed)
 
-    def score(vectors: Embeddings, part: str) -> Report:
+    def score(vectors: Embeddings | Trainings, part: str) -> Report:
         return evaluate_links(vectors, split, part=part, scores=[name], baselines=[], seed=seed)
 
     settings = {"scorer": name, "split": split.settings}

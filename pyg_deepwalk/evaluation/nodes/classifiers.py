@@ -1,23 +1,52 @@
 """The six kinds of model, for one class a node, several classes, or a number."""
 
-from typing import Any
+import math
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.svm import SVC, SVR, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.evaluation.nodes.mlp import MLP
-from pyg_deepwalk.evaluation.nodes.splits import NodeSplit
+from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, hold_out
 
 CLASSIFIERS = ("logistic", "mlp", "svm", "knn", "tree", "forest")
 MAX_TRAINING_NODES = {"svm": 40_000, "knn": 250_000, "tree": 250_000}
 MAX_NODES_PER_TREE = 20_000
+# C, the inverse strength of the penalty, may move this many powers of ten from where it starts.
+C_STEPS = {"logistic": 2, "svm": 1}
+# C is chosen with at most this many nodes on each side. It weighs a sum over the nodes, so the
+# best value changes little with their number.
+MAX_NODES_TO_CHOOSE = {"logistic": 4000, "svm": 2000}
+# With fewer training nodes, rows get length 1. With more, standardising, which keeps what their
+# lengths say, is tried first, and a change must cut the error to CLEAR_GAIN times what it was.
+MANY_NODES = 1000
+CLEAR_GAIN = 0.97
+
+
+class Choice(NamedTuple):
+    """The scaling and the power of ten that is C."""
+
+    standardised: bool
+    power: int
+
+    def __str__(self) -> str:
+        return f"{'standardised' if self.standardised else 'unit rows'} C={10.0**self.power:g}"
+
+
+class Prediction(NamedTuple):
+    """Classes, numbers, or a score for each of several classes, and what was chosen for them."""
+
+    guess: np.ndarray
+    choice: Choice | None = None
 
 
 def check_size(name: str, splits: dict[Any, list[NodeSplit]]) -> None:
@@ -30,33 +59,83 @@ def check_size(name: str, splits: dict[Any, list[NodeSplit]]) -> None:
         )
 
 
-def fit_predict(
-    name: str, x: Any, y: np.ndarray, x_test: Any, seed: int, *, scale: bool = True
-) -> np.ndarray:
-    """Fits on ``x`` and ``y`` alone. Returns classes, numbers, or a score for each of several."""
-    if y.ndim == 1 and (y == y[0]).all():  # A fold took the only node of the other class.
-        return np.full(x_test.shape[0], y[0])
-    papers_protocol = y.ndim == 2 and name == "logistic"
-    if scale and not papers_protocol:
-        scaler = (Normalizer() if name == "knn" else StandardScaler()).fit(x)
-        x, x_test = scaler.transform(x), scaler.transform(x_test)
+def fit_predict(name: str, x: Any, y: np.ndarray, split: NodeSplit) -> Prediction:
+    """Fits on the training nodes and predicts the test nodes, whose labels it never reads."""
     if y.ndim == 2:
-        return _class_scores(name, x, y, x_test, seed)
-    model = _model(name, y, seed)
+        rows = x[split.train], x[split.test]
+        x_train, x_test = rows if name == "logistic" else _scaled(name, *rows)  # As in the paper.
+        return Prediction(_class_scores(name, x_train, y[split.train], x_test, split.seed))
+    choice = _choose(name, x, y, split) if name in C_STEPS else None
+    guess = _predict(name, x[split.train], y[split.train], x[split.test], split.seed, choice)
+    return Prediction(guess, choice)
+
+
+def _scaled(name: str, x: Any, x_test: Any, standardised: bool = False) -> tuple[Any, Any]:
+    if name in ("tree", "forest"):
+        return x, x_test
+    if standardised:
+        scaler = StandardScaler(with_mean=not issparse(x)).fit(x)
+        return scaler.transform(x), scaler.transform(x_test)
+    length = math.sqrt(x.shape[1]) if name == "mlp" else 1
+    return normalize(x) * length, normalize(x_test) * length
+
+
+def _choose(name: str, x: Any, y: np.ndarray, split: NodeSplit) -> Choice:
+    """Chooses on the validation nodes, or else on a quarter of the training nodes."""
+    rng, most = np.random.default_rng(split.seed), MAX_NODES_TO_CHOOSE[name]
+    numeric, sides = y.dtype.kind == "f", (split.train, split.validation)
+    if split.validation is None:
+        sides = hold_out(split.train, np.zeros(len(y), int) if numeric else y, 0.75, rng)
+    fit, check = (_at_most(most, rows, rng) for rows in sides)
+    start = Choice(False, int(name == "logistic"))
+    if not len(check):
+        return start
+
+    @cache
+    def error(choice: Choice) -> float:
+        guess = _predict(name, x[fit], y[fit], x[check], split.seed, choice)
+        return float(np.mean((guess - y[check]) ** 2 if numeric else guess != y[check]))
+
+    gain = CLEAR_GAIN if (many := len(split.train) >= MANY_NODES) else 1
+    if many and error(start) >= gain * error(Choice(True, 0)):
+        start = Choice(True, 0)
+    best = start
+    for step in (1, -1):  # Upwards for as long as the error falls, or else downwards.
+        while abs(best.power + step - start.power) <= C_STEPS[name]:
+            if error(other := best._replace(power=best.power + step)) >= gain * error(best):
+                break
+            best = other
+    return best
+
+
+def _at_most(size: int, rows: Any, rng: np.random.Generator) -> np.ndarray:
+    return rng.choice(rows, size, replace=False) if len(rows) > size else rows
+
+
+def _predict(
+    name: str, x: Any, y: np.ndarray, x_test: Any, seed: int, choice: Choice | None
+) -> np.ndarray:
+    if (y == y[0]).all():  # A fold took the only node of the other class.
+        return np.full(x_test.shape[0], y[0])
+    standardised, power = choice or (False, 0)
+    x, x_test = _scaled(name, x, x_test, standardised)
+    model = _model(name, y, seed, 10.0**power)
     if y.dtype.kind == "f":
         model = TransformedTargetRegressor(model, transformer=StandardScaler(), check_inverse=False)
     return model.fit(x, y).predict(x_test)
 
 
-def _model(name: str, y: np.ndarray, seed: int) -> Any:
+def _model(name: str, y: np.ndarray, seed: int, c: float = 1.0) -> Any:
     numeric = y.dtype.kind == "f"
     match name:
         case "logistic":
-            return Ridge(solver="lsqr") if numeric else LogisticRegression(max_iter=1000)
+            return (
+                Ridge(1 / c, solver="lsqr") if numeric else LogisticRegression(C=c, max_iter=1000)
+            )
         case "mlp":
             return MLP(seed)
         case "svm":
-            return (SVR if numeric else SVC)(cache_size=500)
+            return (SVR if numeric else SVC)(C=c, cache_size=500)
         case "knn":
             return (KNeighborsRegressor if numeric else KNeighborsClassifier)(min(5, len(y)))
         case "tree":

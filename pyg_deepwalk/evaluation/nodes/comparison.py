@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,13 +21,15 @@ from pyg_deepwalk.evaluation import inputs
 from pyg_deepwalk.evaluation.baselines.edge_cluster import edge_cluster
 from pyg_deepwalk.evaluation.baselines.eigen import modularity, spectral
 from pyg_deepwalk.evaluation.baselines.voting import majority, wvrn
-from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
-from pyg_deepwalk.evaluation.nodes.evaluate import Outcome, run_splits, vector_predictor
+from pyg_deepwalk.evaluation.inputs import Trainings
+from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, Prediction, check_size
+from pyg_deepwalk.evaluation.nodes.runs import record_choices, run_splits, vector_predictor
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
+from pyg_deepwalk.evaluation.nodes.twins import find_twins
 from pyg_deepwalk.evaluation.options import COMPARE, CompareOptions
 from pyg_deepwalk.evaluation.pairs import undirected_view
 from pyg_deepwalk.evaluation.report import Report
-from pyg_deepwalk.evaluation.rows import Row, wins
+from pyg_deepwalk.evaluation.rows import wins
 
 logger = logging.getLogger(__name__)
 
@@ -36,21 +38,23 @@ BASELINES = (*_EMBEDDERS, "wvRN", "Majority")
 
 # The eigensolver's time grows with nodes * dimensions**2. This allows 500 on 50,000 nodes.
 MAX_EIGEN_WORK = 50_000 * 500**2
-# Eigenvectors as they come are so short that a classifier's penalty flattens them to the majority
-# class. Rows of this length at C = 1 are rows of length 1 at C = 10.
+# The paper's multi-label protocol neither scales nor chooses C, and its penalty flattens short
+# eigenvectors to the majority class. Rows of this length at C = 1 are rows of length 1 at C = 10.
 ROW_LENGTH = math.sqrt(10)
+
+Vectors: TypeAlias = Embeddings | Matrix | Trainings
 
 
 @takes_options(*COMPARE)
 def compare(
     graph: GraphSource,
     labels: LabelSource | None = None,
-    vectors: Mapping[str, Embeddings | Matrix | Callable] | Embeddings | Matrix | None = None,
+    vectors: Mapping[str, Vectors | Callable] | Vectors | None = None,
     *,
     seconds: Mapping[str, float] | None = None,
     **options: Any,
 ) -> Report:
-    """Scores sets of vectors and the baselines on the splits that :func:`evaluate` would draw.
+    """Scores sets of vectors and the baselines on the splits that :func:`evaluate` would use.
 
     Args:
         graph: Any graph source, as for ``embed``. Baselines use weights and ignore direction.
@@ -59,6 +63,7 @@ def compare(
             a float for each node. By default, those of the graph.
         vectors: A ``dict`` from a row's name to its vectors, or one set of vectors. In place of
             a set, a function from the graph to vectors is run and timed once all else is checked.
+            For ``Trainings``, the mean and the standard deviation are over its sets of vectors.
         seconds: How long each named set took to make, for the table.
         **options: Those of ``COMPARE``.
 
@@ -81,45 +86,58 @@ def compare(
     dims = _dimensions(how.baseline_dim, graph.num_nodes, baselines)
     splits = protocol.splits(labels)
     check_size(classifier, splits)
-    named, times = _named(vectors, baselines, seconds or {}), dict(seconds or {})
+    named = _named(vectors, baselines, seconds or {})
+    times = {name: [float(value)] for name, value in (seconds or {}).items()}
     predictors: dict[str, Any] = dict.fromkeys(named)
     # Given vectors go first, so that a fault in them shows before any training.
     for name in sorted(named, key=lambda name: inputs.is_method(named[name])):
         if inputs.is_method(named[name]):
             logger.info("Embedding with %s", name)
             start = perf_counter()
-            named[name] = named[name](graph)
-            times[name] = perf_counter() - start
-        x = inputs.as_vectors(named[name], graph, labels.known)
-        inputs.check_unseen(named[name], x, labels, f"The vectors of {name}")
-        predictors[name] = vector_predictor(classifier, x, labels)
+            named[name] = Trainings.of(named[name](graph))
+            times[name] = [(perf_counter() - start) / len(named[name].vectors)]
+        named[name], predictors[name] = Trainings.of(named[name]), []
+        if len(named[name].seconds):
+            times[name] = [float(value) for value in named[name].seconds]
+        for each in named[name].vectors:
+            x = inputs.as_vectors(each, graph, labels.known)
+            inputs.check_unseen(each, x, labels, f"The vectors of {name}")
+            predictors[name].append(vector_predictor(classifier, x, labels))
     adjacency, notes = undirected_view(graph)
     for name in baselines:
         if name in _EMBEDDERS:
             logger.info("Embedding with %s in %d dimensions", name, dims[name])
             start = perf_counter()
             with progress(name):
-                x = normalize(_EMBEDDERS[name](adjacency, dims[name], protocol.seed)) * ROW_LENGTH
-            times[name] = perf_counter() - start
-            predictors[name] = vector_predictor(classifier, x, labels, scale=False)
+                x = _EMBEDDERS[name](adjacency, dims[name], protocol.seed)
+            times[name] = [perf_counter() - start]
+            x = normalize(x) * ROW_LENGTH if labels.kind == "multi" else x
+            predictors[name] = [vector_predictor(classifier, x, labels)]
         else:
-            predictors[name] = partial(_vote, adjacency if name == "wvRN" else None, labels)
+            predictors[name] = [partial(_vote, adjacency if name == "wvRN" else None, labels)]
 
-    rows = []
+    rows, chosen = [], dict[str, list[str]]()
+    twins, twin_notes = find_twins(graph, labels)
     metrics = ["r2"] if labels.kind == "numeric" else ["micro_f1", "macro_f1"]
     for share, group in splits.items():
         logger.info("Scoring%s", f" with {share:.0%} labelled" if share else "")
-        outcomes = {name: run_splits(name, p, labels, group) for name, p in predictors.items()}
-        new = [_row(name, runs, share, times) for name, runs in outcomes.items()]
+        new = []
+        for name, each in predictors.items():
+            row, outcomes = run_splits(name, each, labels, group, share, twins)
+            row.runs.update({"embed_seconds": times[name]} if name in times else {})
+            new.append(row)
+            record_choices(chosen, name, outcomes)
         notes += wins(new[len(named) :], new[: len(named)], metrics) if named else []
         rows += new
     settings = {"classifier": classifier, "baselines": baselines, "baseline_dim": dims}
-    metadata = {"vectors": {name: inputs.metadata_of(each) for name, each in named.items()}}
+    metadata = {"vectors": {name: each.metadata for name, each in named.items()}}
     for name, about in metadata["vectors"].items():
         notes += [f"{name} is {about['method']}."] if about.get("method", name) != name else []
+        notes += named[name].notes(name)
         notes += inputs.origin_notes(named[name], graph, f"The vectors of {name}")
-    settings |= protocol.settings(labels)
-    return Report("Comparison", rows, settings, protocol.notes(labels) + notes, metadata=metadata)
+    settings |= {"chosen": chosen or None, **protocol.settings(labels)}
+    notes = protocol.notes(labels) + twin_notes + notes
+    return Report("Comparison", rows, settings, notes, metadata=metadata)
 
 
 def _dimensions(dim: int, num_nodes: int, baselines: list[str]) -> dict[str, int]:
@@ -151,7 +169,7 @@ def _named(vectors: Any, baselines: list[str], seconds: Mapping[str, float]) -> 
     return named
 
 
-def _vote(adjacency: csr_array | None, labels: Labels, split: NodeSplit) -> np.ndarray:
+def _vote(adjacency: csr_array | None, labels: Labels, split: NodeSplit) -> Prediction:
     """Runs wvRN, or with no adjacency Majority. For numbers, both take means."""
     y = labels.y[split.train]
     known = y[:, None] == np.arange(len(labels.class_names)) if labels.kind == "single" else y
@@ -161,12 +179,5 @@ def _vote(adjacency: csr_array | None, labels: Labels, split: NodeSplit) -> np.n
     else:
         scores = wvrn(adjacency, split.train, known)[split.test]
     if labels.kind == "multi":
-        return scores
-    return scores.argmax(axis=1) if labels.kind == "single" else scores[:, 0]
-
-
-def _row(name: str, outcomes: list[Outcome], share: float | None, times: dict[str, float]) -> Row:
-    row = Row.of(name, [{**run.metrics, "fit_seconds": run.seconds} for run in outcomes], share)
-    if name in times:
-        row.runs["embed_seconds"] = [float(times[name])]
-    return row
+        return Prediction(scores)
+    return Prediction(scores.argmax(axis=1) if labels.kind == "single" else scores[:, 0])

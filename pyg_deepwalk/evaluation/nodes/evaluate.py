@@ -1,57 +1,46 @@
 """Node classification and regression."""
 
 import logging
-from collections.abc import Callable
-from functools import partial
-from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import inputs
-from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size, fit_predict
-from pyg_deepwalk.evaluation.nodes.metrics import class_tables, node_metrics, top_labels
-from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
+from pyg_deepwalk.evaluation.inputs import Trainings
+from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
+from pyg_deepwalk.evaluation.nodes.metrics import class_tables
+from pyg_deepwalk.evaluation.nodes.runs import record_choices, run_splits, vector_predictor
+from pyg_deepwalk.evaluation.nodes.splits import Protocol
+from pyg_deepwalk.evaluation.nodes.twins import find_twins
 from pyg_deepwalk.evaluation.options import EVALUATE, EvaluateOptions
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.evaluation.rows import Row
-from pyg_deepwalk.evaluation.threads import map_threads
 
 logger = logging.getLogger(__name__)
-
-Predictor = Callable[[NodeSplit], np.ndarray]
-
-
-class Outcome(NamedTuple):
-    """What one predictor made of one split."""
-
-    truth: np.ndarray
-    guess: np.ndarray
-    metrics: dict[str, float]
-    seconds: float
 
 
 @takes_options(*EVALUATE)
 def evaluate(
-    vectors: Embeddings | Matrix,
+    vectors: Embeddings | Matrix | Trainings,
     labels: LabelSource | None = None,
     *,
     graph: GraphSource | None = None,
     **options: Any,
 ) -> Report:
-    """Scores how well the vectors predict the labels, by default on five stratified 80/20 splits.
+    """Scores how well the vectors predict the labels, on the given split or on random ones.
 
     Args:
-        vectors: ``Embeddings``, or an array or a tensor with one row for each node.
+        vectors: ``Embeddings``, or an array or a tensor with one row for each node. For
+            ``Trainings``, the mean and the standard deviation are over its sets of vectors.
         labels: A file, a table or a mapping of ids and labels, as for ``read_labels``. Or in the
             order of the nodes: ``Labels``, a ``Data``, or a ``y`` that holds a class, a 0/1 row or
             a float for each node. By default, those of the graph.
-        graph: Any graph source, as for ``embed``. ``Embeddings`` are matched to it by id.
+        graph: Any graph source, as for ``embed``. ``Embeddings`` are matched to it by id. The
+            masks of a ``Data``, here or as ``labels``, are the split.
         **options: Those of ``EVALUATE``.
 
     Returns:
@@ -70,59 +59,48 @@ def evaluate(
     names = inputs.check_choices("classifiers", how.classifiers, CLASSIFIERS)
     if not names:
         raise InputError(f"classifiers is empty. Name any of {', '.join(CLASSIFIERS)}.")
-    graph = inputs.graph_for(vectors, labels, graph)
+    trainings = Trainings.of(vectors)
+    first = trainings.vectors[0]
+    graph = inputs.graph_for(first, labels, graph)
     if graph is None and labels is not None:
-        x = inputs.as_vectors(vectors)
-        labels = inputs.as_labels(labels, len(x))
+        sets = [inputs.as_vectors(each) for each in trainings.vectors]
+        if len({len(x) for x in sets}) > 1:
+            raise InputError(
+                "The trainings have unequal numbers of rows. Give graph to match them."
+            )
+        labels = inputs.as_labels(labels, len(sets[0]))
     else:
-        nodes = inputs.without_edges(vectors) if graph is None else graph
+        nodes = inputs.without_edges(first) if graph is None else graph
         graph, labels = inputs.labelled_source(nodes, labels)
-        x = inputs.as_vectors(vectors, graph, labels.known)
-    inputs.check_unseen(vectors, x, labels)
+        sets = [inputs.as_vectors(each, graph, labels.known) for each in trainings.vectors]
+    for each, x in zip(trainings.vectors, sets, strict=True):
+        inputs.check_unseen(each, x, labels)
     splits = protocol.splits(labels)
     for name in names:
         check_size(name, splits)
-    predictors = {name: vector_predictor(name, x, labels) for name in names}
-    if labels.kind == "numeric":
-        predictors = {name.replace("logistic", "ridge"): p for name, p in predictors.items()}
+    twins, twin_notes = find_twins(graph, labels)
 
     rows: list[Row] = []
     tables: dict[str, Any] = {}
-    for name, predictor in predictors.items():
-        if len(predictors) > 1:
+    chosen: dict[str, list[str]] = {}
+    for classifier in names:
+        name = classifier.replace("logistic", "ridge") if labels.kind == "numeric" else classifier
+        if len(names) > 1:
             logger.info("Fitting %s", name)
+        predictors = [vector_predictor(classifier, x, labels) for x in sets]
         for share, group in splits.items():
-            outcomes = run_splits(name, predictor, labels, group)
-            rows.append(Row.of(name, [outcome.metrics for outcome in outcomes], share))
+            row, outcomes = run_splits(name, predictors, labels, group, share, twins)
+            del row.runs["fit_seconds"]
+            rows.append(row)
+            record_choices(chosen, name, outcomes)
         if labels.kind != "numeric":  # Pooled over the splits; in a curve, of the largest share.
             truth, guess = (np.concatenate([outcome[i] for outcome in outcomes]) for i in (0, 1))
             details = class_tables(truth, guess, labels.class_names)
             tables |= {f"{name}/{key}": table for key, table in details.items()}
 
     title = "Node regression" if labels.kind == "numeric" else "Node classification"
-    settings = {"classifiers": names, **protocol.settings(labels), "embedding_dim": x.shape[1]}
-    notes = protocol.notes(labels) + inputs.origin_notes(vectors, graph)
-    return Report(title, rows, settings, notes, tables, inputs.metadata_of(vectors))
-
-
-def vector_predictor(classifier: str, x: Any, labels: Labels, *, scale: bool = True) -> Predictor:
-    """Returns the predictor that fits ``classifier`` on a split's training rows of ``x``."""
-    return lambda split: fit_predict(
-        classifier, x[split.train], labels.y[split.train], x[split.test], split.seed, scale=scale
-    )
-
-
-def run_splits(
-    name: str, predictor: Predictor, labels: Labels, splits: list[NodeSplit]
-) -> list[Outcome]:
-    """Runs and scores a predictor on each split."""
-    return map_threads(partial(_run, predictor, labels), splits, f"Fitting {name}")
-
-
-def _run(predictor: Predictor, labels: Labels, split: NodeSplit) -> Outcome:
-    start = perf_counter()
-    guess, truth = predictor(split), labels.y[split.test]
-    seconds = perf_counter() - start
-    if labels.kind == "multi":
-        guess = top_labels(guess, truth)
-    return Outcome(truth, guess, node_metrics(truth, guess), seconds)
+    settings = {"classifiers": names, "chosen": chosen or None, **protocol.settings(labels)}
+    settings["embedding_dim"] = sets[0].shape[1]
+    notes = protocol.notes(labels) + trainings.notes("Each row") + twin_notes
+    notes += inputs.origin_notes(first, graph)
+    return Report(title, rows, settings, notes, tables, trainings.metadata)

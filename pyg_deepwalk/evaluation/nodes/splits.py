@@ -1,7 +1,8 @@
 """Which labelled nodes train a classifier, and which score it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int, check_positive
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation.inputs import PARTS
+from pyg_deepwalk.evaluation.nodes.given import Masks, for_choosing, given_masks
 from pyg_deepwalk.evaluation.options import NodeSplitOptions
 
 TRAIN_SHARE = 0.8
@@ -17,11 +19,15 @@ RARE = 5
 
 
 class NodeSplit(NamedTuple):
-    """Row numbers, and the seed of the model that is fitted on them."""
+    """Row numbers, and the seed of the model that is fitted on them.
+
+    ``validation`` holds the given validation nodes, which choose the regularisation.
+    """
 
     train: np.ndarray
     test: np.ndarray
     seed: int
+    validation: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -30,9 +36,10 @@ class Protocol(NodeSplitOptions):
 
     def __post_init__(self) -> None:
         check_choice("part", self.part, PARTS)
-        checked, usual = vars(self), 5 if self.folds is None else 1
+        checked = vars(self)
         checked["seed"] = check_int("seed", self.seed, 0)
-        checked["repeats"] = check_int("repeats", usual if self.repeats is None else self.repeats)
+        if self.repeats is not None:
+            checked["repeats"] = check_int("repeats", self.repeats)
         if self.folds is not None:
             checked["folds"] = check_int("folds", self.folds, 2)
         if self.shares is not None:
@@ -40,16 +47,42 @@ class Protocol(NodeSplitOptions):
             checked["shares"] = sorted({check_positive("shares", share, 1) for share in shares})
         if self.folds and self.shares:
             raise InputError("folds and shares are two ways to split the nodes. Give one of them.")
+        if isinstance(self.split, str):
+            check_choice("split", self.split, ("given", "random"))
+        if self.folds or self.shares:
+            if self.split not in (None, "random"):
+                raise InputError("folds and shares draw random splits. Drop them, or drop split.")
+            checked["split"] = "random"
+
+    def given(self, labels: Labels) -> list[Masks]:
+        """Returns the given splits that are used, or none if the splits are random."""
+        if not isinstance(self.split, str | None):
+            labels = replace(labels, split=self.split)
+        elif self.split == "given" and labels.split is None:
+            raise InputError("No split is given. Give a Data with masks, or a split column.")
+        elif self.split == "random" or labels.split is None:
+            return []
+        labels = for_choosing(labels) if self.part == "validation" else labels
+        return given_masks(labels.split, len(labels.y))
 
     def splits(self, labels: Labels) -> dict[float | None, list[NodeSplit]]:
         """Returns the splits for each share of a curve, or under ``None`` if there is no curve."""
+        if given := self.given(labels):
+            draws = product(enumerate(given), range(self.repeats or 1))
+            return {None: [self._complete(labels, *split, repeat) for split, repeat in draws]}
         shares: Sequence[float | None] = self.shares or [None]
         return {share: self._splits(labels, share or TRAIN_SHARE) for share in shares}
 
     def settings(self, labels: Labels) -> dict[str, Any]:
         """What a report records of the splits."""
-        share = None if self.folds or self.shares else TRAIN_SHARE
-        return {**asdict(self), "train_share": share, "labelled_nodes": int(labels.known.sum())}
+        given = self.given(labels)
+        return vars(self) | {
+            "repeats": self.repeats or (1 if given else self._draws),
+            "split": "given" if given else "random",
+            "given_splits": len(given) or None,
+            "train_share": None if given or self.folds or self.shares else TRAIN_SHARE,
+            "labelled_nodes": int(labels.known.sum()),
+        }
 
     def notes(self, labels: Labels) -> list[str]:
         """Says how the splits treat these labels."""
@@ -66,7 +99,52 @@ class Protocol(NodeSplitOptions):
             )
         if self.part == "validation":
             notes.append("Scored on validation nodes. The first split's test nodes are unseen.")
-        return notes
+        return [*notes, self._origin(labels)]
+
+    @property
+    def _draws(self) -> int:
+        return self.repeats or (1 if self.folds else 5)
+
+    def _origin(self, labels: Labels) -> str:
+        """Says which split is used."""
+        if not (given := self.given(labels)):
+            how = f"{self.folds} folds" if self.folds else "80/20"
+            unused = "" if labels.split is None else ", not on the given split"
+            return f"Scored on random splits ({'by share' if self.shares else how}){unused}."
+        train, test, _, validation = self._complete(labels, 0, given[0], 0, "test")
+        held = 0 if validation is None else len(validation)
+        sizes = f"{len(train):,} training, {held:,} validation and {len(test):,} test nodes"
+        which = (
+            f"{len(given)} given splits, the first with" if given[1:] else "the given split, with"
+        )
+        note = f"Scored on {which} {sizes}."
+        if missing := [part for part in ("train", "test") if part not in given[0]]:
+            note += f" The labelled nodes in no part serve as {' and '.join(missing)} nodes."
+        return note
+
+    def _complete(
+        self, labels: Labels, number: int, masks: Masks, repeat: int, part: str | None = None
+    ) -> NodeSplit:
+        """Returns a given split's labelled nodes, and fills the parts that it lacks."""
+        nodes = {name: np.flatnonzero(mask & labels.known) for name, mask in masks.items()}
+        rest = np.flatnonzero(labels.known & ~np.any(list(masks.values()), axis=0))
+        alike = np.zeros(len(labels.y), int)
+        if "train" not in nodes and "test" not in nodes:
+            once = np.random.default_rng([self.seed, number])
+            nodes["train"], nodes["test"] = hold_out(rest, alike, TRAIN_SHARE, once)
+        train, test = nodes.get("train", rest), nodes.get("test", rest)
+        validation = nodes["validation"] if len(nodes.get("validation", ())) else None
+        rng = np.random.default_rng([self.seed, number, repeat])
+        if (part or self.part) == "validation":
+            strata = labels.y if labels.kind == "single" else alike
+            inner = hold_out(train, strata, 1 - VALIDATION_SHARE, rng)
+            train, test = inner if validation is None else (train, validation)
+        if part is None and (len(train) < 2 or len(test) < 2):
+            raise InputError(
+                f"Split {number} has {len(train):,} labelled nodes to train on and {len(test):,} "
+                f'for {self.part}, but each side needs two. Add some, or give split="random".'
+            )
+        return NodeSplit(train, test, int(rng.integers(2**31)), validation)
 
     def _splits(self, labels: Labels, share: float) -> list[NodeSplit]:
         nodes = np.flatnonzero(labels.known)
@@ -77,7 +155,7 @@ class Protocol(NodeSplitOptions):
             nodes = self._draw(nodes, strata, share, [self.seed, 0, 0])[0].train
             share = 1 - VALIDATION_SHARE
         splits = []
-        for repeat in range(self.repeats or 1):
+        for repeat in range(self._draws):
             splits += self._draw(nodes, strata, share, [self.seed, repeat, validate])
         if any(len(split.train) < 2 or len(split.test) < 2 for split in splits):
             raise InputError(

@@ -129,6 +129,7 @@ def read_listed_features(
     if is_mapping := isinstance(source, Mapping):
         source, id_column = _spread(source), 0
     keyed = KeyedTable(source, ids, id_column, header, encoding, columns or earlier or ())
+    keyed.set_aside([i for i in keyed.others if keyed.names_parts(i)])
     table = keyed.table
     named = any(table.names) and not is_mapping
     columns = columns or (earlier if named else None)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.labels import PART_NAMES
 from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import count, key, quote, some
 from pyg_deepwalk.core.types import is_path
@@ -22,6 +23,7 @@ from pyg_deepwalk.readers.text.layout import find_layout
 
 logger = logging.getLogger(__name__)
 _ID_NAMES = ("id", "nodeid", "node", "vertex", "vertexid")
+_SPLIT_NAMES = r".*split.*|(sub|data)?set|part(ition)?|mask|fold\d*|stage|phase"
 _RAGGED = "Fix the line. A node with several labels takes one row for each."
 
 
@@ -69,6 +71,21 @@ class KeyedTable:
         self.others = [i for i in self.table.content() if i != self.id_column]
         if not self.others:
             raise InputError(f"{self.table.name} needs a column of ids and a column of values.")
+
+    def split_columns(self) -> list[int]:
+        """Returns the columns whose name and first cells show that they hold a split."""
+        names = {i: key(self.table.names[i]) for i in self.others}
+        found = [i for i, name in names.items() if re.fullmatch(_SPLIT_NAMES, name)]
+        blank = [i for i in found if "split" in names[i] and not any(self.table.cells(i))]
+        return [i for i in found if i in blank or self.names_parts(i)]
+
+    def names_parts(self, column: int) -> bool:
+        """Whether any of a column's first cells says train, valid or test."""
+        return any(key(cell) in PART_NAMES for cell in self.table.cells(column))
+
+    def set_aside(self, columns: Sequence[int]) -> None:
+        """Keeps columns from being taken by default, unless there are no others."""
+        self.others = [i for i in self.others if i not in columns] or self.others
 
     def choose(self, column: int | str | None, usual: Sequence[str], what: str) -> int:
         """Returns the column named, or the only one, or the one whose name fits a pattern."""

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.labels import PART_NAMES, Labels
 from pyg_deepwalk.core.matching import as_text
 from pyg_deepwalk.core.messages import count, key, quote, some
 from pyg_deepwalk.core.options import split_options, takes_options
@@ -27,6 +27,7 @@ _LABEL_NAMES = (r"labels?|y|target", rf"{_CLASS_NAMES}|.*(labels?|target)")
 _MISSING = {"", "nan", "n/a", "#n/a", "<na>"}
 # Among words these may be classes, such as NA for North America.
 _MISSING_NUMBER = {"na", "null", "none", "?", "-"}
+_NO_PART = {*_MISSING, *_MISSING_NUMBER, "unused", "unlabeled", "unlabelled"}
 _WITH_UNIT = re.compile(r"-?[$€£¥] ?[\d.,]+|-?[\d.,]+( ?[%€]| \w{1,3})")
 _FEW_CLASSES = 20
 
@@ -57,14 +58,25 @@ def read_labels(source: NodeTable, ids: Sequence[Hashable], **options: Any) -> L
     (how,) = split_options(options, LabelOptions)
     check_switch("numeric", numeric := how.numeric)
     encoding = how.encoding or "utf-8"
-    keyed = KeyedTable(source, ids, how.id_column, how.header, encoding, [how.column])
+    keyed = KeyedTable(
+        source, ids, how.id_column, how.header, encoding, [how.column, how.split_column or None]
+    )
+    splits = keyed.split_columns() if how.split_column in (None, "") else []
+    if how.split_column is not None and how.split_column != "":
+        splits = [keyed.table.require(how.split_column, "split_column")]
+    keyed.set_aside(splits)
     position, name = keyed.choose(how.column, _LABEL_NAMES, "labels"), keyed.table.name
-    joined, texts = _one_label_per_row(keyed.join([position]), how.separator, name)
+    splits = [i for i in splits if i != position and how.split_column != ""]
+    listed = keyed.join([position, *splits])
+    joined, texts = _one_label_per_row(listed, how.separator, name)
     if not texts:
         raise InputError(f"{name}: no node has a label in {keyed.table.label(position)!r}.")
     if numeric is None:
         numeric = _is_numeric(joined, texts, keyed.table.names[position], name)
     labels = _quantities(keyed, joined, texts) if numeric else _classes(joined, texts, len(ids))
+    labels = replace(
+        labels, split=[_parts(keyed, listed, i + 1) for i in range(len(splits))] or None
+    )
     classes = f"{len(labels.class_names):,} classes ({some(labels.class_names, 5)})"
     logger.info(
         "%s: %s of %s labelled by %r, with %s%s.",
@@ -75,6 +87,27 @@ def read_labels(source: NodeTable, ids: Sequence[Hashable], **options: Any) -> L
         title = getattr(source, "name", None)
         return replace(labels, column=title if isinstance(title, str) else None)
     return replace(labels, column=keyed.table.label(position))
+
+
+def _parts(keyed: KeyedTable, joined: Joined, index: int) -> dict[str, np.ndarray]:
+    """Returns the rows of each part that a split column names."""
+    column = joined.rows.coded[index]
+    words = ["" if value is None else as_text(value).lower() for value in column.value_list()]
+    parts = np.array([PART_NAMES.get(word, "" if word in _NO_PART else "?") for word in words])
+    parts = parts[column.codes]
+    if (unknown := parts == "?").any():
+        row = int(unknown.argmax())
+        raise InputError(
+            f"{joined.rows.place(row)}: {quote(words[column.codes[row]])} is not part of a split. "
+            'Write train, valid, test or nothing, or give split_column="".'
+        )
+    rows = np.flatnonzero((joined.nodes >= 0) & (parts != ""))
+    if not len(rows):
+        raise InputError(
+            f'{keyed.table.name}: the split is empty. Fill it, or give split_column="".'
+        )
+    keyed.refuse_conflicts(joined.only(rows), parts[rows], "part of the split")
+    return {str(part): joined.nodes[rows[parts[rows] == part]] for part in np.unique(parts[rows])}
 
 
 def _one_label_per_row(

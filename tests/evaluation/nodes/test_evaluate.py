@@ -11,7 +11,7 @@ from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import evaluate
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, fit_predict
-from pyg_deepwalk.evaluation.nodes.splits import Protocol
+from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
 
 QUICK = {"classifiers": "logistic", "repeats": 2}
 
@@ -49,7 +49,7 @@ def test_several_labels_follow_the_papers_protocol(blocks):
     y = x[:, :5] / x[:, :5].std(axis=0) + np.random.default_rng(0).normal(size=(450, 5)) > 1
     report = evaluate(x, y, classifiers="logistic", shares=[0.5], repeats=1)
 
-    ((train, test, _),) = Protocol(shares=[0.5], repeats=1).splits(Labels(y))[0.5]
+    ((train, test, *_),) = Protocol(shares=[0.5], repeats=1).splits(Labels(y))[0.5]
     model = OneVsRestClassifier(LogisticRegression(solver="liblinear")).fit(x[train], y[train])
     guess = np.zeros_like(y[test])
     for row, chances in enumerate(model.predict_proba(x[test])):
@@ -80,10 +80,10 @@ def test_scores_agree_with_the_confusion_matrix(blocks):
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_prediction_does_not_depend_on_the_other_test_nodes(blocks, name):
     _, labels, x = blocks
-    test = x[100:150] * 0.3
+    x = np.vstack([x[:100], x[100:150] * 0.3, np.eye(8)[:1] * 1e6])
     guesses = [
-        fit_predict(name, x[:100], labels.y[:100], rows, seed=0)[:50]
-        for rows in (test, np.vstack([test, np.eye(8)[:1] * 1e6]))
+        fit_predict(name, x, labels.y, NodeSplit(np.arange(100), np.arange(100, end), 0)).guess[:50]
+        for end in (150, 151)
     ]
     np.testing.assert_array_equal(*guesses)
 

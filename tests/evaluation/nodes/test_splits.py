@@ -12,7 +12,7 @@ KNOWN = np.flatnonzero(Y >= 0)
 def test_hold_out_keeps_each_class_at_the_share(share):
     splits = Protocol(shares=[share]).splits(Labels(Y))[share]
     assert len({split.test.tobytes() for split in splits}) == 5
-    for train, test, _ in splits:
+    for train, test, *_ in splits:
         assert sorted([*train, *test]) == KNOWN.tolist()
         assert np.bincount(Y[train]) == pytest.approx(share * np.array([200, 50, 10]))
 
@@ -20,7 +20,7 @@ def test_hold_out_keeps_each_class_at_the_share(share):
 def test_folds_test_each_labelled_node_once():
     splits = Protocol(folds=5).splits(Labels(Y))[None]
     assert sorted(np.concatenate([split.test for split in splits])) == KNOWN.tolist()
-    for train, test, _ in splits:
+    for train, test, *_ in splits:
         assert sorted([*train, *test]) == KNOWN.tolist()
         assert np.bincount(Y[test]).tolist() == [40, 10, 2]
 
@@ -29,5 +29,5 @@ def test_folds_test_each_labelled_node_once():
 def test_validation_stays_inside_the_first_splits_training_nodes(options):
     (tested,) = Protocol(seed=3, **options).splits(Labels(Y)).values()
     (validated,) = Protocol("validation", seed=3, **options).splits(Labels(Y)).values()
-    for train, validation, _ in validated:
+    for train, validation, *_ in validated:
         assert sorted([*train, *validation]) == tested[0].train.tolist()
