@@ -129,6 +129,7 @@ def compare(
             record_choices(chosen, name, outcomes)
         notes += wins(new[len(named) :], new[: len(named)], metrics) if named else []
         rows += new
+    settings: dict[str, Any]
     settings = {"classifier": classifier, "baselines": baselines, "baseline_dim": dims}
     metadata = {"vectors": {name: each.metadata for name, each in named.items()}}
     for name, about in metadata["vectors"].items():

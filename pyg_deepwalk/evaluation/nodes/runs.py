@@ -44,7 +44,7 @@ def run_splits(
 ) -> tuple[Row, list[Outcome]]:
     """Scores each training's predictor on each split. Of several trainings, each is one run."""
     jobs = product(predictors, splits)
-    outcomes = map_threads(lambda job: _run(*job, labels, twins), jobs, f"Fitting {name}")
+    outcomes = map_threads(lambda job: _run(job[0], job[1], labels, twins), jobs, f"Fitting {name}")
     # A split whose test nodes nearly all have twins has no twin-free score.
     metrics = [key for key in outcomes[0].metrics if all(key in o.metrics for o in outcomes)]
     runs = {key: np.array([outcome.metrics[key] for outcome in outcomes]) for key in metrics}

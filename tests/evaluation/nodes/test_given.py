@@ -12,6 +12,8 @@ from pyg_deepwalk.embedder.sweeps.tasks import node_task
 from pyg_deepwalk.evaluation import compare, evaluate
 from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
+from pyg_deepwalk.lightning.data import GraphDataModule
+from pyg_deepwalk.lightning.scoring import score
 from pyg_deepwalk.readers import read_features, read_labels
 from pyg_deepwalk.readers.source import load_source
 
@@ -150,6 +152,13 @@ def test_a_sweep_keeps_to_the_splits_that_hide_its_test_nodes(case):
     before = runs("validation")
     data.y[PARTS["test"]] = 0
     assert runs("validation") == before
+
+
+def test_lightning_scores_the_masks_once_whatever_its_repeats(case):
+    data, _, x = case
+    for part in ("validation", "test"):
+        (report,) = score(x, GraphDataModule(data), part, ["logistic"], 5)
+        assert report.rows == evaluate(x, data, part=part, **LOGISTIC).rows
 
 
 def test_the_spread_of_trainings_is_over_their_means(case):
