@@ -281,9 +281,11 @@ class LitDeepWalk(LightningModule):
         return self._local
 
     def _score(self, part: str, prefix: str, classifiers: list[str], repeats: int) -> None:
-        whole, scores = self.gather(contexts=False), {}
+        links = self._data.split is not None  # The model's own link score needs both tables.
+        whole, scores = self.gather(contexts=links), {}
         if whole is not None and self.trainer.is_global_zero:
-            self.reports = scoring.score(whole.embeddings(), self._data, part, classifiers, repeats)
+            vectors = whole.with_tables() if links else whole.embeddings()
+            self.reports = scoring.score(vectors, self._data, part, classifiers, repeats)
             scores = {f"{prefix}/{k}": v for each in self.reports for k, v in each.scores.items()}
         # All ranks log the same scores, so that their callbacks make the same decisions.
         self.log_dict(self.trainer.strategy.broadcast(scores), batch_size=1)

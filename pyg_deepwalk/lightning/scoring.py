@@ -35,6 +35,11 @@ def score(
         if data.split is not None:
             reports[0].notes.append("The vectors were trained without the held-out edges.")
     if data.split is not None:
-        how["baselines"] = ["adamic_adar", "random"] if part == "test" else []
-        reports.append(evaluation.evaluate_links(vectors, data.split, scores=["hadamard"], **how))
+        from pyg_deepwalk.evaluation.links.scores import can_blend
+
+        blend = part == "test" and can_blend(data.split)
+        how["scores"] = ["blend"] * blend + ["link", "hadamard"]
+        baselines = ["blend_without_vectors"] * blend + ["adamic_adar", "random"]
+        how["baselines"] = baselines if part == "test" else []
+        reports.append(evaluation.evaluate_links(vectors, data.split, **how))
     return reports

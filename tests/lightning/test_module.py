@@ -141,7 +141,8 @@ def test_links_of_a_random_graph_are_predicted_at_chance():
         planted_partition(1500, 15_000, 1, 0).graph.to_data(), link_prediction=True
     )
     (scores,) = trainer().test(fitted(data, settings={"seed": 0}), datamodule=data)
-    assert scores["test/hadamard/auc"] == pytest.approx(0.5, abs=0.04)
+    for name in ("blend", "link", "hadamard", "blend_without_vectors"):
+        assert scores[f"test/{name}/auc"] == pytest.approx(0.5, abs=0.04), name
 
 
 @pytest.mark.parametrize("stage", ["fit", "test"])
