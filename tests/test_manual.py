@@ -48,6 +48,8 @@ def test_a_page_runs_as_written(page, shop_files, tmp_path, monkeypatch, request
     blocks, names = python_of(page), {"__name__": "__main__"}
     if any(f'"{name}"' in code for code in blocks for name in URLS):
         request.getfixturevalue("real_data")
+    if "Planetoid(" in "".join(blocks):
+        shutil.copytree(request.getfixturevalue("real_data") / "cora", "datasets/Cora/raw")
     if "SplitColumns()" in "".join(blocks):  # A process group would outlive the test.
         Path("example.py").write_text("\n".join(blocks), "utf-8")
         subprocess.run([sys.executable, "example.py"], check=True, timeout=300)
@@ -55,6 +57,10 @@ def test_a_page_runs_as_written(page, shop_files, tmp_path, monkeypatch, request
         return
     for number, code in enumerate(blocks, 1):
         exec(compile(code, f"{page.name}, Python block {number}", "exec"), names)
+    if page.name == "paper.md":  # Random 80/20 splits would give 0.85.
+        assert 0.68 < names["nodes"].scores["DeepWalk/accuracy"] < 0.76
+        assert len(names["nodes"].rows[0].runs["accuracy"]) == 10
+        assert r"\textbf" in Path("links.tex").read_text()
 
 
 def test_the_guide_runs_as_written(tmp_path, monkeypatch, capsys):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pyg_deepwalk import plots
@@ -99,6 +100,7 @@ def _map(kind: str, options: dict[str, Any]) -> None:
     else:
         if names is not None:
             names = read_names(names, data.graph.ids, column=column, encoding=data.encoding)
+        how["graph_name"] = options["graph"] and Path(options["graph"]).name
         plots.html_report(vectors, None, names=names, reports=options["reports"], **how)
 
 

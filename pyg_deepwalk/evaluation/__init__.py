@@ -6,6 +6,7 @@ from pyg_deepwalk.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from pyg_deepwalk.evaluation.communities import cluster as cluster
+    from pyg_deepwalk.evaluation.inputs import Trainings as Trainings
     from pyg_deepwalk.evaluation.links.evaluate import evaluate_links as evaluate_links
     from pyg_deepwalk.evaluation.links.splits import EdgeSplit as EdgeSplit
     from pyg_deepwalk.evaluation.links.splits import split_edges as split_edges

@@ -72,7 +72,7 @@ def as_source(graph: Any, labels: Any = None) -> Source:
     is_series = is_instance(labels, "pandas", "Series")
     by_id = _has_ids(labels) or (is_series and not isinstance(graph, Graph))
     data = load_source(graph, labels=labels if by_id else None)
-    labels = data.labels if by_id or labels is None else labels
+    labels = data.labels if by_id or labels is None or _is_pyg_dataset(labels) else labels
     if labels is not None:
         labels = with_split(as_labels(labels, data.graph.num_nodes), source, data.labels)
     return replace(data, labels=labels)
@@ -89,7 +89,7 @@ def labelled_source(graph: Any, labels: Any) -> tuple[Graph, Labels]:
 
 def graph_for(vectors: Any, labels: Any, graph: Any) -> Any:
     """Returns the graph whose rows the labels follow, or ``None`` if they follow the vectors."""
-    if graph is not None or is_data(labels):
+    if graph is not None or is_data(labels) or _is_pyg_dataset(labels):
         return labels if graph is None else graph
     return without_edges(vectors) if _has_ids(labels) else None
 
@@ -104,7 +104,11 @@ def without_edges(vectors: Any) -> Graph:
 
 def is_data(graph: Any) -> bool:
     """Whether this is a PyG ``Data``."""
-    return getattr(graph, "edge_index", None) is not None
+    return not _is_pyg_dataset(graph) and getattr(graph, "edge_index", None) is not None
+
+
+def _is_pyg_dataset(graph: Any) -> bool:
+    return is_instance(graph, "torch_geometric.data", "Dataset")
 
 
 def _has_ids(labels: Any) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from lightning.pytorch import LightningDataModule
 
 import pyg_deepwalk.evaluation as evaluation
-from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.core.errors import InputError, check_choice, check_int
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import is_path
@@ -31,6 +31,7 @@ class GraphDataModule(LightningDataModule):
         link_prediction: {link_prediction}
         split_seed: {split_seed}
         root: {root}
+        split: {split}
         **reading: Those of ``ReadOptions``.
     """
 
@@ -43,12 +44,14 @@ class GraphDataModule(LightningDataModule):
         link_prediction: bool = DataOptions.link_prediction,
         split_seed: int = DataOptions.split_seed,
         root: str = ReadOptions.root,
+        split: str | None = DataOptions.split,
         **reading: Any,
     ) -> None:
         super().__init__()
         self.source, self.label_source, self.label = graph, labels, label
         self.features, self.link_prediction = features, link_prediction
         self.split_seed = check_int("split_seed", split_seed, 0)
+        self.node_split = split and check_choice("split", split, ["random"])
         (self.options,) = split_options(reading | {"root": root}, ReadOptions)
 
     @cached_property
@@ -58,6 +61,8 @@ class GraphDataModule(LightningDataModule):
             raise InputError("No graph is given. Name a dataset or a file with --data.graph.")
         source = build_dataset(spec) if (spec := dataset_spec(self.source)) else self.source
         data = load_source(source, self.options, self.label_source, self.label)
+        if self.node_split and data.labels is not None:
+            data = replace(data, labels=replace(data.labels, split=None))
         return replace(data, target=data.labels)
 
     @cached_property
@@ -104,6 +109,7 @@ class GraphDataModule(LightningDataModule):
             "features": self.features is True or _address(self.features),
             "link_prediction": self.link_prediction,
             "split_seed": self.split_seed,
+            "split": self.node_split,
             "root": str(user_path(self.options.root).resolve()),
         }
 

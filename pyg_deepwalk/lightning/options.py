@@ -16,7 +16,8 @@ class Scoring:
     Args:
         classifiers: The classifiers for test: one name, or a list such as [logistic,mlp]. validate
             uses the first.
-        repeats: The number of node splits that test averages over. validate uses one.
+        repeats: The number of random node splits that test averages over, or of fits on a given
+            split. validate uses one.
     """
 
     classifiers: Sequence[str] | str = ("logistic", "mlp")
@@ -34,6 +35,8 @@ class DataOptions:
         label: How to read the label file.
         link_prediction: Whether to hold 15% of the edges out of training, and score those.
         split_seed: The seed for the splits of the nodes and of the edges.
+        split: random draws splits of the nodes, even if the data has masks or a split column. By
+            default such a given split is used.
     """
 
     graph: Any = None
@@ -41,6 +44,7 @@ class DataOptions:
     label: LabelOptions = LabelOptions()  # noqa: RUF009  It is frozen.
     link_prediction: bool = False
     split_seed: int = 0
+    split: str | None = None
 
 
 def describe(target: type, *kinds: type) -> None:

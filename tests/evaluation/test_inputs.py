@@ -28,3 +28,13 @@ def test_any_source_with_labels_in_another_order(form, labels, tmp_path):
     assert sum(part.shape[1] for part in split_edges(source).positives.values()) == len(edges)
     with pytest.raises(InputError, match="no labels"):
         evaluate(exact, graph=source)
+
+
+def test_a_pyg_dataset_stands_for_its_one_graph():
+    from torch_geometric.datasets import KarateClub
+
+    dataset = KarateClub()
+    z = np.random.default_rng(0).normal(size=(34, 4))
+    how = {"classifiers": ["knn"], "split": "random"}
+    assert evaluate(z, dataset, **how).scores == evaluate(z, dataset[0], **how).scores
+    assert split_edges(dataset).train.same_edges(split_edges(dataset[0]).train)

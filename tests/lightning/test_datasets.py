@@ -35,6 +35,8 @@ def test_cora_is_scored_on_its_public_split_also_from_the_checkpoint_alone(real_
     monkeypatch.chdir("datasets")
     main(["test", f"--ckpt_path={checkpoint}"])
     assert report() == first
+    main(["test", f"--ckpt_path={checkpoint}", "--data.split=random", "--model.repeats=1"])
+    assert report(1)["accuracy"] > 0.8
 
 
 def test_flags_name_a_dataset_and_override_a_config(capsys):
