@@ -1,10 +1,12 @@
 """A made-up shop, in which an edge joins two products that were bought together.
 
-``python -m pyg_deepwalk.datasets.copurchase FOLDER`` writes it as two CSV files.
+``python -m pyg_deepwalk.datasets.copurchase FOLDER`` writes it as CSV files, with a log of orders.
 """
 
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +34,8 @@ NUM_PRODUCTS = 3000
 # Of a product's pairs, the shares drawn from the whole shop and from its category.
 # The rest come from its own shelf, which holds one kind of product.
 SHOP_SHARE, CATEGORY_SHARE = 0.25, 0.35
+NUM_CUSTOMERS, NUM_ORDERS, NUM_DAYS, FIRST_DAY = 2000, 12_000, 120, "2024-01-01"
+GUEST_SHARE, RETURN_SHARE, REPEAT_SHARE = 0.05, 0.02, 0.15
 
 
 def copurchase(seed: int = 0) -> LabelledGraph:
@@ -56,7 +60,11 @@ def copurchase(seed: int = 0) -> LabelledGraph:
 
 
 def write_copurchase(folder: StrPath, seed: int = 0) -> None:
-    """Writes ``purchases.csv`` (source, target) and ``products.csv`` (id, category, name)."""
+    """Writes ``purchases.csv``, ``products.csv`` and ``orders.csv``.
+
+    They hold the edges (source, target), the products (id, category, name), and a log of orders
+    for those products (order, customer, product, time, quantity).
+    """
     shop = copurchase(seed)
     assert shop.labels is not None
     assert shop.names is not None
@@ -67,6 +75,47 @@ def write_copurchase(folder: StrPath, seed: int = 0) -> None:
     categories = [shop.labels.class_names[y] for y in shop.labels.y]
     products = zip(ids, categories, shop.names, strict=True)
     write_csv(Path(folder, "products.csv"), ["id", "category", "name"], products)
+    header = ["order", "customer", "product", "time", "quantity"]
+    write_csv(Path(folder, "orders.csv"), header, _order_lines(shop, seed))
+
+
+def _order_lines(shop: LabelledGraph, seed: int) -> Iterator[list[object]]:
+    """Yields an order log. A guest has no customer id, and a return has a negative quantity.
+
+    An order starts from a product that is in fashion in one of the customer's two categories, or
+    from one that they bought before, and adds products that the graph joins to it.
+    """
+    assert shop.labels is not None
+    rng, graph = np.random.default_rng([seed, 1]), shop.graph
+    members = [np.flatnonzero(shop.labels.y == category) for category in range(len(CATALOGUE))]
+    peak = rng.uniform(-20, NUM_DAYS + 20, NUM_PRODUCTS)
+    days = np.arange(NUM_DAYS)[:, None]
+    demand = graph.degree * (0.03 + np.exp(-(((days - peak) / 12) ** 2)))
+    tastes = rng.integers(len(CATALOGUE), size=(NUM_CUSTOMERS, 2))
+    activity = rng.lognormal(sigma=0.7, size=NUM_CUSTOMERS)
+    customers = rng.choice(NUM_CUSTOMERS, NUM_ORDERS, p=activity / activity.sum())
+    seconds = np.sort(rng.integers(NUM_DAYS * 86_400, size=NUM_ORDERS))
+    bought: list[list[int]] = [[] for _ in range(NUM_CUSTOMERS)]
+
+    def in_demand(products: Any, second: int) -> int:
+        chance = demand[second // 86_400, products].cumsum()
+        return int(products[np.searchsorted(chance, rng.random() * chance[-1])])
+
+    for order, (customer, second) in enumerate(zip(customers, seconds, strict=True)):
+        time = str(np.datetime64(FIRST_DAY, "s") + second).replace("T", " ")
+        guest = rng.random() < GUEST_SHARE
+        name, past = ("", []) if guest else (f"c{customer:04d}", bought[customer])
+        kind = rng.random() if past else 1
+        if kind < RETURN_SHARE:
+            yield [f"o{order:05d}", name, graph.ids[past[-1]], time, -1]
+            continue
+        again = kind < RETURN_SHARE + REPEAT_SHARE
+        first = in_demand(past if again else members[tastes[customer, rng.integers(2)]], second)
+        partners = graph.col[graph.rowptr[first] : graph.rowptr[first + 1]]
+        others = [in_demand(partners, second) for _ in range(rng.poisson(2))]
+        for product in dict.fromkeys([first, *others]):
+            past.append(product)
+            yield [f"o{order:05d}", name, graph.ids[product], time, 1 + rng.poisson(0.3)]
 
 
 def _partners(
@@ -83,7 +132,9 @@ def _partners(
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(description="Writes purchases.csv and products.csv of a made-up shop.")
+    parser = ArgumentParser(
+        description="Writes the orders, purchases and products of a made-up shop."
+    )
     parser.add_argument("folder")
     parser.add_argument("--seed", type=int, default=0)
     try:

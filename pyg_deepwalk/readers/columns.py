@@ -12,6 +12,7 @@ from pyg_deepwalk.readers.table import Table
 
 DIRECTIONS = ("directed", "undirected", "mutual", "")
 _WEIGHT_NAMES = ("weight", "weights", "edge_weight")
+_QUANTITY = re.compile(r"(order|item|line)?(quantity|qty|units)(ordered|sold|purchased)?")
 _NOT_AN_END = re.compile(r"(edge|row)?(id|index)|date|time|timestamp|year|type|relation|score")
 
 
@@ -24,28 +25,43 @@ class EdgeColumns:
     weight: int | None
     direction: int | None
     unused: list[int]
+    time: int | None = None
+    quantity: int | None = None
 
 
 def choose_columns(table: Table, options: ReadOptions, like: Reading | None) -> EdgeColumns:
     weight = _named_weight(table, options, like)
-    source, target = _find_ends(table, options, like, weight)
-    if len({source, target, weight}) < 3:
+    time = _named_time(table, options, like)
+    source, target = _find_ends(table, options, like, weight, time)
+    taken = [i for i in (source, target, weight, time) if i is not None]
+    if len(set(taken)) < len(taken):
         raise InputError(
-            f"{table.name}: source, target and weight need columns of their own. "
-            "Check --columns and --weight."
+            f"{table.name}: source, target, weight and time need columns of their own. "
+            "Check --columns, --weight and --time."
         )
+    others = (i for i in table.content() if i not in (source, target))
+    quantity = next((i for i in others if _QUANTITY.fullmatch(key(table.names[i]))), None)
     direction = _find_direction(table)
-    rest = [i for i in table.content() if i not in (source, target, weight, direction)]
+    rest = [i for i in table.content() if i not in (*taken, direction)]
     unnamed = [i for i in rest if not table.names[i]]
     if weight is None and options.weight == "auto" and unnamed:
         if like is not None and len(unnamed) == 1:
-            return EdgeColumns(source, target, unnamed[0], direction, [])
+            return EdgeColumns(source, target, unnamed[0], direction, [], time, quantity)
         if len(unnamed) == 1 or options.columns is None:
             raise InputError(
                 f"{table.name}: column {unnamed[0]} (counting from 0) has no name. If it holds "
                 f"weights, give --weight {unnamed[0]}; if not, --weight none."
             )
-    return EdgeColumns(source, target, weight, direction, rest)
+    return EdgeColumns(source, target, weight, direction, rest, time, quantity)
+
+
+def _named_time(table: Table, options: ReadOptions, like: Reading | None) -> int | None:
+    if options.time is not None:
+        return table.require(options.time, "--time")
+    earlier = like and like.time_column
+    if earlier is None or (isinstance(earlier, int) and any(table.names)):
+        return None
+    return table.find(earlier)
 
 
 def _named_weight(table: Table, options: ReadOptions, like: Reading | None) -> int | None:
@@ -60,7 +76,7 @@ def _named_weight(table: Table, options: ReadOptions, like: Reading | None) -> i
 
 
 def _find_ends(
-    table: Table, options: ReadOptions, like: Reading | None, weight: int | None
+    table: Table, options: ReadOptions, like: Reading | None, weight: int | None, time: int | None
 ) -> tuple[int, int]:
     if options.columns is not None:
         if len(options.columns) != 2:
@@ -74,7 +90,9 @@ def _find_ends(
             return found[0], found[1]
     if ends := find_ends(table.names):
         return ends
-    free = [i for i in table.content() if i != weight and key(table.names[i]) != "weight"]
+    free = [
+        i for i in table.content() if i not in (weight, time) and key(table.names[i]) != "weight"
+    ]
     if not table.sample and table.names == ["", ""]:
         return 0, 1
     if len(free) < 2:

@@ -6,18 +6,17 @@ from functools import partial
 from typing import cast
 
 import numpy as np
-import pyarrow.compute as pc
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.matching import IdIndex
-from pyg_deepwalk.core.messages import quote, some
-from pyg_deepwalk.io.arrow import is_text, to_numpy
+from pyg_deepwalk.core.messages import count, quote, some
 from pyg_deepwalk.readers.columns import EdgeColumns, choose_columns
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.headers import are_users_and_items, judge_row
-from pyg_deepwalk.readers.ids import Coded, number_ids
+from pyg_deepwalk.readers.ids import number_ids
 from pyg_deepwalk.readers.lookalikes import refuse_float_column, report_lookalikes
 from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.orders import purchases, without_id
 from pyg_deepwalk.readers.reading import RawEdges, Reading, join_kinds, parse_weights
 from pyg_deepwalk.readers.table import Rows, Table
 from pyg_deepwalk.readers.text.delimited import TextTable
@@ -54,7 +53,8 @@ def read_edge_list(
         )
     if edges.prefixes is None:
         report_lookalikes(table.name, cast(list[str], edges.ids))
-    edges.titles = layout.titles
+    if layout.titles:
+        edges.notes.append(f"{count(layout.titles, 'row')} above the header skipped")
     return edges
 
 
@@ -68,9 +68,29 @@ def read_parquet_edges(
 
 def read_edge_table(table: Table, options: ReadOptions, like: Reading | None) -> RawEdges:
     at = choose_columns(table, options, like)
-    coded = [i for i in (at.source, at.target, at.direction) if i is not None]
+    log = like.log if like else options.columns is not None or at.time is not None
+    shopping = log and are_users_and_items(table.names[at.source], table.names[at.target])
+    quantity = (
+        at.quantity if shopping or (log and (options.bipartite or at.time is not None)) else None
+    )
+    coded = [i for i in (at.source, at.target, at.direction, at.time, quantity) if i is not None]
     rows = table.read(coded, [] if at.weight is None else [at.weight])
+    notes: list[str] = []
+    if log:
+        rows = purchases(rows, None if quantity is None else rows.coded[-1], notes.append)
+    elif isinstance(table, TextTable) and not options.bipartite:
+        refuse_float_column(table.name, table.cells(at.source), table.cells(at.target))
+    if options.bipartite is None and shopping and (at.time, quantity) != (None, None):
+        options = replace(options, bipartite=True)
     edges = _number_edges(table, rows, at, options, like)
+    edges.log, edges.notes = log, notes
+    if at.time is not None:
+        from pyg_deepwalk.readers.dates import parse_times
+
+        form = options.time_format or (like and like.time_format)
+        times = rows.coded[coded.index(at.time)]
+        edges.time, edges.time_format = parse_times(times, rows.place, form)
+        edges.time_column = table.label(at.time)
     if at.weight is not None:
         edges.weight = parse_weights(rows.plain[0], rows.place, table.delimiter)
         edges.weight_column = table.label(at.weight)
@@ -96,8 +116,12 @@ def _number_edges(
 ) -> RawEdges:
     ends, names = rows.coded[:2], [table.names[at.source], table.names[at.target]]
     for column, role in zip(ends, ("source", "target"), strict=True):
-        if (row := _first_missing(column)) is not None:
-            raise InputError(f"{rows.place(row)}: the {role} is missing. Fill it or drop the row.")
+        if (missing := without_id(column)).any():
+            named = f"{table.label(at.source)},{table.label(at.target)}"
+            skip = f', or give --columns "[{named}]" to skip such rows' if like is None else ""
+            raise InputError(
+                f"{rows.place(int(missing.argmax()))}: the {role} is missing. Fill it{skip}."
+            )
     prefixes = None
     if options.bipartite:
         distinct = all(names) and names[0] != names[1]
@@ -109,25 +133,12 @@ def _number_edges(
         ids = join_kinds(sources, targets, prefixes)
         target += len(sources)
     else:
-        if isinstance(table, TextTable):
-            refuse_float_column(table.name, table.cells(at.source), table.cells(at.target))
         ids, (source, target) = number_ids(*ends)
         if options.bipartite is None and are_users_and_items(*names):
             _refuse_collision(table, names, ids, np.intersect1d(source, target))
     columns = [table.label(at.source), table.label(at.target)]
     unused = [table.label(i) for i in at.unused]
     return RawEdges(source, target, ids, prefixes=prefixes, columns=columns, unused=unused)
-
-
-def _first_missing(column: Coded) -> int | None:
-    if isinstance(column.values, list):
-        missing = np.array([value in (None, "") for value in column.values], bool)
-    elif is_text(column.values):
-        missing = to_numpy(pc.binary_length(column.values)) == 0
-    else:
-        return None
-    rows = missing[column.codes] if missing.any() else missing
-    return int(rows.argmax()) if rows.any() else None
 
 
 def _without_prefix(ids: list[Hashable], prefix: str) -> list[Hashable]:

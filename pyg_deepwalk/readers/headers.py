@@ -8,8 +8,10 @@ from pyg_deepwalk.readers.numbers import is_number
 
 _REST = "(node|vertex|user|page|item|product)?(id|idx|index|name)?"
 _NOUN = "(node|vertex|id|protein|gene|user|item|product|word|page|author)(id)?"
-_USER = "(user|customer|client|visitor|buyer|reviewer|shopper)(id)?"
-_ITEM = "(item|product|movie|book|song|track|artist|article|business|game|sku|asin)(id)?"
+_ID = "(id|no|nr|number|code|key)?"
+_ORDER = f"(order|invoice|basket|cart|transaction|receipt|session){_ID}"
+_USER = f"(user|customer|cust|client|visitor|buyer|reviewer|shopper|member|household){_ID}"
+_ITEM = f"(item|product|movie|book|song|track|artist|article|business|game|sku|asin|stock){_ID}"
 # Each pair of patterns, best first, with what both names must share in the group "same".
 _PLAIN = [
     (f"(source|src)(?P<same>{_REST})", f"(target|tgt|trg|dst|dest|destination)(?P<same>{_REST})"),
@@ -43,7 +45,7 @@ def find_ends(names: Sequence[str], plain_only: bool = False) -> tuple[int, int]
 
 def are_users_and_items(a: str, b: str) -> bool:
     return any(
-        re.fullmatch(_USER, key(user)) and re.fullmatch(_ITEM, key(item))
+        re.fullmatch(f"{_USER}|{_ORDER}", key(user)) and re.fullmatch(_ITEM, key(item))
         for user, item in ((a, b), (b, a))
     )
 

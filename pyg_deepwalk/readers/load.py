@@ -1,6 +1,7 @@
 """A file or an object of edges to one clean graph, with a line on what was understood."""
 
 import logging
+import math
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -19,6 +20,7 @@ from pyg_deepwalk.io.arrow import release_memory
 from pyg_deepwalk.readers import edgelist, objects
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import number_as_met
+from pyg_deepwalk.readers.logs import weights_of, with_times
 from pyg_deepwalk.readers.options import FORMATS, ReadOptions
 from pyg_deepwalk.readers.reading import EdgeRows, RawEdges, Reading
 from pyg_deepwalk.readers.summary import summarise
@@ -32,27 +34,58 @@ def load_edges(
 ) -> tuple[Graph, Reading]:
     """Reads a file or an object of edges. The arguments are those of ``load_graph``."""
     options, known = _following(options, like), IdIndex(known_ids)
+    if like is not None and (options.columns is not None or options.time is not None):
+        like = replace(like, log=True)
     name, edges = _read_edges(source, options, like, known)
     _check_found(name, edges, options, like)
     directed = edges.directed if options.directed is None else options.directed
-    if options.weight == "count":
+    counted = edges.weight is None and (options.weight == "count" or edges.time is not None)
+    if counted:
         edges.weight = np.ones(len(edges.source), np.float32)
     if directed and edges.two_way is not None:
         _add_reverses(edges, edges.two_way)
     if len(known.ids):
         _adopt_ids(edges, known)
     release_memory()
-    graph, cleaning = clean_and_count(
-        edges.source, edges.target, edges.weight, ids=edges.ids, directed=directed
-    )
-    if not graph.num_edges and like is None:
-        raise InputError(f"{name} has no edges between two nodes. There is nothing to train on.")
-    weights = "count" if options.weight == "count" else "none" if edges.weight is None else "column"
+    weights = "count" if counted else "none" if edges.weight is None else "column"
     reading = Reading("", directed, weights, edges.prefixes, edges.columns, edges.weight_column)
+    reading = _with_rows(reading, edges, options, like)
+    weight = None if reading.rows is None else weights_of(reading.rows, reading)
+    graph, cleaning = clean_and_count(edges.source, edges.target, weight, edges.ids, directed)
+    if not graph.num_edges and like is None:
+        skipped = f" ({', '.join(edges.notes)})" if edges.notes else ""
+        raise InputError(
+            f"{name} has no edges between two nodes{skipped}. There is nothing to train on."
+        )
     summary = f"{name}: {summarise(graph, reading, cleaning, edges)}."
     logger.info("%s", summary)
-    rows = None if edges.weight is None else EdgeRows(edges.source, edges.target, edges.weight)
-    return graph, replace(reading, summary=summary, rows=rows)
+    return graph, replace(reading, summary=summary)
+
+
+def _with_rows(
+    reading: Reading, edges: RawEdges, options: ReadOptions, like: Reading | None
+) -> Reading:
+    """Adds the weighted rows and their times. Later rows without times count as the latest."""
+    reading = replace(reading, log=edges.log)
+    if edges.weight is None:
+        return reading
+    rows = EdgeRows(edges.source, edges.target, edges.weight, edges.time)
+    before = like or Reading()
+    reading = replace(
+        reading,
+        time_column=before.time_column if edges.time is None else edges.time_column,
+        time_format=edges.time_format or before.time_format,
+        half_life=before.half_life,
+        latest_time=before.latest_time,
+        rows=rows,
+    )
+    if edges.time is None:
+        return reading
+    half_life = options.half_life or (like and (like.half_life or math.inf))
+    reading = with_times(reading, rows, len(edges.ids), half_life)
+    if half_life is None:
+        edges.notes.append("the decay was chosen on the latest rows")
+    return reading
 
 
 def is_instance(value: Any, module: str, name: str) -> bool:
@@ -104,6 +137,10 @@ def _check_found(name: str, edges: RawEdges, options: ReadOptions, like: Reading
     """Refuses a source that lacks what was asked of it."""
     if options.bipartite and edges.prefixes is None and like is None:
         raise InputError(f"{name} has no two columns to take as kinds of node. Drop --bipartite.")
+    if edges.time is None and options.time is not None:
+        raise InputError(f"{name} is not a table with a column of times. Drop --time.")
+    if edges.time is None and (options.half_life or options.time_format):
+        raise InputError(f"{name}: half_life and time_format need a column of times. Give --time.")
     if edges.weight is not None or options.weight in (None, "count") or not len(edges.source):
         return
     if options.weight != "auto":
@@ -122,6 +159,8 @@ def _add_reverses(edges: RawEdges, mask: np.ndarray) -> None:
     edges.source, edges.target = np.r_[source, target[mask]], np.r_[target, source[mask]]
     if edges.weight is not None:
         edges.weight = np.r_[edges.weight, edges.weight[mask]]
+    if edges.time is not None:
+        edges.time = np.r_[edges.time, edges.time[mask]]
 
 
 def _adopt_ids(edges: RawEdges, known: IdIndex) -> None:

@@ -1,9 +1,10 @@
 """The options that say how a graph is read."""
 
 import codecs
+import math
 from dataclasses import dataclass
 
-from pyg_deepwalk.core.errors import InputError, check_choice
+from pyg_deepwalk.core.errors import InputError, check_choice, check_positive
 
 #: Each format's extensions and its reader, as ``module:function`` within this package. A reader is
 #: imported when it is needed. It takes ``(file, options, like, known)`` and returns ``RawEdges``.
@@ -16,6 +17,7 @@ FORMATS = {
     "graphml": ((".graphml",), "objects:read_graphml"),
     "pyg": ((".pt", ".pth"), "saved_data:read_saved_data"),
 }
+TIME_FORMATS = ("day-first", "month-first", "year-first", "days", "seconds")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,11 @@ class ReadOptions:
         sequences: Whether the source holds sequences of ids, to train on in place of random walks:
             a file with one on each line, or in Python an iterable of lists.
         root: The folder in which datasets are kept.
+        time: A log's column of dates or Unix times. Older rows then count less.
+        half_life: The number of days after which a row of a log counts half, or inf if rows never
+            fade. By default it is chosen on the log's own last period.
+        time_format: What the column of times does not show: day-first, month-first or year-first
+            for a date such as 01/02/03, or days or seconds for a count from any start.
     """
 
     format: str | None = None
@@ -48,6 +55,9 @@ class ReadOptions:
     encoding: str = "utf-8"
     sequences: bool | None = None
     root: str = "datasets"
+    time: int | str | None = None
+    half_life: float | None = None
+    time_format: str | None = None
 
     def __post_init__(self) -> None:
         if self.format is not None:
@@ -55,6 +65,12 @@ class ReadOptions:
         for name in ("header", "directed", "bipartite", "sequences"):
             check_switch(name, getattr(self, name))
         check_encoding(self.encoding)
+        if self.time is not None and not _is_column(self.time):
+            raise InputError(f"time must be a column's name or position, not {self.time!r}.")
+        if self.half_life not in (None, math.inf):
+            check_positive("half_life", self.half_life)
+        if self.time_format is not None:
+            check_choice("time_format", self.time_format, TIME_FORMATS)
         if self.columns is not None:
             object.__setattr__(self, "columns", _checked_columns(self.columns))
         if isinstance(self.weight, str) and self.weight.lower() == "none":

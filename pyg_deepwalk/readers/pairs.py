@@ -1,5 +1,6 @@
 """A table of pairs of nodes, with every row kept in its place."""
 
+from dataclasses import replace
 from typing import Any
 
 from pyg_deepwalk.core.matching import IdIndex
@@ -21,6 +22,7 @@ def read_pairs(
         like: How the graph was read, which names the columns and the kinds of node.
         known: The graph's ids, which help to tell a first pair from a header.
     """
+    like = replace(like, log=False, time_column=None)
     if not isinstance(table, File):
         from pyg_deepwalk.readers.frames import FrameTable
 

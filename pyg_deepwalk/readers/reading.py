@@ -1,8 +1,8 @@
 """What a reader found in a source, and how the source was understood."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import InitVar, dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,12 +12,30 @@ from pyg_deepwalk.readers.numbers import parse_numbers
 WEIGHT_REMEDY = "Choose another column with --weight, or --weight none."
 
 
-class EdgeRows(NamedTuple):
-    """Weighted edges in the order of their source, before repeats were merged."""
+@dataclass(frozen=True, eq=False)
+class EdgeRows:
+    """Weighted edges in the order of their source, before repeats were merged.
+
+    Iterating gives the arrays that it has.
+
+    Attributes:
+        source: The graph's row at which each edge starts.
+        target: The row at which it ends.
+        weight: float32, before any decay.
+        time: For a log, float64 seconds since 1970 in UTC.
+    """
 
     source: np.ndarray
     target: np.ndarray
     weight: np.ndarray
+    time: np.ndarray | None = None
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return (column for column in vars(self).values() if column is not None)
+
+    def take(self, rows: np.ndarray) -> "EdgeRows":
+        """Returns the rows of a mask, or those at some positions."""
+        return EdgeRows(*(column[rows] for column in self))
 
 
 @dataclass(frozen=True)
@@ -33,6 +51,12 @@ class Reading:
         columns: The source and target columns of a table, by name or else by position.
         weight_column: The column or attribute that held the weights.
         sequences: Whether the source held sequences of ids, whose steps became the edges.
+        log: Whether rows that lack an id, and returns, were skipped.
+        time_column: The column that held a log's times.
+        time_format: How its dates were written, if that was given or the column proved it.
+        half_life: The days after which a row counts half, or ``None`` if rows do not fade.
+        latest_time: The time at which the weights hold, in seconds since 1970: that of the latest
+            row, here or in the earlier source that this one was read like.
         rows: The rows of a weighted source, by which an update recognises them later. They
             are not part of the plain data.
     """
@@ -44,6 +68,11 @@ class Reading:
     columns: list[int | str] | None = None
     weight_column: int | str | None = None
     sequences: bool = False
+    log: bool = False
+    time_column: int | str | None = None
+    time_format: str | None = None
+    half_life: float | None = None
+    latest_time: float | None = None
     if TYPE_CHECKING:
         rows: EdgeRows | None = None
     else:
@@ -68,7 +97,11 @@ class RawEdges:
         prefixes: As in :class:`Reading`.
         columns: As in :class:`Reading`.
         unused: The columns or attributes that were left out and might have been weights.
-        titles: The number of rows above the header, which were skipped.
+        notes: What was skipped, for the summary.
+        log: As in :class:`Reading`.
+        time: The time of each edge.
+        time_column: As in :class:`Reading`.
+        time_format: As in :class:`Reading`.
     """
 
     source: np.ndarray
@@ -81,7 +114,11 @@ class RawEdges:
     prefixes: list[str] | None = None
     columns: list[int | str] | None = None
     unused: list[int | str] = field(default_factory=list)
-    titles: int = 0
+    notes: list[str] = field(default_factory=list)
+    log: bool = False
+    time: np.ndarray | None = None
+    time_column: int | str | None = None
+    time_format: str | None = None
 
 
 def parse_weights(

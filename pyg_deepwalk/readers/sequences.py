@@ -78,4 +78,5 @@ def load_sequences(source: Any, encoding: str) -> tuple[Graph, Reading, np.ndarr
     sizes = (f"{size:,}" for size in ((nodes == PAD).sum(), len(counts), len(ids)))
     logger.info("Read %s sequences, with %s steps among %s ids.", *sizes)
     rows = EdgeRows(nodes[:-1][within], nodes[1:][within], counts)
-    return clean_graph(*rows, ids=ids), Reading(weights="count", sequences=True, rows=rows), nodes
+    graph = clean_graph(rows.source, rows.target, counts, ids=ids)
+    return graph, Reading(weights="count", sequences=True, rows=rows), nodes

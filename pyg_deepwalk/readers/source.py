@@ -180,7 +180,10 @@ def node_data(source: Any, num_nodes: int) -> dict[str, Any]:
     x, y = (getattr(source, name, None) if hasattr(source, "edge_index") else None for name in "xy")
     by_node = y is not None and as_numpy(y).shape[:1] == (num_nodes,)
     features = None if x is None else partial(getattr, source, "x")
-    return {"labels": with_split(Labels(as_numpy(y)), source) if by_node else None, "features": features}
+    return {
+        "labels": with_split(Labels(as_numpy(y)), source) if by_node else None,
+        "features": features,
+    }
 
 
 def _is_saved_data(path: Any, options: ReadOptions) -> bool:

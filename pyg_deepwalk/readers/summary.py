@@ -3,6 +3,7 @@
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.merge import Cleaning
 from pyg_deepwalk.core.messages import count, some
+from pyg_deepwalk.readers.logs import show_time
 from pyg_deepwalk.readers.reading import RawEdges, Reading
 
 
@@ -20,6 +21,9 @@ def summarise(graph: Graph, reading: Reading, cleaning: Cleaning, raw: RawEdges)
         "count": "weighted by their counts",
         "column": f"weighted by {reading.weight_column!r}",
     }[reading.weights]
+    if raw.time is not None and reading.latest_time is not None:
+        fading = f"a half-life of {reading.half_life:g} days" if reading.half_life else "no decay"
+        weights += f", with {fading} up to {show_time(reading.latest_time)}"
     merged = "merged" if reading.weights == "none" else "added up"
     alone = int(graph.isolated.sum())
     notes = [
@@ -28,7 +32,7 @@ def summarise(graph: Graph, reading: Reading, cleaning: Cleaning, raw: RawEdges)
         (cleaning.self_loops, f"{count(cleaning.self_loops, 'self-loop')} dropped"),
         (cleaning.zeros, f"{count(cleaning.zeros, 'edge')} of weight 0 dropped"),
         (alone, f"{count(alone, 'node')} with no edge"),
-        (raw.titles, f"{count(raw.titles, 'row')} above the header skipped"),
+        *((True, note) for note in raw.notes),
         (unused, f"not used: {some(unused, 5)}"),
     ]
     return "; ".join([f"{nodes}, {edges}, {weights}", *(text for due, text in notes if due)])

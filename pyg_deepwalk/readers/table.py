@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import key, some
+from pyg_deepwalk.io.arrow import take
 from pyg_deepwalk.readers.ids import Coded
 
 
@@ -23,6 +26,17 @@ class Rows:
     coded: list[Coded]
     plain: list[Any]
     place: Callable[[int], str]
+
+    def take(self, mask: np.ndarray) -> "Rows":
+        """Returns the rows of a mask, which keep their places."""
+        if mask.all():
+            return self
+        keep = np.flatnonzero(mask)
+        return Rows(
+            [Coded(column.values, column.codes[keep]) for column in self.coded],
+            [take(texts, keep) for texts in self.plain],
+            lambda row: self.place(int(keep[row])),
+        )
 
 
 class Table(ABC):

@@ -135,14 +135,7 @@ class TextTable(Table):
             drop |= self._comments(rows.coded[list(positions).index(0)])
         if all(self.names[i] for i in positions):
             drop |= _repeated_headers(rows.coded, [self.names[i] for i in positions])
-        if not drop.any():
-            return rows
-        keep = np.flatnonzero(~drop)
-        return Rows(
-            [Coded(column.values, column.codes[keep]) for column in rows.coded],
-            [take(texts, keep) for texts in rows.plain],
-            lambda row: self.place(int(keep[row])),
-        )
+        return rows.take(~drop)
 
     def _comments(self, column: Coded) -> np.ndarray | bool:
         marked = matches(column.values, r"^[#%]+(\s|$)" if self.delimiter == "\t" else r"^[#%]+\s")

@@ -1,0 +1,115 @@
+import json
+import math
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pyg_deepwalk import InputError
+from pyg_deepwalk.datasets.copurchase import write_copurchase
+from pyg_deepwalk.readers import Reading, ReadOptions, load_graph
+from pyg_deepwalk.readers.dates import parse_time
+from pyg_deepwalk.readers.logs import age_graph, log_before
+
+LOG = """InvoiceNo,StockCode,Quantity,InvoiceDate,CustomerID
+1,7,6,2024-01-01,7.0
+2,8,1,2024-01-11,
+3,7,2,2024-01-11,7.0
+C4,7,-2,2024-01-12,7.0
+5,8,1,2024-01-21,9.0
+6,9,1,2024-01-21,NULL
+"""
+HOW = {"columns": ["CustomerID", "StockCode"], "time": "InvoiceDate", "half_life": 10}
+EDGES = {("CustomerID:7", "StockCode:7"): 0.75, ("CustomerID:9", "StockCode:8"): 1}
+
+
+def test_a_raw_log_as_a_file_a_frame_and_parquet(write, edges, tmp_path):
+    frame = pd.read_csv(path := write(LOG), parse_dates=["InvoiceDate"])
+    frame.to_parquet(tmp_path / "log.parquet")
+    for source in (path, frame, tmp_path / "log.parquet"):
+        assert edges(source, **HOW) == EDGES
+    reading = load_graph(path, ReadOptions(**HOW))[1]
+    assert "2 rows without an id skipped; 1 return" in reading.summary
+    assert reading.rows.weight.tolist() == [1, 1, 1]
+    assert list(edges(path, **HOW, weight="Quantity").values()) == [2.5, 1]
+    assert set(edges(path, columns=HOW["columns"])) == set(EDGES)
+
+
+def test_an_aged_graph_and_a_later_batch_add_up_to_the_whole_log(write, edges):
+    header, *lines = LOG.splitlines(keepends=True)
+    graph, first = load_graph(write("".join([header, *lines[:4]])), ReadOptions(**HOW))
+    first = Reading(**json.loads(json.dumps(asdict(first))))
+    batch, later = load_graph(write("".join([header, *lines[4:]])), like=first)
+    assert age_graph(graph, first, later).weight.tolist() == [0.75, 0.75]
+    assert (batch.ids, batch.weight.tolist()) == (["CustomerID:9", "StockCode:8"], [1, 1])
+    assert list(edges(write(header + lines[0]), like=later).values()) == [0.25]
+
+
+def test_the_log_before_a_date_keeps_every_node(write):
+    graph, reading = load_graph(write(LOG), ReadOptions(**HOW))
+    early, then = log_before(reading, graph.ids, parse_time("2024-01-21"), 10)
+    assert (early.ids, early.weight.tolist()) == (graph.ids, [1.5, 1.5])
+    assert then.latest_time == parse_time("2024-01-11")
+
+
+def test_an_old_edge_stays_an_edge(write, edges):
+    assert min(edges(write(LOG), **HOW | {"half_life": 1e-4}).values()) > 0
+    assert list(edges(write(LOG), **HOW | {"half_life": math.inf}).values()) == [2, 1]
+
+
+def times(write, cells, like=None, **options):
+    text = "from\tto\tat\n" + "".join(f"a\tb\t{cell}\n" for cell in cells)
+    return load_graph(write(text), ReadOptions(time="at", **options), like=like)[1]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *("%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S.000Z", "%Y/%m/%d %H:%M", "%Y%m%d%H%M%S"),
+        *("%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d.%m.%y %H:%M", "%m-%d-%y, %H:%M"),
+        *("%d %b %Y %H:%M", "%B %d, %Y %I:%M %p", "%d-%b-%y %H:%M", "%a, %d %b %Y %H:%M:%S GMT"),
+        *("%Y-%m-%d %H:%M%z", "%Y-%m-%d %H:%M UTC%z", 1, 1000, 10**9, "spreadsheet"),
+    ],
+)
+def test_dates_as_people_write_them(write, pattern):
+    expected = [1706797800, 1708441200]  # 1 February 2024 at 14:30, and 20 February at 15:00.
+    dates = pd.to_datetime(expected, unit="s", utc=True)
+    if pattern == "spreadsheet":
+        cells = ["45323.604166667", "45342.625"]
+    elif isinstance(pattern, int):
+        cells = [second * pattern for second in expected]
+    else:
+        cells = (dates.tz_convert("+02:00") if "%z" in pattern else dates).strftime(pattern)
+    assert times(write, cells).rows.time.tolist() == expected
+
+
+def test_an_ambiguous_date_is_settled_by_the_option_or_the_earlier_log(write):
+    with pytest.raises(InputError, match=r"line 2.*--time_format day-first or"):
+        times(write, ["01/02/2024"])
+    february, january = 1706745600, 1704153600
+    assert times(write, ["01/02/2024"], time_format="day-first").latest_time == february
+    assert times(write, ["01/02/2024"], time_format="month-first").latest_time == january
+    assert times(write, ["01/02/2024"], like=times(write, ["13/01/2024"])).latest_time == february
+    with pytest.raises(InputError, match="--time_format days"):
+        times(write, [1, 2])
+    assert times(write, [1, 2], time_format="days").latest_time == 2 * 86_400
+
+
+@pytest.mark.parametrize(
+    "cell", ["", "soon", "10:30", "March 3", "31/02/2024", "2024-13-01", "9999-12-31"]
+)
+def test_what_is_no_date_is_refused(write, cell):
+    with pytest.raises(InputError, match="line 3: the time"):
+        times(write, ["2024-01-01", cell])
+
+
+def test_the_half_life_follows_the_log(tmp_path):
+    write_copurchase(tmp_path)
+    log = pd.read_csv(tmp_path / "orders.csv")
+    how = ReadOptions(columns=["customer", "product"], time="time")
+    assert log.customer.isna().any()
+    assert (log.quantity < 0).any()
+    assert 1 < load_graph(log, how)[1].half_life < 60
+    log["time"] = np.random.default_rng(0).permutation(log["time"].to_numpy())
+    assert load_graph(log, how)[1].half_life is None
