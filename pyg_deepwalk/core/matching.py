@@ -1,7 +1,9 @@
 """Finding a graph's rows by id."""
 
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
+from decimal import Decimal
 from functools import cached_property
 from itertools import compress, repeat
 from typing import Any
@@ -13,6 +15,11 @@ from pyg_deepwalk.core.graph import PAD
 from pyg_deepwalk.core.messages import key, quote
 
 _NUMPY_SCALARS = (np.integer, np.floating, np.bool_, np.str_)
+_WHOLE = re.compile(r"(-?\d+)\.0+")
+_SCIENTIFIC = re.compile(r"-?\d\.(\d+)e\+(\d\d)")
+_DECLARED_TYPE = re.compile(r"(?i)(?<=\w):(token|string|int|long|float|double)$|(?<=_ID)\(.*\)$")
+# With more prefixes than this, a colon is just a part of the ids.
+_MAX_KINDS = 50
 
 
 class IdIndex:
@@ -60,34 +67,53 @@ def as_text(value: object) -> str:
     if isinstance(value := to_python(value), float) and value.is_integer():
         value = int(value)
     text = unicodedata.normalize("NFC", str(value).strip().replace("\N{NO-BREAK SPACE}", " "))
-    return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else text
+    if "." not in text:
+        return text
+    # As numpy.savetxt writes numbers, unless digits were rounded away.
+    if (found := _SCIENTIFIC.fullmatch(text)) and len(found[1]) >= int(found[2]):
+        return str(int(number)) if (number := Decimal(text)) == int(number) else text
+    return found[1] if (found := _WHOLE.fullmatch(text)) else text
+
+
+def kind_name(column: str) -> str:
+    """Returns a column's name as it stands in a prefix: without a declared type or any colon."""
+    return _DECLARED_TYPE.sub("", column).strip(":").replace(":", "_")
 
 
 class NodeFinder(IdIndex):
-    """Also finds the nodes of a bipartite graph without their prefixes."""
+    """Also finds the nodes of a bipartite or typed graph without their prefixes."""
 
     @cached_property
     def prefixes(self) -> list[str]:
-        """The two prefixes of a bipartite graph's ids, or none."""
+        """The prefixes of a bipartite or typed graph's ids, or none."""
         found: set[str] = set()
         for node in self.ids:
-            if not isinstance(node, str) or ":" not in node or len(found) > 2:
+            if not isinstance(node, str) or ":" not in node or len(found) > _MAX_KINDS:
                 return []
             found.add(node[: node.index(":") + 1])
-        return sorted(found) if len(found) == 2 else []
+        return sorted(found) if 2 <= len(found) <= _MAX_KINDS else []
 
     def is_node(self, text: str) -> bool:
-        return any(self.find(prefix + text) >= 0 for prefix in ("", *self.prefixes))
+        spellings = [text, *(p + text for p in self.prefixes), *self._with_colon(text)]
+        return any(self.find(spelling) >= 0 for spelling in spellings)
+
+    def _with_colon(self, text: str) -> list[str]:
+        """The ids that a text such as p7 may stand for: here p:7."""
+        return [p + text[len(p) - 1 :] for p in self.prefixes if text.startswith(p[:-1])]
 
     def match(self, values: list[Any], column: str, name: str) -> np.ndarray:
         """Returns the rows of the ids in a column of the table ``name``, with -1 for none."""
         found = self.find_all(values)
         if (found >= 0).any() or not self.prefixes:
             return found
-        named = [prefix for prefix in self.prefixes if key(prefix) == key(column)]
+        named = [prefix for prefix in self.prefixes if key(prefix) == key(kind_name(column))]
         prefixes = named or self.prefixes
         by_kind = np.stack([self.find_all([p + as_text(v) for v in values]) for p in prefixes])
+        if by_kind.max(initial=-1) < 0:
+            options = (self._with_colon(as_text(value)) for value in values)
+            return np.array([max(map(self.find, each), default=-1) for each in options], np.int64)
         if (both := (by_kind >= 0).sum(axis=0) > 1).any():
+            prefixes = list(compress(prefixes, by_kind[:, both.argmax()] >= 0))
             raise InputError(
                 f"{name}: {quote(values[both.argmax()])} is a node of both kinds. Name "
                 f"the column of ids {prefixes[0][:-1]} or {prefixes[1][:-1]}, or add the prefixes."

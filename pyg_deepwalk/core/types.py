@@ -54,8 +54,9 @@ class ArrayLike(Protocol):
 StrPath: TypeAlias = str | os.PathLike[str]
 #: Node ids: a list, a range, an array, a tensor or any other iterable.
 NodeIds: TypeAlias = Iterable[Hashable]
-#: A file's path, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse matrix, a
-#: DataFrame, a ``Graph``, a ``LabelledGraph`` or, with ``sequences=True``, lists of ids.
+#: A file's path, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse matrix, an
+#: array, a table of pandas, Arrow or Polars, a list of edges, a ``Graph``, a ``LabelledGraph`` or,
+#: with ``sequences=True``, lists of ids.
 GraphSource: TypeAlias = StrPath | DataLike | GraphLike | HasGraph | ArrayLike | Iterable[NodeIds]
 #: A NumPy array, a tensor, or a list of rows.
 Matrix: TypeAlias = ArrayLike | Sequence[Sequence[float]]

@@ -4,8 +4,11 @@ import re
 from dataclasses import dataclass
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.matching import kind_name
 from pyg_deepwalk.core.messages import key
+from pyg_deepwalk.readers.ends import guess_ends, holds_times, which_ends
 from pyg_deepwalk.readers.headers import find_ends
+from pyg_deepwalk.readers.numbers import is_number
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import Reading
 from pyg_deepwalk.readers.table import Table
@@ -13,7 +16,6 @@ from pyg_deepwalk.readers.table import Table
 DIRECTIONS = ("directed", "undirected", "mutual", "")
 _WEIGHT_NAMES = ("weight", "weights", "edge_weight")
 _QUANTITY = re.compile(r"(order|item|line)?(quantity|qty|units)(ordered|sold|purchased)?")
-_NOT_AN_END = re.compile(r"(edge|row)?(id|index)|date|time|timestamp|year|type|relation|score")
 
 
 @dataclass(frozen=True)
@@ -43,30 +45,39 @@ def choose_columns(table: Table, options: ReadOptions, like: Reading | None) -> 
     quantity = next((i for i in others if _QUANTITY.fullmatch(key(table.names[i]))), None)
     direction = _find_direction(table)
     rest = [i for i in table.content() if i not in (*taken, direction)]
-    unnamed = [i for i in rest if not table.names[i]]
+    unnamed = [i for i in rest if not table.names[i] and any(map(is_number, table.cells(i)))]
     if weight is None and options.weight == "auto" and unnamed:
         if like is not None and len(unnamed) == 1:
             return EdgeColumns(source, target, unnamed[0], direction, [], time, quantity)
         if len(unnamed) == 1 or options.columns is None:
-            raise InputError(
-                f"{table.name}: column {unnamed[0]} (counting from 0) has no name. If it holds "
-                f"weights, give --weight {unnamed[0]}; if not, --weight none."
-            )
+            raise _weight_question(table, unnamed[0], after=max(source, target))
     return EdgeColumns(source, target, weight, direction, rest, time, quantity)
+
+
+def _weight_question(table: Table, column: int, after: int) -> InputError:
+    answers = [f"--weight {column} if it holds weights", "--weight none to leave it out"]
+    if column < after or holds_times(table.cells(column)):
+        answers.reverse()
+    return InputError(
+        f"{table.name}: column {column} (counting from 0) has no name. "
+        f"Give {', or '.join(answers)}."
+    )
 
 
 def _named_time(table: Table, options: ReadOptions, like: Reading | None) -> int | None:
     if options.time is not None:
         return table.require(options.time, "--time")
-    earlier = like and like.time_column
+    earlier = like.time_column if like else None
     if earlier is None or (isinstance(earlier, int) and any(table.names)):
         return None
     return table.find(earlier)
 
 
 def _named_weight(table: Table, options: ReadOptions, like: Reading | None) -> int | None:
-    if options.weight is None or options.weight == "count":
+    if options.weight is None:
         return None
+    if options.weight == "count":  # A column of that name has done the counting.
+        return None if like and like.weights == "count" else table.find("count")
     if options.weight != "auto":
         return table.require(options.weight, "--weight")
     earlier = [] if like is None or like.weight_column is None else [like.weight_column]
@@ -88,10 +99,14 @@ def _find_ends(
         found = [i for i in map(table.find, usable) if i is not None]
         if len(found) == 2:
             return found[0], found[1]
-    if ends := find_ends(table.names):
-        return ends
+    if len(ends := find_ends(table.names)) > 1:
+        raise which_ends(table, sorted({i for pair in ends for i in pair}), ends[0])
+    if ends:
+        return ends[0]
     free = [
-        i for i in table.content() if i not in (weight, time) and key(table.names[i]) != "weight"
+        i
+        for i in table.content()
+        if i not in (weight, time) and key(kind_name(table.names[i])) != "weight"
     ]
     if not table.sample and table.names == ["", ""]:
         return 0, 1
@@ -100,14 +115,7 @@ def _find_ends(
             f"{table.name} needs a source column and a target column, but has only "
             f"{table.listing(table.content())}. Separate them with commas, tabs or spaces."
         )
-    if len(free) > 2 and table.names[1:4] == table.cells(0)[:3]:
-        raise InputError(f"{table.name} is an adjacency matrix. Save it as one edge to a row.")
-    if len(free) > 2 and any(_NOT_AN_END.fullmatch(key(table.names[i])) for i in free[:2]):
-        raise InputError(
-            f"{table.name}: which of {table.listing(free)} are the two ends of an edge? "
-            'Name them with --columns "[a,b]".'
-        )
-    return free[0], free[1]
+    return guess_ends(table, free)
 
 
 def _find_direction(table: Table) -> int | None:

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,10 +17,11 @@ import numpy as np
 import pyarrow as pa
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.memory import available_bytes
+from pyg_deepwalk.core.memory import available_bytes, require_memory
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.output import one_line, user_path
 from pyg_deepwalk.io.sizes import TOO_LARGE
+from pyg_deepwalk.readers.workbooks import sheet_as_csv
 
 HEAD_LINES = 500
 #: No table has a line this long, and ``head`` cuts one here.
@@ -33,12 +35,12 @@ _COST = np.full(256, 2)
 _COST[list(b" \t\r\n,;|")], _COST[ord("<")] = 20, 200
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 # Read as delimited text, these would give a wrong graph or a puzzling message.
-_FOREIGN = r"\.(xlsx?|ods|jsonl?|gml|gexf|dot|net|np[yz]|pt|pkl|feather|tar|tgz|7z)"
+_FOREIGN = r"\.(xls|ods|jsonl?|gml|gexf|dot|net|mat|np[yz]|pt|pkl|feather|orc|avro|tar|tgz|7z)"
 
 
 @dataclass(frozen=True)
 class File:
-    """A user's file.
+    """A user's file. A workbook, and a folder of parts as Spark writes it, are read as one table.
 
     Attributes:
         path: Where it is.
@@ -53,9 +55,11 @@ class File:
         file = cls(user_path(path), codecs.lookup(encoding).name)
         if not file.path.exists():
             raise InputError(f"{path} does not exist. Check its name and folder.")
-        if not file.path.is_file() and file.path.suffix.lower() != ".parquet":
-            raise InputError(f"{path} is a folder or a pipe. Give the name of a plain file.")
-        if file.path.suffix.lower() in _COMPRESSED:
+        if not file.path.is_file() and not file._parts:
+            raise InputError(
+                f"{path} is a pipe, or a folder without part files. Name a plain file."
+            )
+        if file.path.is_file() and file.path.suffix.lower() in _COMPRESSED:
             file._check_expansion()
         return file
 
@@ -65,11 +69,39 @@ class File:
     @property
     def suffix(self) -> str:
         """The extension beneath any compression, in lower case."""
+        if self._parts:
+            return ".parquet" if self.path.suffix.lower() == ".parquet" else self._parts[0].suffix
         suffix = self.path.suffix.lower()
+        if suffix == ".xlsx":
+            return ".csv"
         if suffix == ".zip":
             with self._explained(), zipfile.ZipFile(self.path) as archive:
                 return Path(self._only_member(archive)).suffix.lower()
         return Path(self.path.stem).suffix.lower() if suffix in (*_CODECS, ".xz") else suffix
+
+    @cached_property
+    def _parts(self) -> list["File"]:
+        found = sorted(self.path.rglob("*")) if self.path.is_dir() else []
+        found = [p for p in found if p.is_file() and p.name[0] not in "._"]
+        named = all(path.name.startswith("part") or path.suffix == ".parquet" for path in found)
+        wanted = named or self.path.suffix.lower() == ".parquet"
+        return [File.at(path, self.encoding) for path in found if wanted]
+
+    @cached_property
+    def _as_text(self) -> pa.Buffer | None:
+        """The table of a workbook or of a folder, as one text."""
+        if not self._parts and self.path.suffix.lower() != ".xlsx":
+            return None
+        buffer = pa.BufferOutputStream()
+        if not self._parts:
+            with self.parsed_as("a workbook"):
+                buffer.write(sheet_as_csv(self.path).encode(self.encoding))
+        for part in self._parts:
+            with part.binary() as stream:
+                content = stream.read()
+            buffer.write(content if content.endswith(b"\n") or not content else content + b"\n")
+            require_memory(2 * buffer.tell(), f"The parts of {self}", TOO_LARGE)
+        return buffer.getvalue()
 
     def refuse_foreign(self) -> None:
         if re.fullmatch(_FOREIGN, self.suffix):
@@ -78,6 +110,9 @@ class File:
     @contextmanager
     def binary(self) -> Iterator[Any]:
         """Yields the uncompressed bytes as a stream."""
+        if self._as_text is not None:
+            yield pa.BufferReader(self._as_text)
+            return
         with self._opened() as (stream, _):
             yield stream
 

@@ -25,7 +25,7 @@ class FrameTable(Table):
         unnamed = list(frame.columns) == list(range(frame.shape[1]))
         self.names = ["" if unnamed else str(column).strip() for column in frame.columns]
         head = frame.head(HEAD_LINES).astype(object)
-        self.sample = [list(map(str, row)) for row in head.where(head.notna(), "").to_numpy()]
+        self.sample = [list(map(_show, row)) for row in head.where(head.notna(), "").to_numpy()]
 
     def read(self, coded: Sequence[int], plain: Sequence[int] = ()) -> Rows:
         return Rows(
@@ -33,6 +33,15 @@ class FrameTable(Table):
             [_to_arrow(self.frame.iloc[:, i]) for i in plain],
             lambda row: f"{self.name}, row {row}",
         )
+
+    def with_labels(self, always: bool) -> "FrameTable":
+        """Makes the index a first column if it repeats the columns' names, as in a matrix."""
+        index, columns = self.frame.index, self.frame.columns
+        if self.index_was_named or not any(self.names):
+            return self
+        own = not index.equals(pd.RangeIndex(len(index)))
+        same = len(index) == len(columns) and set(map(str, index)) == set(self.names)
+        return self.with_index("") if same or (always and own) else self
 
     def with_index(self, name: str) -> "FrameTable":
         return FrameTable(self.frame.rename_axis(name), self.name)
@@ -46,14 +55,21 @@ def from_mapping(mapping: Any) -> FrameTable:
     return FrameTable(frame, "The mapping")
 
 
+def as_frame(table: Any) -> pd.DataFrame:
+    """Returns a table of pandas, Arrow or Polars as a DataFrame."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    # Without this, one missing value would turn whole ids into rounded floats.
+    return pa.table(table).to_pandas(integer_object_nulls=True)
+
+
 def read_parquet(file: File) -> FrameTable:
     import pyarrow.parquet as pq
 
     with file.parsed_as("Parquet"):
         parts = pq.ParquetDataset(file.path).fragments
         require_parquet((part.metadata for part in parts), str(file))
-        # Without this, one missing value would turn whole ids into rounded floats.
-        frame = pq.read_table(file.path).to_pandas(integer_object_nulls=True)
+        frame = as_frame(pq.read_table(file.path))
     return FrameTable(frame, str(file))
 
 
@@ -66,10 +82,11 @@ def _code(column: pd.Series) -> Coded:
     if (codes < 0).any():
         codes[codes < 0] = len(values)
         values.append(None)
-    kinds = set(map(type, values))
-    if kinds == {str} or (kinds == {int} and max(map(abs, values)) < 2**63):
-        values = pa.array(values, pa.large_string() if kinds == {str} else pa.int64())
-    return Coded(values, codes.astype(np.int32))
+    return Coded.of(values, codes)
+
+
+def _show(value: Any) -> str:
+    return str(value.tolist() if isinstance(value, np.ndarray) else value)
 
 
 def _hashable(value: Any) -> Any:

@@ -2,52 +2,101 @@
 
 import re
 from collections.abc import Sequence
+from itertools import permutations
 
+from pyg_deepwalk.core.matching import kind_name
 from pyg_deepwalk.core.messages import key
 from pyg_deepwalk.readers.numbers import is_number
 
-_REST = "(node|vertex|user|page|item|product)?(id|idx|index|name)?"
-_NOUN = "(node|vertex|id|protein|gene|user|item|product|word|page|author)(id)?"
+_NODE = "(node|vertex|user|page|item|product)?(id|idx|index|name)?"
+_NOUN = "(node|vertex|id|protein|gene|drug|entity|user|item|product|word|page|author)(id)?"
 _ID = "(id|no|nr|number|code|key)?"
 _ORDER = f"(order|invoice|basket|cart|transaction|receipt|session){_ID}"
 _USER = f"(user|customer|cust|client|visitor|buyer|reviewer|shopper|member|household){_ID}"
 _ITEM = f"(item|product|movie|book|song|track|artist|article|business|game|sku|asin|stock){_ID}"
+_ROLES = [
+    ("source|src", "target|tgt|trg|dst|dest|destination"),
+    ("from|origin|orig|departure", "to|dest|destination|arrival"),
+    ("head|subject|parent|follower|citing|sender", "tail|object|child|followee|cited|receiver"),
+    ("start", "end"),
+]
+
+
+def _pairs(roles: list[tuple[str, str]], form: str) -> list[tuple[str, str]]:
+    return [(form.format(source), form.format(target)) for source, target in roles]
+
+
 # Each pair of patterns, best first, with what both names must share in the group "same".
 _PLAIN = [
-    (f"(source|src)(?P<same>{_REST})", f"(target|tgt|trg|dst|dest|destination)(?P<same>{_REST})"),
-    (f"(from|origin)(?P<same>{_REST})", f"(to|dest|destination)(?P<same>{_REST})"),
-    ("start(?P<same>node|id|nodeid)", "end(?P<same>node|id|nodeid)"),
+    *_pairs(_ROLES[:2], f"({{}})(?P<same>{_NODE})"),
+    *_pairs(_ROLES[3:], "({})(?P<same>node|id|nodeid)"),
 ]
 # These could as well be ids.
 _DOUBTFUL = [
     (f"(?P<same>{_NOUN})[1a]", f"(?P<same>{_NOUN})[2b]"),
-    (
-        f"(head|parent|follower|citing)(?P<same>{_REST})",
-        f"(tail|child|followee|cited)(?P<same>{_REST})",
-    ),
+    *_pairs(_ROLES[2:3], f"({{}})(?P<same>{_NODE})"),
     ("u(?P<same>)", "v(?P<same>)"),
     (f"{_USER}(?P<same>)", f"{_ITEM}(?P<same>)"),
+    *_pairs(_ROLES, "({})(?P<same>[a-z]+)"),
+    *_pairs(_ROLES, "(?P<same>[a-z]+?)({})"),
+    (f"{_ORDER}(?P<same>)", f"{_ITEM}(?P<same>)"),
 ]
+_PROPERTY = re.compile(
+    r"(edge|row)?(id|index)|(.* )?(date|time|timestamp|ts|at|year|month|day|hour|type|kind|relation"
+    r"|predicate|label|score|weight|rating|count|amount|value|price|quantity|qty|lat|lon|lng"
+    r"|latitude|longitude|port|pos|position|comment|note)s?( id)?|(edge|row) (id|index)"
+)
+# Words for a node's part in an edge, which say nothing of its kind.
+_PART = re.compile(
+    "|".join(word for role in _ROLES for word in role)
+    + "|left|right|first|second|other|related|similar|friend|followed|following|neighbou?r"
+    "|manager|recipient|node|vertex|row|col|column"
+)
 
 
-def find_ends(names: Sequence[str], plain_only: bool = False) -> tuple[int, int] | None:
-    """Returns the positions of the source and the target, if their names are known."""
-    keys = [key(name) for name in names]
+def find_ends(names: Sequence[str], plain_only: bool = False) -> list[tuple[int, int]]:
+    """Returns the positions of a source and a target, or of several that fit equally well."""
+    keys = [key(kind_name(name)) if not names_a_property(name) else "" for name in names]
     for patterns in _PLAIN if plain_only else _PLAIN + _DOUBTFUL:
         sources, targets = (
-            {match["same"]: i for i, name in enumerate(keys) if (match := re.fullmatch(p, name))}
+            [(match["same"], i) for i, name in enumerate(keys) if (match := re.fullmatch(p, name))]
             for p in patterns
         )
-        if shared := sources.keys() & targets.keys():
-            return sources[min(shared)], targets[min(shared)]
-    return None
+        # The ids come before other things that both ends have, such as names or countries.
+        pairs = sorted(
+            (2 * bool(same) - same.endswith(("id", "code")), i, j)
+            for same, i in sources
+            for other, j in targets
+            if same == other and i != j
+        )
+        if pairs:
+            return [(i, j) for rank, i, j in pairs if rank == pairs[0][0]]
+    return []
+
+
+def names_a_property(name: str) -> bool:
+    """Whether a column's name says that it describes an edge, and holds no nodes."""
+    return _PROPERTY.fullmatch(" ".join(_words(name))) is not None
 
 
 def are_users_and_items(a: str, b: str) -> bool:
     return any(
         re.fullmatch(f"{_USER}|{_ORDER}", key(user)) and re.fullmatch(_ITEM, key(item))
-        for user, item in ((a, b), (b, a))
+        for user, item in permutations(map(kind_name, (a, b)))
     )
+
+
+def are_different_nouns(a: str, b: str) -> bool:
+    """Whether two names, such as customer_id and vendor_id, may be those of two kinds of node."""
+    nouns = [{w for w in _words(name) if not re.fullmatch(f"{_ID}|idx|\\d+", w)} for name in (a, b)]
+    if not all(any(len(word) > 2 for word in noun) for noun in nouns) or nouns[0] & nouns[1]:
+        return False
+    return not any(map(_PART.fullmatch, nouns[0] | nouns[1])) and not find_ends([a, b], True)
+
+
+def _words(name: str) -> list[str]:
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+", kind_name(name))
+    return [word.lower() for word in words]
 
 
 def judge_row(row: list[str], below: list[list[str]], expected: Sequence[str] = ()) -> bool | None:
@@ -64,10 +113,12 @@ def judge_row(row: list[str], below: list[list[str]], expected: Sequence[str] = 
         return True
     ids = {cell for other in below if other != row for cell in other[:2]}
     # "node1,node2" above "node3,node4" is no header.
-    if (ends := find_ends(row)) and not {_shape(row[i]) for i in ends} & set(map(_shape, ids)):
+    if (ends := find_ends(row)) and not {_shape(row[i]) for i in ends[0]} & set(map(_shape, ids)):
         return True
     if row[:2] == ["0", "1"] and ids and not any(map(is_number, ids)):
         return None  # pandas numbers the columns that have no names.
+    if len(row) > 3 and not is_number(row[0]) and row[1:4] == [other[0] for other in below[:3]]:
+        return True  # A matrix names its columns as it does its rows.
     if row[0] and (ids.intersection(row[:2]) - {""} or any(map(is_number, row))):
         return False
     return None

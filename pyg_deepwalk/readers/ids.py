@@ -23,6 +23,14 @@ class Coded:
     values: Any
     codes: np.ndarray
 
+    @classmethod
+    def of(cls, values: list[Any], codes: np.ndarray) -> "Coded":
+        """Holds text or whole numbers in Arrow, and anything else as it is."""
+        kinds = set(map(type, values))
+        if kinds == {str} or (kinds == {int} and max(map(abs, values)) < 2**63):
+            values = pa.array(values, pa.large_string() if kinds == {str} else pa.int64())
+        return cls(values, codes.astype(np.int32))
+
     def value_list(self) -> list[Any]:
         return self.values if isinstance(self.values, list) else self.values.to_pylist()
 

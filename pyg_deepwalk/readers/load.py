@@ -3,7 +3,7 @@
 import logging
 import math
 import sys
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any
@@ -17,7 +17,7 @@ from pyg_deepwalk.core.merge import clean_and_count
 from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.io.arrow import release_memory
-from pyg_deepwalk.readers import edgelist, objects
+from pyg_deepwalk.readers import edgelist, hetero, objects, typed
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import number_as_met
 from pyg_deepwalk.readers.logs import weights_of, with_times
@@ -49,6 +49,8 @@ def load_edges(
     release_memory()
     weights = "count" if counted else "none" if edges.weight is None else "column"
     reading = Reading("", directed, weights, edges.prefixes, edges.columns, edges.weight_column)
+    relations = typed.following(name, edges, like)
+    reading = replace(reading, relations=relations, types=edges.types, unused=edges.unused)
     reading = _with_rows(reading, edges, options, like)
     weight = None if reading.rows is None else weights_of(reading.rows, reading)
     graph, cleaning = clean_and_count(edges.source, edges.target, weight, edges.ids, directed)
@@ -66,7 +68,7 @@ def _with_rows(
     reading: Reading, edges: RawEdges, options: ReadOptions, like: Reading | None
 ) -> Reading:
     """Adds the weighted rows and their times. Later rows without times count as the latest."""
-    reading = replace(reading, log=edges.log)
+    reading = replace(reading, log=edges.log, id_separator=edges.id_separator)
     if edges.weight is None:
         return reading
     rows = EdgeRows(edges.source, edges.target, edges.weight, edges.time)
@@ -81,7 +83,7 @@ def _with_rows(
     )
     if edges.time is None:
         return reading
-    half_life = options.half_life or (like and (like.half_life or math.inf))
+    half_life = options.half_life or ((like.half_life or math.inf) if like else None)
     reading = with_times(reading, rows, len(edges.ids), half_life)
     if half_life is None:
         edges.notes.append("the decay was chosen on the latest rows")
@@ -91,6 +93,11 @@ def _with_rows(
 def is_instance(value: Any, module: str, name: str) -> bool:
     """As ``isinstance``, without the import: an object's library is loaded already."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def is_table(value: Any) -> bool:
+    """Whether this is a DataFrame, or another table that Arrow can take, such as one of Polars."""
+    return hasattr(type(value), "columns") and hasattr(value, "__arrow_c_stream__")
 
 
 def _following(options: ReadOptions, like: Reading | None) -> ReadOptions:
@@ -110,14 +117,17 @@ def _read_edges(
 ) -> tuple[str, RawEdges]:
     if is_path(source):
         file = File.at(source, options.encoding)
-        if not (format := options.format or _SUFFIXES.get(file.suffix)):
+        format = options.format or _SUFFIXES.get(file.suffix)
+        if _SUFFIXES.get(file.suffix) == "npz" and format in ("matrix", "edgelist", "pyg"):
+            format = "npz"  # The option says what the array holds.
+        if not format:
             file.refuse_foreign()
         read = resolve_name(f"{__package__}.{FORMATS[format or 'edgelist'][1]}")
         return str(file), read(file, options, like, known)
-    if is_instance(source, "pandas", "DataFrame"):
-        from pyg_deepwalk.readers.frames import FrameTable
+    if is_table(source):
+        from pyg_deepwalk.readers.frames import FrameTable, as_frame
 
-        table = FrameTable(source)
+        table = FrameTable(as_frame(source)).with_labels(options.format == "matrix")
         return table.name, edgelist.read_edge_table(table, options, like)
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(source):
         from pyg_deepwalk.readers.matrices import read_matrix
@@ -127,9 +137,19 @@ def _read_edges(
         return "The graph", objects.read_networkx(source, "The graph", options, like)
     if is_instance(source, "torch_geometric.data", "Data"):
         return "The Data", objects.read_data(source, options)
+    if stores := hetero.stores_of(source):
+        return "The HeteroData", hetero.read_stores(stores, options)
+    if hasattr(source, "shape") and not hasattr(source, "items"):
+        from pyg_deepwalk.readers.arrays import read_array
+
+        return "The array", read_array(source, "The array", options, like)
+    if isinstance(source, Sequence | Set | Iterator) or type(source).__name__.endswith("DataView"):
+        from pyg_deepwalk.readers.arrays import read_list
+
+        return "The list", read_list(source, options, like)
     raise InputError(
         f"A {type(source).__name__} cannot be read as a graph. Give a file's path, a PyG Data, "
-        "a networkx graph, a SciPy sparse matrix or a DataFrame."
+        "a networkx graph, a matrix, a DataFrame or a list of pairs."
     )
 
 
@@ -137,6 +157,8 @@ def _check_found(name: str, edges: RawEdges, options: ReadOptions, like: Reading
     """Refuses a source that lacks what was asked of it."""
     if options.bipartite and edges.prefixes is None and like is None:
         raise InputError(f"{name} has no two columns to take as kinds of node. Drop --bipartite.")
+    if options.types and edges.types is None:
+        raise InputError(f"{name} is not a table with columns of types. Drop --types.")
     if edges.time is None and options.time is not None:
         raise InputError(f"{name} is not a table with a column of times. Drop --time.")
     if edges.time is None and (options.half_life or options.time_format):

@@ -19,11 +19,17 @@ from pyg_deepwalk.readers.reading import RawEdges, Reading, join_kinds, parse_we
 from pyg_deepwalk.readers.text.dialects import read_metadata
 
 _GRAPH_NAMES = ("network", "a", "adj", "adjacency", "graph")
+_LABELS = ("group", "groups", "label", "labels", "y", "gnd")
 _CHECK_SIZE = "Check the size that it states."
 
 
 def read_matrix(
-    matrix: Any, name: str, options: ReadOptions, like: Reading | None, written: bool = False
+    matrix: Any,
+    name: str,
+    options: ReadOptions,
+    like: Reading | None,
+    written: bool = False,
+    two_kinds: bool = False,
 ) -> RawEdges:
     """Takes a matrix's entries as edges. Ids count from 0, or as text from 1 if ``written``."""
     entries = sparse.coo_array(matrix)
@@ -35,7 +41,7 @@ def read_matrix(
             f"{name} is {height} by {width}, so its rows and columns are different nodes. "
             "Give --bipartite true."
         )
-    two_kinds = height != width or options.bipartite
+    two_kinds = height != width or (two_kinds if options.bipartite is None else options.bipartite)
     nodes = height + width if two_kinds else height
     require_memory(
         nodes * (80 if written or two_kinds else 16),  # Ids that are text take the most.
@@ -73,14 +79,39 @@ def read_matrix_market(
         claimed = scipy.io.mminfo(io.BytesIO(content))[2]
         require_memory(16 * claimed, f"{file} states {claimed:,} entries, which", _CHECK_SIZE)
         matrix = scipy.io.mmread(io.BytesIO(content.rstrip() + b"\n"))
-    edges = read_matrix(matrix, str(file), options, like, written=True)
-    edges.directed = read_metadata(content[:10_000].decode("latin-1").splitlines()).directed
+    said = read_metadata(content[:10_000].decode("latin-1").splitlines())
+    edges = read_matrix(matrix, str(file), options, like, True, said.bipartite)
+    edges.directed = said.directed
     return edges
 
 
-def read_matlab(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
+def read_matlab_labels(file: File, column: int | str | None) -> Any:
+    """Returns a DataFrame of each row number with its labels, from a vector or a 0/1 matrix."""
+    import pandas as pd
+
+    found = _find_matrices(_load_matlab(file), least=1)
+    names = [name for name in found if name == column or (not column and name.lower() in _LABELS)]
+    if len(names) != 1:
+        raise InputError(
+            f"{file}: which of {some(list(found), 8)} holds the labels? "
+            "Name it with the option column (--label.column)."
+        )
+    if min((matrix := found[names[0]]).shape) == 1:
+        labels = (matrix.toarray() if sparse.issparse(matrix) else matrix).ravel()
+        return pd.DataFrame({"id": np.arange(len(labels)), names[0]: labels})
+    rows, classes, values = sparse.find(matrix)
+    if (values != 1).any():
+        raise InputError(f"{file}: {names[0]} is not a matrix of 0 and 1. Name another variable.")
+    return pd.DataFrame({"id": rows, names[0]: classes})
+
+
+def _load_matlab(file: File) -> dict[str, Any]:
     with file.binary() as stream, file.parsed_as("a MATLAB file of version 7 or earlier"):
-        matrices = _find_matrices(scipy.io.loadmat(io.BytesIO(stream.read())))
+        return dict(scipy.io.loadmat(io.BytesIO(stream.read())))
+
+
+def read_matlab(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
+    matrices = _find_matrices(_load_matlab(file))
     if options.columns is not None:
         found = [name for name in matrices if [name] == options.columns]
     else:
@@ -95,7 +126,7 @@ def read_matlab(file: File, options: ReadOptions, like: Reading | None, *_: obje
     return read_matrix(matrices[found[0]], f"{file}, {found[0]}", options, like)
 
 
-def _find_matrices(variables: dict[str, Any]) -> dict[str, Any]:
+def _find_matrices(variables: dict[str, Any], least: int = 2) -> dict[str, Any]:
     """Also looks inside structures, such as SuiteSparse's ``Problem``."""
     matrices: dict[str, Any] = {}
     for name, value in variables.items():
@@ -103,6 +134,6 @@ def _find_matrices(variables: dict[str, Any]) -> dict[str, Any]:
             continue
         if value.dtype.names and value.size == 1:
             matrices |= _find_matrices({field: value[0, 0][field] for field in value.dtype.names})
-        elif value.dtype.kind in "biuf" and min(value.shape) > 1:
+        elif value.dtype.kind in "biuf" and min(value.shape) >= least and max(value.shape) > 1:
             matrices[name] = value
     return matrices

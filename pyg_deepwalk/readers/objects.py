@@ -1,4 +1,4 @@
-"""Graphs that a library already holds: networkx, with GraphML, and PyG."""
+"""Graphs that a library already holds: networkx and PyG."""
 
 from collections import Counter
 from typing import Any
@@ -9,17 +9,8 @@ import pyarrow as pa
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy, ids_of, with_edge_index
 from pyg_deepwalk.core.messages import quote
-from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import RawEdges, Reading, parse_weights
-
-
-def read_graphml(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
-    import networkx as nx
-
-    with file.binary() as stream, file.parsed_as("GraphML"):
-        graph = nx.read_graphml(stream)
-    return read_networkx(graph, str(file), options, like)
 
 
 def read_networkx(graph: Any, name: str, options: ReadOptions, like: Reading | None) -> RawEdges:

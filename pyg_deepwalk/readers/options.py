@@ -14,7 +14,12 @@ FORMATS = {
     "parquet": ((".parquet", ".pq"), "edgelist:read_parquet_edges"),
     "mtx": ((".mtx", ".mm"), "matrices:read_matrix_market"),
     "mat": ((".mat",), "matrices:read_matlab"),
-    "graphml": ((".graphml",), "objects:read_graphml"),
+    "matrix": ((), "edgelist:read_edge_list"),
+    "npz": ((".npz", ".npy"), "arrays:read_numpy"),
+    "graphml": ((".graphml",), "markup:read_graphml"),
+    "gml": ((".gml",), "markup:read_gml"),
+    "gexf": ((".gexf",), "markup:read_gexf"),
+    "pajek": ((".net", ".paj"), "markup:read_pajek"),
     "pyg": ((".pt", ".pth"), "saved_data:read_saved_data"),
 }
 TIME_FORMATS = ("day-first", "month-first", "year-first", "days", "seconds")
@@ -35,10 +40,16 @@ class ReadOptions:
         directed: Whether the edges are directed. By default they are only if the source says so.
         bipartite: Whether the two columns hold different kinds of node, such as users and items.
             Each id then takes its column's name as a prefix.
+        types: The columns that hold the source's type, the target's type and, if there is one,
+            the relation. Or one column with cells such as paper-author, or [] to ignore types.
         encoding: The encoding of a text file, such as cp1252 or utf-16.
         sequences: Whether the source holds sequences of ids, to train on in place of random walks:
             a file with one on each line, or in Python an iterable of lists.
         root: The folder in which datasets are kept.
+        delimiter: What separates the columns of a text file, such as ; or :: or tab. A space
+            stands for any white space. By default it is found from the first lines.
+        id_separator: What separates several ids in one cell, each of which then gets an edge.
+            "" keeps each cell whole.
         time: A log's column of dates or Unix times. Older rows then count less.
         half_life: The number of days after which a row of a log counts half, or inf if rows never
             fade. By default it is chosen on the log's own last period.
@@ -55,6 +66,9 @@ class ReadOptions:
     encoding: str = "utf-8"
     sequences: bool | None = None
     root: str = "datasets"
+    types: list[int | str] | None = None
+    delimiter: str | None = None
+    id_separator: str | None = None
     time: int | str | None = None
     half_life: float | None = None
     time_format: str | None = None
@@ -65,6 +79,14 @@ class ReadOptions:
         for name in ("header", "directed", "bipartite", "sequences"):
             check_switch(name, getattr(self, name))
         check_encoding(self.encoding)
+        if (types := self.types) is not None:
+            listed = list(types) if isinstance(types, list | tuple) else [types]
+            if len(listed) > 3 or not all(map(_is_column, listed)):
+                raise InputError(f"types must name at most three columns, not {types!r}.")
+            object.__setattr__(self, "types", listed)
+        object.__setattr__(self, "delimiter", checked_delimiter(self.delimiter))
+        if not isinstance(self.id_separator, str | None):
+            raise InputError(f"id_separator must be text, such as |, not {self.id_separator!r}.")
         if self.time is not None and not _is_column(self.time):
             raise InputError(f"time must be a column's name or position, not {self.time!r}.")
         if self.half_life not in (None, math.inf):
@@ -104,7 +126,8 @@ class LabelOptions:
     """How to read a label file. What is left unset is taken from the file itself.
 
     Args:
-        column: The column of labels, by name or by position from 0.
+        column: The column of labels, by name or by position from 0, with -1 for the last. For a
+            .mat file, the variable that holds them.
         id_column: The column of ids, by name or by position from 0.
         numeric: Whether the labels are quantities, as opposed to classes.
         separator: The text that separates several labels in one cell. "" keeps each cell whole.
@@ -112,6 +135,7 @@ class LabelOptions:
         encoding: The file's encoding. By default, that of the graph's file, or else utf-8.
         split_column: The column that says train, valid or test for each node. By default, any such
             column with a name like split, set or partition. "" reads no split.
+        delimiter: What separates the columns. By default it is found from the first lines.
     """
 
     column: int | str | None = None
@@ -121,6 +145,7 @@ class LabelOptions:
     header: bool | None = None
     encoding: str | None = None
     split_column: int | str | None = None
+    delimiter: str | None = None
 
 
 def check_switch(name: str, value: object) -> None:
@@ -135,6 +160,15 @@ def check_encoding(encoding: str) -> None:
         "".encode(codecs.lookup(encoding).name)
     except (LookupError, TypeError) as error:
         raise InputError(f"encoding {encoding!r} is unknown. Try utf-8 or cp1252.") from error
+
+
+def checked_delimiter(delimiter: object) -> str | None:
+    """Returns a delimiter, which may be given by a name that is easier to type."""
+    if delimiter is None:
+        return None
+    if not isinstance(delimiter, str) or not delimiter or set(delimiter) & set('\r\n"'):
+        raise InputError(f"delimiter must be text such as ; or :: or tab, not {delimiter!r}.")
+    return {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " "}.get(delimiter, delimiter)
 
 
 def _is_column(value: object) -> bool:

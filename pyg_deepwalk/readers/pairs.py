@@ -6,7 +6,7 @@ from typing import Any
 from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.readers import edgelist
 from pyg_deepwalk.readers.files import File
-from pyg_deepwalk.readers.options import FORMATS, ReadOptions
+from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import RawEdges, Reading
 
 
@@ -22,12 +22,11 @@ def read_pairs(
         like: How the graph was read, which names the columns and the kinds of node.
         known: The graph's ids, which help to tell a first pair from a header.
     """
-    like = replace(like, log=False, time_column=None)
+    like = replace(like, log=False, time_column=None, id_separator=None)
+    options = replace(options, directed=True)  # Or else a listed reverse would be dropped.
     if not isinstance(table, File):
         from pyg_deepwalk.readers.frames import FrameTable
 
         return edgelist.read_edge_table(FrameTable(table, name), options, like)
-    if table.suffix in FORMATS["parquet"][0]:
-        return edgelist.read_parquet_edges(table, options, like)
     table.refuse_foreign()
     return edgelist.read_edge_list(table, options, like, known)

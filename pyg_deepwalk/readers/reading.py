@@ -52,11 +52,16 @@ class Reading:
         weight_column: The column or attribute that held the weights.
         sequences: Whether the source held sequences of ids, whose steps became the edges.
         log: Whether rows that lack an id, and returns, were skipped.
+        id_separator: The text that separated several ids in one cell.
         time_column: The column that held a log's times.
         time_format: How its dates were written, if that was given or the column proved it.
         half_life: The days after which a row counts half, or ``None`` if rows do not fade.
         latest_time: The time at which the weights hold, in seconds since 1970: that of the latest
             row, here or in the earlier source that this one was read like.
+        relations: For a typed graph, each relation's source type, name and target type, and the
+            name under which its reverse was listed, or "".
+        types: The columns of a table that held the types.
+        unused: The columns or attributes that were left out.
         rows: The rows of a weighted source, by which an update recognises them later. They
             are not part of the plain data.
     """
@@ -69,10 +74,14 @@ class Reading:
     weight_column: int | str | None = None
     sequences: bool = False
     log: bool = False
+    id_separator: str | None = None
     time_column: int | str | None = None
     time_format: str | None = None
     half_life: float | None = None
     latest_time: float | None = None
+    relations: list[list[str]] | None = None
+    types: list[int | str] | None = None
+    unused: list[int | str] = field(default_factory=list)
     if TYPE_CHECKING:
         rows: EdgeRows | None = None
     else:
@@ -99,9 +108,12 @@ class RawEdges:
         unused: The columns or attributes that were left out and might have been weights.
         notes: What was skipped, for the summary.
         log: As in :class:`Reading`.
+        id_separator: As in :class:`Reading`.
         time: The time of each edge.
         time_column: As in :class:`Reading`.
         time_format: As in :class:`Reading`.
+        relations: As in :class:`Reading`.
+        types: As in :class:`Reading`.
     """
 
     source: np.ndarray
@@ -116,9 +128,12 @@ class RawEdges:
     unused: list[int | str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     log: bool = False
+    id_separator: str | None = None
     time: np.ndarray | None = None
     time_column: int | str | None = None
     time_format: str | None = None
+    relations: list[list[str]] | None = None
+    types: list[int | str] | None = None
 
 
 def parse_weights(

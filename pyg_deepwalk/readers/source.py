@@ -18,6 +18,7 @@ from pyg_deepwalk.datasets.labelled import LabelledGraph
 from pyg_deepwalk.datasets.load import NAMES, load_dataset, load_features
 from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.hetero import stores_of, typed_node_data
 from pyg_deepwalk.readers.load import is_instance, load_edges
 from pyg_deepwalk.readers.nodes.labels import read_labels
 from pyg_deepwalk.readers.objects import check_one_graph
@@ -41,6 +42,7 @@ class Source(LabelledGraph):
         features: Returns the features of a dataset or of a ``Data``.
         encoding: The encoding of the user's text files.
         target: The labels that its vectors will be scored on, which features must not give away.
+        labels_by_type: The labels of each node type of a ``HeteroData`` that has some.
     """
 
     reading: Reading = field(default_factory=Reading)
@@ -48,6 +50,7 @@ class Source(LabelledGraph):
     features: Callable[[], Any] | None = field(default=None, repr=False)
     encoding: str = _DEFAULTS.encoding
     target: Labels | None = field(default=None, repr=False)
+    labels_by_type: dict[str, Labels] = field(default_factory=dict, repr=False)
 
     def with_graph(self, graph: Graph) -> Source:
         """Returns the source with only some of its edges, such as those of a training split."""
@@ -68,6 +71,8 @@ def load_source(
     data = _load(source, options, None, ())
     if options.encoding != _DEFAULTS.encoding:
         data = replace(data, encoding=options.encoding)
+    if isinstance(labels, str) and labels in data.labels_by_type:
+        labels = data.labels_by_type[labels]
     if labels is not None and not isinstance(labels, Labels):
         how = asdict(label or LabelOptions())
         how["encoding"] = how["encoding"] or data.encoding
@@ -114,7 +119,8 @@ def read_graph(source: GraphSource, **options: Any) -> Data:
 
     Args:
         source: A file's path, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse
-            matrix, a DataFrame or a ``Graph``. It is never changed.
+            matrix, a table of pandas, Arrow or Polars, a list of edges, an array, an
+            ``edge_index`` or a ``Graph``. It is never changed.
         **options: Those of ``ReadOptions``.
 
     Returns:
@@ -166,6 +172,7 @@ def _load(
         if like is None and not len(known_ids) and not options.describe_edges:
             return source
         graph, reading = load_edges(source.graph.to_data(), options, like, known_ids)
+        reading = replace(reading, relations=reading.relations or source.reading.relations)
         return replace(source, graph=graph, reading=reading)
     graph, reading = load_edges(source, options, like, known_ids)
     if is_path(source) and _is_saved_data(source, options):
@@ -177,6 +184,8 @@ def _load(
 
 def node_data(source: Any, num_nodes: int) -> dict[str, Any]:
     """Returns the ``labels`` and the ``features`` of a PyG ``Data``, as fields of a source."""
+    if stores := stores_of(source):
+        return typed_node_data(stores)
     x, y = (getattr(source, name, None) if hasattr(source, "edge_index") else None for name in "xy")
     by_node = y is not None and as_numpy(y).shape[:1] == (num_nodes,)
     features = None if x is None else partial(getattr, source, "x")
@@ -187,8 +196,9 @@ def node_data(source: Any, num_nodes: int) -> dict[str, Any]:
 
 
 def _is_saved_data(path: Any, options: ReadOptions) -> bool:
-    by_name = options.format is None and user_path(path).suffix.lower() in FORMATS["pyg"][0]
-    return by_name or options.format == "pyg"
+    suffix = user_path(path).suffix.lower()
+    by_name = options.format is None and suffix in FORMATS["pyg"][0]
+    return by_name or (options.format == "pyg" and suffix not in FORMATS["npz"][0])
 
 
 def _holds_sequences(source: Any, options: ReadOptions, like: Reading | None) -> bool:

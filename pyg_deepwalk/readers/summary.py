@@ -12,6 +12,9 @@ def summarise(graph: Graph, reading: Reading, cleaning: Cleaning, raw: RawEdges)
     nodes = count(graph.num_nodes, "node")
     if reading.prefixes:
         nodes += f" of two kinds ({some(reading.prefixes)})"
+    elif reading.relations:
+        types = sorted({name for relation in reading.relations for name in relation[:3:2]})
+        nodes += f" of {count(len(types), 'type')} ({some(types, 8)})"
     size = graph.num_edges if reading.directed else graph.num_edges // 2
     edges = count(size, "directed edge" if reading.directed else "undirected edge")
     if reading.columns and unused:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.matching import kind_name
 from pyg_deepwalk.core.messages import key, some
 from pyg_deepwalk.io.arrow import take
 from pyg_deepwalk.readers.ids import Coded
@@ -27,11 +28,10 @@ class Rows:
     plain: list[Any]
     place: Callable[[int], str]
 
-    def take(self, mask: np.ndarray) -> "Rows":
-        """Returns the rows of a mask, which keep their places."""
-        if mask.all():
-            return self
-        keep = np.flatnonzero(mask)
+    def take(self, keep: np.ndarray) -> "Rows":
+        """Returns the rows of a mask, or those at some positions. They keep their places."""
+        if keep.dtype == bool:
+            return self if keep.all() else self.take(np.flatnonzero(keep))
         return Rows(
             [Coded(column.values, column.codes[keep]) for column in self.coded],
             [take(texts, keep) for texts in self.plain],
@@ -59,11 +59,16 @@ class Table(ABC):
         """Reads columns by position. The first of ``coded`` holds ids."""
 
     def find(self, column: int | str) -> int | None:
-        """Returns the position of a column, by its name in any spelling or by its position."""
+        """Returns the position of a column, by its name in any spelling or by its position.
+
+        A negative position counts from the end.
+        """
         found = [i for i, name in enumerate(self.names) if name == str(column)]
         if isinstance(column, int):
-            return column if 0 <= column < len(self.names) else next(iter(found), None)
+            width = len(self.names)
+            return column % width if -width <= column < width else next(iter(found), None)
         found = found or [i for i, n in enumerate(self.names) if n and key(n) == key(column)]
+        found = found or [i for i, n in enumerate(self.names) if n and kind_name(n) == column]
         if len(found) > 1:
             raise InputError(
                 f"{self.name} has {len(found)} columns named {column!r}. "

@@ -68,7 +68,9 @@ def test_saved_again(write, edges, text):
         ("from,to\n1,2.0\n2,3.0\n", "whole numbers"),
         ("0,1\na,b\nb,c\n", "--header"),
         ("date,buyer,thing\n2024,a,b\n", "--columns"),
-        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "adjacency matrix"),
+        (",a,b,c\na,0,1,0\nb,1,0,n/a\nc,0,1,0\n", "line 3: the entry 'n/a'"),
+        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\nTotal,1,2,1\n", "different ids"),
+        ("a,b,c\n0,1,0\n1,0,1\n0,1,0\n", "adjacency matrix"),
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 3\n", "--format mtx"),
         (CLEAN.encode("utf-16"), "--encoding"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
@@ -118,9 +120,9 @@ def test_compressed(write, edges, suffix, compress):
         edges(write(whole[:-40], f"cut.csv.{suffix}"))
 
 
-def test_a_spreadsheet_is_refused_by_name(write, edges):
+def test_a_format_that_is_not_read_is_refused_by_name(write, edges):
     with pytest.raises(InputError, match="as CSV"):
-        edges(write(zipped(CLEAN), "edges.xlsx"))
+        edges(write(zipped(CLEAN), "edges.ods"))
 
 
 @pytest.mark.parametrize(

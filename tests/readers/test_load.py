@@ -25,7 +25,13 @@ def test_cases(case):
         assert "\n" not in message
         assert all(word in message for word in case["error"])
         return
-    data = read_graph(path, **options)
+    try:
+        data = read_graph(path, **options)
+    except InputError as error:
+        message = str(error).replace(str(path), "").lower()
+        if all(word in message for word in case.get("or_error", ["\n"])):
+            return
+        raise
     expected = [tuple(edge) for edge in case["edges"]]
     if not options.get("directed"):
         expected += [(b, a, *weight) for a, b, *weight in expected]
@@ -104,7 +110,7 @@ def test_known_ids_keep_their_type_and_settle_the_header(write, edges):
     assert edges(write("a,new\n"), like=reading, known_ids=["a"]) == {("a", "new"): None}
 
 
-@pytest.mark.parametrize("source", [[(1, 2)], None, "no/such/file.csv", INPUTS])
+@pytest.mark.parametrize("source", [[1, 2], {1: 2}, None, "no/such/file.csv", INPUTS])
 def test_what_is_no_graph_is_refused(source):
     with pytest.raises(InputError):
         load_graph(source)

@@ -10,13 +10,20 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import PART_NAMES
-from pyg_deepwalk.core.matching import NodeFinder
+from pyg_deepwalk.core.matching import NodeFinder, kind_name
 from pyg_deepwalk.core.messages import count, key, quote, some
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.readers.files import File
-from pyg_deepwalk.readers.load import is_instance
+from pyg_deepwalk.readers.load import is_instance, is_table
+from pyg_deepwalk.readers.nodes.lines import count_line, frame_table, read_ragged
 from pyg_deepwalk.readers.numbers import is_number
-from pyg_deepwalk.readers.options import FORMATS, check_encoding, check_switch
+from pyg_deepwalk.readers.options import (
+    FORMATS,
+    LabelOptions,
+    check_encoding,
+    check_switch,
+    checked_delimiter,
+)
 from pyg_deepwalk.readers.table import Rows, Table
 from pyg_deepwalk.readers.text.delimited import TextTable
 from pyg_deepwalk.readers.text.layout import find_layout
@@ -49,6 +56,7 @@ class KeyedTable:
         header: Whether a text file's first row names its columns.
         encoding: A text file's encoding.
         expected: Columns that the user named, by which a header is known.
+        labels: How labels are read, if the table holds them. A line may then have several.
     """
 
     def __init__(
@@ -59,7 +67,9 @@ class KeyedTable:
         header: bool | None,
         encoding: str,
         expected: Sequence[int | str | None] = (),
+        labels: LabelOptions | None = None,
     ) -> None:
+        self._labels = labels
         check_switch("header", header)
         check_encoding(encoding)
         self.index = NodeFinder(ids)
@@ -132,6 +142,11 @@ class KeyedTable:
     def _open(self, source: Any, header: bool | None, encoding: str, id_column: Any) -> Table:
         if is_path(source):
             file = File.at(source, encoding)
+            if file.suffix == ".mat" and self._labels:
+                from pyg_deepwalk.readers.matrices import read_matlab_labels
+
+                frame = read_matlab_labels(file, self._labels.column)
+                return frame_table(frame, str(file))
             file.refuse_foreign()
             if file.suffix not in FORMATS["parquet"][0]:
                 return self._open_text(file, header)
@@ -141,6 +156,8 @@ class KeyedTable:
             return frames.read_parquet(file)
         if is_instance(source, "pandas", "DataFrame"):
             return self._with_index(frames.FrameTable(source), id_column)
+        if is_table(source):
+            return frames.FrameTable(frames.as_frame(source))
         if isinstance(source, Mapping) or is_instance(source, "pandas", "Series"):
             return frames.from_mapping(source)
         raise InputError(
@@ -149,15 +166,23 @@ class KeyedTable:
         )
 
     def _open_text(self, file: File, header: bool | None) -> Table:
-        layout = find_layout(file, header, self._judge, _RAGGED)
+        delimiter = checked_delimiter(self._labels and self._labels.delimiter)
+        counts = None if header is False else count_line(file.head())
+        how = self._judge, None if self._labels else _RAGGED, delimiter, counts
+        layout = find_layout(file, header if counts is None else False, *how)
         # A first row that names no node loses nothing by being taken as the header.
         if layout.unsure and not set(layout.sample[0]) & {c for r in layout.sample[1:] for c in r}:
-            layout = find_layout(file, True, self._judge, _RAGGED)
+            layout = find_layout(file, True, *how)
+        if self._labels is not None:
+            listed = self._labels.separator == (layout.delimiter or " ") and not any(layout.names)
+            if listed or any(len(row) != len(layout.names) for row in layout.sample):
+                return read_ragged(file, layout, self._labels)
         return TextTable(file, layout, _RAGGED)
 
     def _with_index(self, table: Any, id_column: Any) -> Table:
         """Takes a frame's unnamed index as its ids, where no column is."""
-        named = id_column is not None or any(key(name) in _ID_NAMES for name in table.names)
+        id_names = {*_ID_NAMES, *map(key, self.index.prefixes)}
+        named = id_column is not None or any(key(name) in id_names for name in table.names)
         if named or table.index_was_named:
             return table
         if len(table.names) == 1 or table.frame.index.dtype.kind not in "iu":
@@ -172,7 +197,7 @@ class KeyedTable:
         return table
 
     def _judge(self, row: list[str], below: list[list[str]]) -> bool | None:
-        names = {key(cell) for cell in row}
+        names = {key(text) for cell in row for text in (cell, kind_name(cell))}
         if len(row) > 1 and self._expected & names and not is_number(row[0]):
             return True
         if is_number(row[0]) or (self.index.is_node(row[0]) and key(row[0]) not in _ID_NAMES):
@@ -183,7 +208,7 @@ class KeyedTable:
 
     def _find_ids(self) -> int:
         table = self.table
-        for name in (*_ID_NAMES, *self.index.prefixes):
+        for name in (*_ID_NAMES, *(prefix[:-1] for prefix in self.index.prefixes)):
             if (position := table.find(name)) is not None:
                 return position
         columns = table.content() if any(table.names) else []

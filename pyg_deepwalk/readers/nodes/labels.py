@@ -59,7 +59,13 @@ def read_labels(source: NodeTable, ids: Sequence[Hashable], **options: Any) -> L
     check_switch("numeric", numeric := how.numeric)
     encoding = how.encoding or "utf-8"
     keyed = KeyedTable(
-        source, ids, how.id_column, how.header, encoding, [how.column, how.split_column or None]
+        source,
+        ids,
+        how.id_column,
+        how.header,
+        encoding,
+        [how.column, how.split_column or None],
+        how,
     )
     splits = keyed.split_columns() if how.split_column in (None, "") else []
     if how.split_column is not None and how.split_column != "":
@@ -145,10 +151,12 @@ def _labels_in(cell: Any, separator: str | None) -> list[str]:
 
 def _refuse_joined_labels(labels: set[str], name: str) -> None:
     """Refuses a cell such as "a|b" as ambiguous if one of its parts occurs in another cell."""
-    for mark in "|;,":
+    for mark in "|;, ":
         seen: set[str] = set()
         for label in sorted(labels, key=lambda text: (mark in text, text)):
             parts = {part.strip() for part in label.split(mark)}
+            if mark == " " and not all(map(str.isdecimal, parts)):
+                continue
             if len(parts) > 1 and parts & seen and not (mark == "," and is_number(label)):
                 raise InputError(
                     f"{name}: {quote(label)} may be several labels. "

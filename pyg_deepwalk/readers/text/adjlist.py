@@ -1,22 +1,49 @@
 """Adjacency lists: a node and then its neighbours on each line."""
 
+import re
+
 import numpy as np
 import pyarrow.compute as pc
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.io.arrow import take, to_numpy
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import Coded, Coder, number_ids
-from pyg_deepwalk.readers.reading import RawEdges
+from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.reading import RawEdges, Reading, join_kinds
+from pyg_deepwalk.readers.text.counts import refuse_solver_format
 from pyg_deepwalk.readers.text.dialects import read_metadata
 from pyg_deepwalk.readers.text.layout import count_comments
 from pyg_deepwalk.readers.text.stream import find_filler, read_lines, split
 
+_NEIGHBOURS = "--format adjlist if each line is a node and its neighbours"
+_ITEMS = "--format adjlist --bipartite true if each line is a user and their items"
+_SEQUENCES = "--sequences if each line is a basket or a walk"
 
-def read_adjacency_list(file: File, *unused: object) -> RawEdges:
+
+def advise_on_lists(head: list[str]) -> str:
+    """Returns the remedies for lines of unequal length, the likeliest first."""
+    lines = [re.findall(r"[^\s,;]+", line) for line in head[count_comments(head) :]]
+    lines = [line for line in lines if line]
+    firsts = [line[0] for line in lines]
+    remedies = [_NEIGHBOURS, _ITEMS, _SEQUENCES]
+    if len(set(firsts)) < len(firsts):
+        remedies = [_SEQUENCES, _NEIGHBOURS]
+    elif any(line[0] in line[1:] for line in lines):
+        remedies = [_ITEMS, _NEIGHBOURS, _SEQUENCES]
+    return f"Fix the line, or give {', or '.join(remedies)}."
+
+
+def read_adjacency_list(
+    file: File, options: ReadOptions, like: Reading | None, *_: object
+) -> RawEdges:
     head = file.head()
+    refuse_solver_format(file, head)
     skip = count_comments(head)
-    delimiter = {".csv": ",", ".tsv": "\t"}.get(file.suffix)
+    delimiter = options.delimiter or {".csv": ",", ".tsv": "\t"}.get(file.suffix)
+    if delimiter == " ":
+        delimiter = None
     coder, widths, tokens = Coder(), [np.empty(0, np.int32)], []
     for lines in read_lines(file, skip, long_lines=True):
         cells = split(take(lines, np.flatnonzero(~find_filler(lines))), delimiter)
@@ -29,6 +56,20 @@ def read_adjacency_list(file: File, *unused: object) -> RawEdges:
     if not filled[owner][filled].all():
         raise InputError(f"{file}: a line has neighbours but no node. Start it with the node's id.")
     is_edge = filled & (owner != np.arange(len(owner)))
-    parts = (owner[is_edge], is_edge, filled)
-    ids, (source, target, _) = number_ids(*(Coded(column.values, column.codes[p]) for p in parts))
-    return RawEdges(source, target, ids, directed=read_metadata(head[:skip]).directed)
+    directed = read_metadata(head[:skip]).directed
+    heads, codes = filled & ~is_edge, column.codes
+    sources, targets = (Coded(column.values, codes[part]) for part in (owner[is_edge], is_edge))
+    if options.bipartite:
+        first, (source, _listed) = number_ids(sources, Coded(column.values, codes[heads]))
+        second, (target,) = number_ids(targets)
+        prefixes = (like and like.prefixes) or ["source:", "target:"]
+        ids = join_kinds(first, second, prefixes)
+        return RawEdges(source, target + len(first), ids, directed=directed, prefixes=prefixes)
+    ids, (source, target, listed) = number_ids(sources, targets, Coded(column.values, codes[heads]))
+    loops = np.flatnonzero(source == target)
+    if options.bipartite is None and len(loops) and len(np.unique(listed)) < len(ids):
+        raise InputError(
+            f"{file}: {quote(ids[source[loops[0]]])} is in its own list. Give --bipartite true if "
+            "each line is a user and their items, or --bipartite false if all are one kind of node."
+        )
+    return RawEdges(source, target, ids, directed=directed)

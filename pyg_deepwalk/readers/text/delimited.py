@@ -16,7 +16,7 @@ from pyg_deepwalk.io.arrow import matches, release_memory, take, to_numpy
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import Coded, Coder
 from pyg_deepwalk.readers.table import Rows, Table
-from pyg_deepwalk.readers.text.delimiters import COMMENT
+from pyg_deepwalk.readers.text.delimiters import COMMENT, is_simple
 from pyg_deepwalk.readers.text.layout import Layout, ragged_row
 from pyg_deepwalk.readers.text.stream import find_filler, read_batches, read_lines, split
 
@@ -49,7 +49,7 @@ class TextTable(Table):
     def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]:
         """Yields the raw text of some columns, block by block. Empty rows may still be there."""
         self._skipped = []
-        by_line = self.delimiter is None or self.layout.attributes
+        by_line = not is_simple(self.delimiter) or self.layout.attributes
         return self._split_lines(columns) if by_line else self._parse(columns)
 
     def _slabs(self, columns: list[int], coders: list[Coder]) -> Iterator[list[list[pa.Array]]]:

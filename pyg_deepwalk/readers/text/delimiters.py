@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
+from pyg_deepwalk.readers.numbers import is_number
+
 COMMENT = r"^\s*[#%]+(\s|$)"
 TITLE_ROWS = 30
 _DECIMAL_COMMA = re.compile(r"\s*[^\s,;]+ +[^\s,;]+ +\d+(,\d+)?\s*$")
@@ -20,11 +22,23 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+def is_simple(delimiter: str | None) -> bool:
+    """Whether a CSV parser takes the delimiter. Other lines are split without regard to quotes."""
+    return delimiter is not None and len(delimiter.encode()) == 1
+
+
+def blanks_of(body: list[str]) -> str | None:
+    """Returns one space if lines start with quoted ids, or else ``None`` for runs of blanks."""
+    return " " if any(line.startswith('"') for line in body) else None
+
+
 def split_rows(lines: list[str], delimiter: str | None, quoted: bool = True) -> list[Row]:
     """Returns the rows that are neither empty nor surely comments."""
     lines = ["" if re.match(COMMENT, line) else line for line in lines]
     if delimiter is None:
         rows = [Row(i, i + 1, re.findall(r"\S+", x, re.ASCII)) for i, x in enumerate(lines)]
+    elif not is_simple(delimiter):
+        rows = [Row(i, i + 1, line.split(delimiter)) for i, line in enumerate(lines)]
     else:
         mark = '"' if quoted else None
         reader = csv.reader(lines, delimiter=delimiter, quotechar=mark, skipinitialspace=True)
@@ -44,9 +58,10 @@ def find_delimiter(lines: list[str], body: list[str], judge: Judge) -> str | Non
     """Takes the delimiter that gives most rows one width, with a known header if there is one."""
     if body and all(map(_DECIMAL_COMMA.match, body)):
         return None
-    blanks = " " if any(line.startswith('"') for line in body) else None
+    blanks, words = blanks_of(body), [line.split() for line in body]
+    even = len({len(row) for row in words}) == 1 and len(words[0]) > 1
     scores: dict[str | None, tuple[bool, bool, float]] = {}
-    for delimiter in ("\t", ";", ",", "|", blanks):
+    for delimiter in ("\t", ";", ",", "|", "::", blanks):
         rows = [row.cells for row in split_rows(lines, delimiter, quoted=delimiter != "\t")]
         width = usual_width(rows)
         share = sum(len(row) == width for row in rows) / len(rows) if width > 1 and rows else 0
@@ -54,11 +69,13 @@ def find_delimiter(lines: list[str], body: list[str], judge: Judge) -> str | Non
         # Blanks also stand inside ids and titles, so they count only where nothing else fits.
         if delimiter == blanks:  # Not a title, such as "Flights from Paris to Rome".
             named = share > 0.5 and any(len(r) == width and judge(r, []) for r in rows[:TITLE_ROWS])
-        if delimiter == "|" and width > 4 and not named:
-            share = 0  # More likely part of the ids, as in UniProt's sp|P04637|P53_HUMAN.
+        if even and not named and (delimiter == "::" or (delimiter == "|" and width > 4)):
+            share = 0  # More likely part of the ids, as in sp|P04637|P53_HUMAN or Gene::7157.
         fits = delimiter != blanks and share > 0.5
-        if delimiter == "\t" and share < 1 and all(len(x.split()) == width for x in body):
-            fits = False  # Tabs and spaces are mixed.
+        if delimiter == "\t" and even and (share < 1, width) != (False, len(words[0])):
+            numbers = all(is_number(word) for row in words for word in row)
+            if numbers or width == len(words[0]):
+                fits, share = False, 0  # Tabs and spaces are mixed.
         scores[delimiter] = (named, fits, share)
     best = max(scores, key=scores.__getitem__)
     return best if any(scores[best]) else blanks if len("".join(body).split()) > len(body) else ","

@@ -12,6 +12,7 @@ from pyg_deepwalk.io.arrow import matches
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\s+(\w+)")
 _DIRECTED = re.compile(r"[#%]+\s*(kind:\s*)?directed\b(\s*$|[\w ]*(graph|network))", re.IGNORECASE)
+_BIPARTITE = re.compile(r"%+\s*kind:.*\bbipartite\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def read_metadata(preamble: list[str]) -> Metadata:
         return Metadata(
             konect[1] == "asym", konect[1] == "bip", ("source", "target", third, "time")
         )
-    return Metadata(directed=any(map(_DIRECTED.match, preamble)))
+    return Metadata(any(map(_DIRECTED.match, preamble)), any(map(_BIPARTITE.match, preamble)))
 
 
 def networkx_attribute(cells: Any, name: str | None, place: Callable[[int], str]) -> Any:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import count
@@ -13,6 +14,7 @@ from pyg_deepwalk.readers.text.delimiters import (
     TITLE_ROWS,
     Judge,
     Row,
+    blanks_of,
     find_delimiter,
     quotes_pair_up,
     split_rows,
@@ -28,7 +30,7 @@ class Layout:
     """How a text table is laid out.
 
     Attributes:
-        delimiter: One character, or ``None`` for runs of blanks.
+        delimiter: The text between two cells, or ``None`` for runs of blanks.
         names: Each column's name, or "" where it has none.
         skip: The number of lines above the first row of data.
         sample: The first rows of data.
@@ -52,35 +54,49 @@ class Layout:
     unsure: bool = False
 
 
-def find_layout(file: File, header: bool | None, judge: Judge, ragged: str) -> Layout:
+def find_layout(
+    file: File,
+    header: bool | None,
+    judge: Judge,
+    ragged: str | None,
+    delimiter: str | None = None,
+    counts: int | None = None,
+) -> Layout:
     """Finds the delimiter, the header and the first row of data.
 
     Args:
         file: The text file.
         header: The user's word on whether there is a header.
         judge: Knows the headers and the data of this kind of table.
-        ragged: The remedy for rows of unequal length.
+        ragged: The remedy for rows of unequal length, or ``None`` to allow them.
+        delimiter: The user's word on the delimiter. A space stands for any blanks.
+        counts: A line that states the table's size, and is no part of it.
     """
-    lines = file.head()
+    lines = ["\n" if i == counts else line for i, line in enumerate(file.head())]
     if lines and len(lines[-1]) == LONG_LINE:
-        raise InputError(f"{file}, line {len(lines)}: the line is very long for a table. {ragged}")
+        remedy = ragged or "Fix it."
+        raise InputError(f"{file}, line {len(lines)}: the line is very long for a table. {remedy}")
     body = [line for line in lines if line.strip() and not line.startswith(MARKS)]
     if body and all(map(_ATTRIBUTES.search, body)):
         return _networkx_layout(lines, body[0])
-    delimiter = find_delimiter(lines, body, judge)
+    if delimiter in (None, " "):
+        delimiter = blanks_of(body) if delimiter else find_delimiter(lines, body, judge)
     quoted = delimiter != "\t" or quotes_pair_up(lines)
     rows = split_rows(lines, delimiter, quoted)
     top, has_header = _find_top(rows, header, judge)
+    if header and has_header and _header_is_above(lines, rows, top, delimiter):
+        has_header = False
     data = rows[top + bool(has_header) :]
     skip = rows[top].end if has_header else data[0].start if data else len(lines)
     sample = [row.cells for row in data]
     names = _fit(rows[top].cells, sample) if has_header else [""] * usual_width(sample)
     if not has_header and header is not False and skip:
-        names = _commented_names(lines[skip - 1], delimiter, sample, judge) or names
+        known = (lambda *_: True) if header else partial(_names_columns, judge)
+        names = _commented_names(lines[skip - 1], delimiter, sample, known) or names
     for row in data:
-        if len(row.cells) != len(names):
+        if ragged and len(row.cells) != len(names):
             raise ragged_row(f"{file}, line {row.start + 1}", len(row.cells), len(names), ragged)
-    padded = any(re.search(f'[{delimiter}] +"', line) for line in body) and delimiter is not None
+    padded = any(re.search(f'{re.escape(delimiter or "")} +"', x) for x in body) and bool(delimiter)
     titles = sum(not row.cells[0].startswith((*MARKS, "sep=")) for row in rows[:top])
     layout = Layout(delimiter, names, skip, sample, lines[:skip], quoted, padded, titles=titles)
     return replace(layout, unsure=has_header is None)
@@ -128,6 +144,16 @@ def _find_top(rows: list[Row], header: bool | None, judge: Judge) -> tuple[int, 
     return top, False if judge(cells[top], cells[top + 1 :]) is False else None
 
 
+def _header_is_above(lines: list[str], rows: list[Row], top: int, delimiter: str | None) -> bool:
+    """Whether a row of numbers has its header behind a comment mark, or counts in place of one."""
+    start, _, cells = rows[top]
+    if not start or not all(map(is_number, cells)):
+        return False
+    if not lines[start - 1].startswith(MARKS):
+        return top == 1 and all(map(is_number, rows[0].cells))
+    return _commented_names(lines[start - 1], delimiter, [cells], lambda *_: True) is not None
+
+
 def _recur(above: list[list[str]], below: list[list[str]]) -> bool:
     """Whether rows are data: they start with a number, or with an id that comes again."""
     seen = Counter(cell for row in above + below for cell in set(row[:2]))
@@ -160,6 +186,10 @@ def _fit(names: list[str], sample: list[list[str]]) -> list[str]:
     if not sample or any(names[width:]) or any(any(row[len(names) :]) for row in sample):
         return names
     return (names + [""] * width)[:width]
+
+
+def _names_columns(judge: Judge, row: list[str], below: list[list[str]]) -> bool:
+    return bool(judge(row, below)) or (len(row) > 2 and row[-1].lower() == "weight")
 
 
 def _commented_names(

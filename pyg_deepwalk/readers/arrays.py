@@ -1,0 +1,134 @@
+"""Lists, NumPy arrays and tensors, whose shape says what they hold."""
+
+import io
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+from zipfile import ZipFile, is_zipfile
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph, as_numpy, is_adjacency
+from pyg_deepwalk.core.messages import some
+from pyg_deepwalk.io.sizes import require_unpacking
+from pyg_deepwalk.readers.edgelist import read_edge_table
+from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.frames import FrameTable
+from pyg_deepwalk.readers.matrices import read_matrix
+from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.reading import RawEdges, Reading
+
+_REMEDIES = {
+    "matrix": 'format="matrix" for an adjacency matrix',
+    "edge_index": 'format="pyg" for an edge_index',
+    "rows": 'format="edgelist" for one edge to a row',
+}
+
+
+def read_array(array: Any, name: str, options: ReadOptions, like: Reading | None) -> RawEdges:
+    """Reads rows of edges, an ``edge_index`` or an adjacency matrix."""
+    if is_adjacency(array):
+        return _read_edge_index(array, options)
+    values = as_numpy(array)
+    if values.dtype.names:
+        return read_edge_table(FrameTable(pd.DataFrame(values), name), options, like)
+    if values.ndim != 2:
+        raise InputError(f"{name} has the shape {list(values.shape)}. Give pairs or a matrix.")
+    given = {"matrix": "matrix", "edgelist": "rows", "pyg": "edge_index"}.get(options.format or "")
+    kinds = [given] if given else _kinds(values, hasattr(array, "detach"), options)
+    if len(kinds) > 1:
+        raise InputError(
+            f"{name} has the shape {list(values.shape)}, which is ambiguous. "
+            f"Give {', or '.join(_REMEDIES[kind] for kind in kinds)}."
+        )
+    if kinds == ["matrix"]:
+        return read_matrix(values, name, options, like)
+    if kinds == ["edge_index"]:
+        return _read_edge_index(array, options)
+    frame = pd.DataFrame(values)
+    for i in options.columns or frame.columns[:2]:  # Weights turn the ids beside them into floats.
+        if i in frame and values.dtype.kind == "f" and (frame[i] % 1 == 0).all():
+            frame[i] = frame[i].astype(np.int64)
+    return _read_rows(frame, name, options, like)
+
+
+def read_numpy(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
+    """Reads the file of SciPy's ``save_npz``, or one array that NumPy saved."""
+    with file.binary() as stream, file.parsed_as("a SciPy sparse matrix or one NumPy array"):
+        if is_zipfile(content := io.BytesIO(stream.read())):
+            require_unpacking(ZipFile(content), str(file))
+        content.seek(0)
+        saved = np.load(content)
+        if "format" in getattr(saved, "files", ()):
+            content.seek(0)
+            matrix = sparse.load_npz(content)
+            getattr(matrix, "check_format", tuple)()  # Conversions trust the indices.
+            return read_matrix(matrix, str(file), options, like)
+        if len(arrays := list(saved.values()) if hasattr(saved, "files") else [saved]) != 1:
+            raise InputError(f"{file} holds {some(saved.files)}. Save the graph alone.")
+    return read_array(arrays[0], str(file), options, like)
+
+
+def read_list(source: Any, options: ReadOptions, like: Reading | None) -> RawEdges:
+    """Reads tuples as edges. Lists of numbers may also be an ``edge_index`` or a matrix."""
+    name = "The list"
+    rows = [row.tolist() if hasattr(row, "tolist") else row for row in source]
+    widths = {len(row) if isinstance(row, list | tuple) else 0 for row in rows}
+    if len(widths) > 1 or min(widths, default=2) < 2:
+        raise InputError(
+            f"{name} holds neither pairs nor triples. Give sequences=True if each item is a list "
+            "of ids, or else give (source, target) or (source, target, weight) for each edge."
+        )
+    if rows and (widths != {2} or options.format) and isinstance(rows[0], list):
+        numbers = all(isinstance(cell, Real) for row in rows for cell in row)
+        if numbers and (len(rows) <= len(rows[0]) or options.format):
+            return read_array(np.array(rows), name, options, like)
+    if widths == {3} and all(isinstance(row[2], dict) for row in rows):  # As networkx lists them.
+        wanted = options.weight_attribute()
+        weighted = any(wanted in row[2] for row in rows)
+        rows = [(a, b, more.get(wanted, 1))[: 2 + weighted] for a, b, more in rows]
+        options = replace(options, weight="auto") if weighted else options
+    elif max(widths, default=0) > 3 and not options.describe_edges:
+        raise InputError(
+            f"{name} has {max(widths)} values to an item. Give sequences=True if they are all ids, "
+            "or else choose two with columns=[0, 1]."
+        )
+    frame = pd.DataFrame(rows, columns=range(max(widths, default=2)), dtype=object)
+    return _read_rows(frame, name, options, like)
+
+
+def _kinds(values: np.ndarray, is_tensor: bool, options: ReadOptions) -> list[str]:
+    """Returns what an array of this shape may hold, the likeliest first."""
+    height, width = values.shape
+    if values.dtype.kind not in "biuf" or options.columns:
+        return ["rows"]
+    whole = values.dtype.kind in "iu"
+    if whole and height == 2 and (is_tensor or (width > 3 and values.max() > 1)):
+        return ["edge_index"]
+    if values.dtype == bool:
+        return ["matrix"]
+    if height == width and (width > 3 or (not values.trace() and (values == values.T).all())):
+        return ["matrix"]
+    binary = values.size > 2 and np.isin(values[:, :2], (0, 1)).all()
+    if width in (2, 3) and height != width and not binary and not (whole and height == 2):
+        return ["rows"]
+    kinds = ["matrix", "rows"] if binary or width > 3 else ["rows", "matrix"]
+    return ["edge_index", *kinds] if whole and height == 2 else kinds
+
+
+def _read_rows(frame: Any, name: str, options: ReadOptions, like: Reading | None) -> RawEdges:
+    """Pairs are edges, and a number beside a pair is its weight."""
+    width = frame.shape[1]
+    if width == 2 or (width == 3 and all(isinstance(cell, Real) for cell in frame[2].head())):
+        frame.columns = ["source", "target", "weight"][:width]
+    return read_edge_table(FrameTable(frame, name), options, like)
+
+
+def _read_edge_index(edge_index: Any, options: ReadOptions) -> RawEdges:
+    graph = Graph.from_edge_index(edge_index)
+    weight = graph.weight if options.weight_attribute() else None
+    column = None if weight is None else "weight"
+    return RawEdges(graph.row, graph.col, graph.ids, weight, column, not graph.is_undirected)

@@ -1,0 +1,224 @@
+"""Graphs with several types of node: a PyG ``HeteroData``, or a table with columns of types.
+
+They become ordinary graphs whose ids are ``type:id``. Only the names of the relations are kept.
+"""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+from copy import copy
+from dataclasses import replace
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.matching import as_text
+from pyg_deepwalk.core.messages import count, key, quote
+from pyg_deepwalk.readers.ids import Coded, number_as_met
+from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.reading import RawEdges, Reading
+from pyg_deepwalk.readers.table import Table
+
+EdgeType = tuple[str, str, str]
+_ROLES = (
+    "(source|src|from|head|subject|start|node1|x)",
+    "(target|tgt|dst|destination|dest|to|tail|object|end|node2|y)",
+)
+_RELATION = re.compile(
+    r"(edge|e|rel|relation|relationship)?type|rel|relation|relationship|predicate"
+)
+# An edge type in one cell: p-a, user-buys-item or user__buys__item.
+_CELL = re.compile(r"([^\W\d_]\w*?)(?:-|__)(?:(\w+?)(?:-|__))?([^\W\d_]\w*)")
+
+
+def find_type_columns(table: Table, options: ReadOptions, like: Reading | None) -> list[int]:
+    """Returns the columns that ``ReadOptions.types`` describes, as given or as found."""
+    if options.types is not None:
+        if options.types and options.bipartite:
+            raise InputError("types and bipartite both give the nodes their types. Drop one.")
+        return [table.require(column, "--types") for column in options.types]
+    if options.bipartite or (like is not None and not like.relations):
+        return []
+    earlier = [c for c in (like and like.types) or [] if isinstance(c, str) or not any(table.names)]
+    if earlier and len(found := [i for i in map(table.find, earlier) if i is not None]) == len(
+        earlier
+    ):
+        return found
+    keys = [key(name) for name in table.names]
+    relations = [
+        i
+        for i, name in enumerate(keys)
+        if _RELATION.fullmatch(name)
+        and not any(c.lower().endswith("directed") for c in table.cells(i))
+    ]
+    ends = [
+        [i for i, name in enumerate(keys) if re.fullmatch(f"{role}(node)?(type|kind)", name)]
+        for role in _ROLES
+    ]
+    if all(ends):
+        return [ends[0][0], ends[1][0], *relations[:1]]
+    unnamed = [i for i, name in enumerate(keys) if not name]
+    return [i for i in (*relations, *unnamed) if _holds_edge_types(table, i)][:1]
+
+
+def _holds_edge_types(table: Table, column: int) -> bool:
+    """Whether cells such as p-a tell numbered nodes apart. A relation such as part-of does not."""
+    cells = [_CELL.fullmatch(cell) for cell in table.cells(column)]
+    numbered = sum(all(map(str.isdecimal, table.cells(i))) for i in range(len(table.names)))
+    if not cells or not all(cells) or numbered < 2:
+        return False
+    pairs = {(cell[1], cell[3]) for cell in cells if cell}
+    if all(len(a + b) == 2 for a, b in pairs) or any(a != b and (b, a) in pairs for a, b in pairs):
+        return True
+    raise InputError(
+        f"{table.name}: if {quote(table.cells(column)[0])} names the types of an edge's two ends, "
+        f'give --types {table.label(column)}; if all nodes share one set of ids, --types "[]".'
+    )
+
+
+def without_columns(table: Table, columns: Sequence[int]) -> Table:
+    """Returns a view of a table's head in which these columns are empty."""
+    view = copy(table)
+    view.names = ["" if i in columns else name for i, name in enumerate(table.names)]
+    view.sample = [["" if i in columns else c for i, c in enumerate(row)] for row in table.sample]
+    return view
+
+
+def order_type_columns(table: Table, columns: list[int], ends: tuple[int, int]) -> list[int]:
+    """Returns found columns in the order of the ends, which ``columns=`` may have reversed."""
+    if len(columns) < 2:
+        return columns
+    stems = [re.sub("(node)?(type|kind)$", "", key(table.names[i])) for i in columns[:2]]
+    for order in ([0, 1], [1, 0]):
+        if all(
+            key(table.names[end]).startswith(stems[i]) for end, i in zip(ends, order, strict=True)
+        ):
+            return [columns[order[0]], columns[order[1]], *columns[2:]]
+    raise InputError(
+        f"{table.name}: which nodes have the types in {table.listing(columns[:2])}? Name both "
+        'pairs of columns, source first: --columns "[a,b]" --types "[type of a,type of b]".'
+    )
+
+
+def apply_types(
+    edges: RawEdges, columns: list[Coded], place: Callable[[int], str], directed: bool
+) -> RawEdges:
+    """Gives a table's nodes the types that its ``columns`` hold."""
+    codes = np.zeros(len(edges.source), np.int64)
+    for column in columns:
+        codes = np.unique(codes * len(column.values) + column.codes, return_inverse=True)[1]
+    values = [column.value_list() for column in columns]
+    listed = [
+        _edge_type([v[c.codes[row]] for v, c in zip(values, columns, strict=True)], place, row)
+        for row in np.unique(codes, return_index=True)[1].tolist()
+    ]
+    names = sorted({name for edge_type in listed for name in edge_type[::2]})
+    numbers, size = {name: i for i, name in enumerate(names)}, max(len(edges.ids), 1)
+    ends = [
+        np.array([numbers[each[side]] for each in listed], np.int64)[codes] * size + nodes
+        for side, nodes in ((0, edges.source), (2, edges.target))
+    ]
+    nodes, rows = np.unique(np.hstack(ends), return_inverse=True)
+    ids, merged = number_as_met(
+        [typed_id(names[node // size], edges.ids[node % size]) for node in nodes.tolist()]
+    )
+    source, target = merged[rows].reshape(2, -1)
+    edge_types = sorted(set(listed))
+    order = {edge_type: i for i, edge_type in enumerate(edge_types)}
+    relation = np.array([order[each] for each in listed], np.int64)[codes]
+    edges = replace(edges, source=source, target=target, ids=ids)
+    return with_relations(edges, edge_types, relation, directed)
+
+
+def _edge_type(cells: list[Any], place: Callable[[int], str], row: int) -> EdgeType:
+    texts = ["" if cell is None else as_text(cell) for cell in cells]
+    if len(texts) == 1:
+        if not (found := _CELL.fullmatch(texts[0])):
+            raise InputError(
+                f"{place(row)}: {quote(texts[0])} names no two types. Write it as in paper-author "
+                "or paper-cites-paper, or give --types one column for each end."
+            )
+        return found[1], found[2] or "", found[3]
+    for name in texts[:2]:
+        check_type(name, place(row))
+    return texts[0], "".join(texts[2:]), texts[1]
+
+
+def check_type(name: str, where: str) -> None:
+    if not name or ":" in name:
+        raise InputError(f"{where}: {name!r} cannot be a type. Give it a name without a colon.")
+
+
+def typed_id(name: str, node: Hashable) -> str:
+    """Returns ``type:id``. An id that has its prefix, as in the outputs, keeps just that one."""
+    return f"{name}:{as_text(node).removeprefix(f'{name}:')}"
+
+
+def with_relations(
+    edges: RawEdges, edge_types: Sequence[EdgeType], relation: np.ndarray, directed: bool
+) -> RawEdges:
+    """Records the relations. Unless ``directed``, one that only reverses another is dropped.
+
+    Args:
+        edges: Their weights are NaN in a relation that has none.
+        edge_types: The relations.
+        relation: The position in ``edge_types`` of each edge's relation.
+        directed: Whether edges lead only as they are listed.
+    """
+    order = np.argsort(relation, kind="stable")
+    groups = np.split(order, np.searchsorted(relation[order], range(1, len(edge_types))))
+    keep, relations = np.ones(len(relation), bool), []
+    earlier: dict[bytes, tuple[list[str], np.ndarray]] = {}
+    for edge_type, rows in zip(edge_types, groups, strict=False):
+        entry = [*edge_type, ""]
+        if len(rows) and not directed:
+            ends = edges.source[rows], edges.target[rows]
+            weight = np.full(len(rows), np.nan) if edges.weight is None else edges.weight[rows]
+            (own, forward), (reverse, backward) = (
+                _digest(*ends, weight),
+                _digest(*ends[::-1], weight),
+            )
+            other, theirs = earlier.get(reverse, (None, forward))
+            if other and (np.isnan(backward).all() or np.array_equal(theirs, backward)):
+                other[3], keep[rows] = edge_type[1], False
+                del earlier[reverse]
+                continue
+            if own == reverse and np.array_equal(forward, backward, equal_nan=True):
+                entry[3], keep[rows] = edge_type[1], ends[0] <= ends[1]
+            else:
+                earlier[own] = entry, forward
+        relations += [entry] * bool(len(rows))
+    arrays = {
+        name: getattr(edges, name) for name in ("source", "target", "weight", "time", "two_way")
+    }
+    kept: dict[str, Any] = {name: a[keep] for name, a in arrays.items() if a is not None}
+    edges = replace(edges, relations=relations, **kept)
+    if edges.weight is not None:
+        edges.weight = np.nan_to_num(edges.weight, nan=1)
+    if dropped := int((~keep).sum()):
+        edges.notes.append(f"{count(dropped, 'listed reverse edge')} not counted twice")
+    return edges
+
+
+def _digest(source: np.ndarray, target: np.ndarray, weight: np.ndarray) -> tuple[bytes, np.ndarray]:
+    """Returns a hash of the sorted edges, and their weights in that order."""
+    keys = source.astype(np.int64) << 32 | target
+    order = np.lexsort((weight, keys))
+    return blake2b(keys[order].tobytes()).digest(), weight[order]
+
+
+def following(name: str, edges: RawEdges, like: Reading | None) -> list[list[str]] | None:
+    """Returns the relations of a source together with those of the earlier one."""
+    if like is None or like.relations is None:
+        return edges.relations
+    if edges.relations is None and (bare := [i for i in edges.ids if ":" not in str(i)]):
+        raise InputError(
+            f"{name}: {quote(bare[0])} has no type, unlike the earlier graph's nodes. "
+            "Add the columns of types, or write each id as type:id."
+        )
+    known = {(a, relation, b) for a, relation, b, _ in like.relations}
+    if not like.directed:
+        known |= {(b, back or f"rev_{forth}", a) for a, forth, b, back in like.relations}
+    known |= {(a, "", b) for a, _, b in known}  # Edges that name no relation join those there.
+    return like.relations + [new for new in edges.relations or [] if tuple(new[:3]) not in known]
