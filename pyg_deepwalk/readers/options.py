@@ -51,7 +51,7 @@ class ReadOptions:
         id_separator: What separates several ids in one cell, each of which then gets an edge.
             "" keeps each cell whole.
         time: A log's column of dates or Unix times. Older rows then count less.
-        half_life: The number of days after which a row of a log counts half, or inf if rows never
+        half_life: The number of days after which a row of a log counts half, or 0 if rows never
             fade. By default it is chosen on the log's own last period.
         time_format: What the column of times does not show: day-first, month-first or year-first
             for a date such as 01/02/03, or days or seconds for a count from any start.
@@ -89,6 +89,8 @@ class ReadOptions:
             raise InputError(f"id_separator must be text, such as |, not {self.id_separator!r}.")
         if self.time is not None and not _is_column(self.time):
             raise InputError(f"time must be a column's name or position, not {self.time!r}.")
+        if self.half_life == 0:  # A command line has no easy way to say infinity.
+            object.__setattr__(self, "half_life", math.inf)
         if self.half_life not in (None, math.inf):
             check_positive("half_life", self.half_life)
         if self.time_format is not None:

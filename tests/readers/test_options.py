@@ -13,6 +13,8 @@ from pyg_deepwalk.readers import ReadOptions
         ("--weight none", {"weight": None}),
         ("--weight count", {"weight": "count"}),
         ("--weight 2", {"weight": 2}),
+        ("--half_life 0", {"half_life": float("inf")}),
+        ("--delimiter tab", {"delimiter": "\t"}),
         ("--header true", {"header": True}),
         ("--columns [a,b]", {"columns": ["a", "b"]}),
         ("--columns [0,2]", {"columns": [0, 2]}),
