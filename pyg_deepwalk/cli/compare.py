@@ -5,6 +5,7 @@ from typing import Any
 from pyg_deepwalk.cli import inputs
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.cli.reports import REPORT_HELP, Printer
+from pyg_deepwalk.cli.sweep import given
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.evaluation.options import COMPARE
 from pyg_deepwalk.io.output import user_path
@@ -15,11 +16,14 @@ def run(command: str, args: list[str]) -> None:
     vectors = "Other vectors to compare, each as FILE or NAME=FILE."
     parser.add_argument("--vectors", nargs="+", action="extend", help=vectors)
     parser.add_argument("--train", type=bool, default=True, help="Whether to train DeepWalk too.")
+    search = "Whether to add the row Searched: the best vectors of sweep, chosen for each split."
+    parser.add_argument("--search", type=bool, default=False, help=search)
     parser.add_argument("--output", help=REPORT_HELP)
     parser.add_options(*COMPARE, *inputs.TRAINING)
     inputs.add_labelled_graph(parser)
     options = parser.parse_args(args).as_dict()
-    files = _named_files(options.pop("vectors") or [], taken=["DeepWalk"] * options["train"])
+    taken = ["DeepWalk"] * options["train"] + ["Searched"] * options["search"]
+    files = _named_files(options.pop("vectors") or [], taken)
     show = Printer(options, files.values())
     show.sources |= {"vectors": files or None}
     data = inputs.load_inputs(options, need_labels=True)
@@ -28,10 +32,15 @@ def run(command: str, args: list[str]) -> None:
     from pyg_deepwalk.evaluation import compare
 
     rows: dict[str, Any] = {name: Embeddings.load(path) for name, path in files.items()}
+    training = inputs.pick(options, *inputs.TRAINING)
+    if options["search"]:
+        from pyg_deepwalk.embedder.sweeps.search import per_split
+
+        fixed = given(training, args) | {"scorer": options["classifier"]}
+        rows = {"Searched": per_split(data, options["directed"], fixed), **rows}
     if options["train"]:
         from pyg_deepwalk.embedder.trainers import trainer
 
-        training = inputs.pick(options, *inputs.TRAINING)
         rows = {"DeepWalk": trainer(data, data.labels, training), **rows}
     show(compare(data, vectors=rows, **inputs.pick(options, *COMPARE)))
 

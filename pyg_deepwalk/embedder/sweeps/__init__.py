@@ -1,1 +1,1 @@
-"""Choosing training options from a grid, on validation data."""
+"""Choosing training options from a grid or by the built-in search, on validation data."""

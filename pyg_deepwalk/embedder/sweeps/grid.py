@@ -1,9 +1,13 @@
 """The cells of a grid."""
 
+import json
 import math
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import product
+from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -43,7 +47,19 @@ class Grid:
 
 
 def name_of(cell: dict[str, Any]) -> str:
-    return " ".join(f"{name}={_text(value)}" for name, value in cell.items())
+    return " ".join(f"{name}={_text(value)}" for name, value in cell.items()) or "defaults"
+
+
+def flags_of(options: dict[str, Any]) -> str:
+    """Returns options as flags, quoted for a shell."""
+    words = [word for name, value in options.items() for word in (f"--{name}", _word(value))]
+    return shlex.join(words)
+
+
+def _word(value: Any) -> str:
+    if value is None or isinstance(value, bool | list | tuple):
+        return json.dumps(value, separators=(",", ":"), default=str)
+    return _text(value) if isinstance(value, str | Real | PathLike) else type(value).__name__
 
 
 def _combinations(values: dict[str, list[Any]]) -> list[dict[str, Any]]:

@@ -10,9 +10,10 @@ class SweepOptions:
     Args:
         task: nodes, to predict the labels, or links.
         scorer: One classifier of evaluate, or one score of link prediction. By default logistic
-            for nodes and hadamard for links.
+            for nodes. For links it is hadamard with a grid, and otherwise link.
         metric: What to choose by. By default micro_f1, r2 for numeric labels, or auc for links.
-        repeats: The number of validation splits of the nodes. By default 3.
+        repeats: The number of validation splits of the nodes. By default 3, or in the built-in
+            search fewer if there are many nodes.
         seed: The seed of the splits and of the first training.
     """
 
@@ -21,3 +22,8 @@ class SweepOptions:
     metric: str | None = None
     repeats: int | None = None
     seed: int = 0
+
+
+#: Options that the built-in search varies, and whose defaults are not ``None``. A parser must pass
+#: them on only if the user gave them.
+SEARCHED = ("recipe", "window_size", "weight_power")

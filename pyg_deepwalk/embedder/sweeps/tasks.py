@@ -16,6 +16,8 @@ from pyg_deepwalk.evaluation.nodes.splits import Protocol
 from pyg_deepwalk.readers.source import Source
 
 LOWER_IS_BETTER = ("mae", "rmse")
+#: The built-in search draws no further splits once it has so many validation nodes.
+_ENOUGH_NODES = 1500
 _CLASS_METRICS = ("micro_f1", "macro_f1", "weighted_f1", "accuracy")
 _LINK_METRICS = ("auc", "ap", "hits@10", "hits@100", "mrr")
 
@@ -31,6 +33,7 @@ class Task(NamedTuple):
         truth: The answers that they depend on.
         held_out: What no feature may give away.
         notes: How the data was split.
+        size: The number of validation nodes or edges, over all repeats.
     """
 
     graph: Graph
@@ -40,10 +43,13 @@ class Task(NamedTuple):
     truth: Any
     held_out: Labels | EdgeSplit
     notes: list[str]
+    size: int
 
 
-def node_task(data: Source, scorer: str | None, repeats: int | None, seed: int) -> Task:
-    """Classification or regression."""
+def node_task(
+    data: Source, scorer: str | None, repeats: int | None, seed: int, search: bool = False
+) -> Task:
+    """Classification or regression. The built-in ``search`` takes fewer repeats on many nodes."""
     if data.labels is None:
         raise InputError('There are no labels to predict. Give labels, or task="links".')
     graph, labels = data.graph, as_labels(data.labels, data.graph.num_nodes)
@@ -51,6 +57,8 @@ def node_task(data: Source, scorer: str | None, repeats: int | None, seed: int) 
     whole, labels = labels, for_choosing(labels)
     given = Protocol().given(labels)
     usual = 1 if given and "validation" in given[0] else 3
+    size = len(Protocol("validation", repeats=1, seed=seed).splits(labels)[None][0].test)
+    usual = min(usual, -(-_ENOUGH_NODES // size)) if search else usual
     # Validation keeps only the first split's test nodes out, so the test must be that one split.
     counts = {"validation": usual if repeats is None else repeats, "test": 1}
     for part, count in counts.items():
@@ -68,14 +76,17 @@ def node_task(data: Source, scorer: str | None, repeats: int | None, seed: int) 
         several = len(given) < len(Protocol().given(whole))
         notes = ["Only the first given split is used: the others hold its test nodes."] * several
     settings["split"] = "given" if given else "random"
-    return Task(graph, score, metrics, settings, (labels.y, given), labels, notes)
+    size *= counts["validation"] * max(len(given), 1)
+    return Task(graph, score, metrics, settings, (labels.y, given), labels, notes, size)
 
 
-def link_task(data: Source, scorer: str | None, repeats: int | None, seed: int) -> Task:
-    """Link prediction on the default split."""
+def link_task(
+    data: Source, scorer: str | None, repeats: int | None, seed: int, search: bool = False
+) -> Task:
+    """Link prediction on the default split. The built-in ``search`` uses the model's own score."""
     if repeats is not None:
         raise InputError("Link prediction has one set of validation edges. Drop repeats.")
-    name = check_choice("scorer", scorer or "hadamard", SCORES)
+    name = check_choice("scorer", scorer or ("link" if search else "hadamard"), SCORES)
     split = split_edges(data, seed=seed)
 
     def score(vectors: Embeddings | Trainings, part: str) -> Report:
@@ -83,7 +94,8 @@ def link_task(data: Source, scorer: str | None, repeats: int | None, seed: int) 
 
     settings = {"scorer": name, "split": split.settings}
     notes = ["Each cell trains without the validation and test edges."]
-    return Task(split.train, score, _LINK_METRICS, settings, split.whole, split, notes)
+    size = split.positives["validation"].shape[1]
+    return Task(split.train, score, _LINK_METRICS, settings, split.whole, split, notes, size)
 
 
 TASKS = {"nodes": node_task, "links": link_task}

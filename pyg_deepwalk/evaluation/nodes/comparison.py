@@ -1,8 +1,10 @@
-"""Vectors beside the five baselines of the DeepWalk paper, on the same splits."""
+"""Vectors beside the five baselines of the DeepWalk paper and two controls, on the same splits."""
 
 import logging
 import math
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
 from typing import Any, TypeAlias
@@ -12,18 +14,27 @@ from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.progress import progress
 from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
+from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import inputs
+from pyg_deepwalk.evaluation.baselines.controls import ONE_HOP, adjacency_rows, random_vectors
 from pyg_deepwalk.evaluation.baselines.edge_cluster import edge_cluster
 from pyg_deepwalk.evaluation.baselines.eigen import modularity, spectral
 from pyg_deepwalk.evaluation.baselines.voting import majority, wvrn
 from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, Prediction, check_size
-from pyg_deepwalk.evaluation.nodes.runs import record_choices, run_splits, vector_predictor
+from pyg_deepwalk.evaluation.nodes.runs import (
+    Predictor,
+    record_choices,
+    run_splits,
+    vector_predictor,
+)
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
 from pyg_deepwalk.evaluation.nodes.twins import find_twins
 from pyg_deepwalk.evaluation.options import COMPARE, CompareOptions
@@ -34,7 +45,9 @@ from pyg_deepwalk.evaluation.rows import wins
 logger = logging.getLogger(__name__)
 
 _EMBEDDERS = {"SpectralClustering": spectral, "Modularity": modularity, "EdgeCluster": edge_cluster}
-BASELINES = (*_EMBEDDERS, "wvRN", "Majority")
+_VOTERS, _CONTROLS = ("wvRN", "Majority"), ("LINK", "RandomVectors")
+BASELINES = (*_EMBEDDERS, *_VOTERS, *_CONTROLS)
+DEFAULT_DIM = 128
 
 # The eigensolver's time grows with nodes * dimensions**2. This allows 500 on 50,000 nodes.
 MAX_EIGEN_WORK = 50_000 * 500**2
@@ -45,11 +58,23 @@ ROW_LENGTH = math.sqrt(10)
 Vectors: TypeAlias = Embeddings | Matrix | Trainings
 
 
+@dataclass(frozen=True)
+class PerSplit:
+    """Vectors that are chosen with labels, and so must be chosen anew for each split.
+
+    Attributes:
+        choose: Takes a split, and returns the vectors and a description of what was chosen. It
+            must not read the labels of the split's test nodes.
+    """
+
+    choose: Callable[[NodeSplit], tuple[Trainings, str]]
+
+
 @takes_options(*COMPARE)
 def compare(
     graph: GraphSource,
     labels: LabelSource | None = None,
-    vectors: Mapping[str, Vectors | Callable] | Vectors | None = None,
+    vectors: Mapping[str, Vectors | Callable | PerSplit] | Vectors | None = None,
     *,
     seconds: Mapping[str, float] | None = None,
     **options: Any,
@@ -64,6 +89,7 @@ def compare(
         vectors: A ``dict`` from a row's name to its vectors, or one set of vectors. In place of
             a set, a function from the graph to vectors is run and timed once all else is checked.
             For ``Trainings``, the mean and the standard deviation are over its sets of vectors.
+            ``searched(graph)`` stands for the vectors of the built-in search.
         seconds: How long each named set took to make, for the table.
         **options: Those of ``COMPARE``.
 
@@ -83,12 +109,25 @@ def compare(
     graph, labels = inputs.labelled_source(graph, labels)
     baselines = inputs.check_choices("baselines", how.baselines, BASELINES)
     classifier = check_choice("classifier", how.classifier, CLASSIFIERS)
-    dims = _dimensions(how.baseline_dim, graph.num_nodes, baselines)
     splits = protocol.splits(labels)
     check_size(classifier, splits)
     named = _named(vectors, baselines, seconds or {})
+    if how.baseline_dim is not None:  # Refuses it before any training.
+        _dimensions(how.baseline_dim, graph.num_nodes, baselines)
+    adjacency, notes = undirected_view(graph)
+    link = adjacency_rows(adjacency, labels) if "LINK" in baselines else None
     times = {name: [float(value)] for name, value in (seconds or {}).items()}
     predictors: dict[str, Any] = dict.fromkeys(named)
+    searches = {name: named.pop(name) for name in list(named) if isinstance(named[name], PerSplit)}
+    widths = []
+
+    def predictors_of(name: str, trainings: Trainings) -> list[Predictor]:
+        sets = [inputs.as_vectors(each, graph, labels.known) for each in trainings.vectors]
+        for each, x in zip(trainings.vectors, sets, strict=True):
+            inputs.check_unseen(each, x, labels, f"The vectors of {name}")
+            widths.append(x.shape[1])
+        return [vector_predictor(classifier, x, labels) for x in sets]
+
     # Given vectors go first, so that a fault in them shows before any training.
     for name in sorted(named, key=lambda name: inputs.is_method(named[name])):
         if inputs.is_method(named[name]):
@@ -96,25 +135,40 @@ def compare(
             start = perf_counter()
             named[name] = Trainings.of(named[name](graph))
             times[name] = [(perf_counter() - start) / len(named[name].vectors)]
-        named[name], predictors[name] = Trainings.of(named[name]), []
+        named[name] = Trainings.of(named[name])
         if len(named[name].seconds):
             times[name] = [float(value) for value in named[name].seconds]
-        for each in named[name].vectors:
-            x = inputs.as_vectors(each, graph, labels.known)
-            inputs.check_unseen(each, x, labels, f"The vectors of {name}")
-            predictors[name].append(vector_predictor(classifier, x, labels))
-    adjacency, notes = undirected_view(graph)
+        predictors[name] = predictors_of(name, named[name])
+    every = [split for group in splits.values() for split in group]
+    for name, search in searches.items():
+        start, found = perf_counter(), [search.choose(split) for split in every]
+        times[name] = [(perf_counter() - start) / len(every)]
+        by_training = zip(*(predictors_of(name, each) for each, _ in found), strict=True)
+        predictors[name] = [partial(_on_own_split, every, each) for each in by_training]
+        choices = Counter(choice for _, choice in found).most_common()
+        listed = "; ".join(f"{choice} ({count(number, 'split')})" for choice, number in choices)
+        notes.append(f"{name} was chosen for each split, without its test nodes: {listed}.")
+    ours = len(predictors)
+
+    dim = max(widths, default=DEFAULT_DIM) if how.baseline_dim is None else how.baseline_dim
+    dims = _dimensions(dim, graph.num_nodes, baselines)
+    metadata = {"vectors": {name: each.metadata for name, each in named.items()}}
     for name in baselines:
-        if name in _EMBEDDERS:
+        if name in _VOTERS:
+            predictors[name] = [partial(_vote, adjacency if name == "wvRN" else None, labels)]
+            continue
+        x: Any = link
+        if name in dims:
             logger.info("Embedding with %s in %d dimensions", name, dims[name])
             start = perf_counter()
             with progress(name):
-                x = _EMBEDDERS[name](adjacency, dims[name], protocol.seed)
+                if name in _EMBEDDERS:
+                    x = _EMBEDDERS[name](adjacency, dims[name], protocol.seed)
+                else:
+                    x = _random(graph, dims[name], protocol.seed, metadata["vectors"], notes)
             times[name] = [perf_counter() - start]
-            x = normalize(x) * ROW_LENGTH if labels.kind == "multi" else x
-            predictors[name] = [vector_predictor(classifier, x, labels)]
-        else:
-            predictors[name] = [partial(_vote, adjacency if name == "wvRN" else None, labels)]
+        x = normalize(x) * ROW_LENGTH if labels.kind == "multi" else x
+        predictors[name] = [vector_predictor(classifier if name in dims else "logistic", x, labels)]
 
     rows, chosen = [], dict[str, list[str]]()
     twins, twin_notes = find_twins(graph, labels)
@@ -127,11 +181,11 @@ def compare(
             row.runs.update({"embed_seconds": times[name]} if name in times else {})
             new.append(row)
             record_choices(chosen, name, outcomes)
-        notes += wins(new[len(named) :], new[: len(named)], metrics) if named else []
+        # A control that wins is named even if another baseline is better still.
+        for names in [(*_EMBEDDERS, *_VOTERS), *zip(_CONTROLS)] * bool(ours):
+            notes += wins([row for row in new[ours:] if row.name in names], new[:ours], metrics)
         rows += new
-    settings: dict[str, Any]
     settings = {"classifier": classifier, "baselines": baselines, "baseline_dim": dims}
-    metadata = {"vectors": {name: each.metadata for name, each in named.items()}}
     for name, about in metadata["vectors"].items():
         notes += [f"{name} is {about['method']}."] if about.get("method", name) != name else []
         notes += named[name].notes(name)
@@ -141,11 +195,28 @@ def compare(
     return Report("Comparison", rows, settings, notes, metadata=metadata)
 
 
+def _on_own_split(
+    splits: list[NodeSplit], predictors: Sequence[Predictor], split: NodeSplit
+) -> Prediction:
+    return next(p for own, p in zip(splits, predictors, strict=True) if own is split)(split)
+
+
+def _random(
+    graph: Graph, dim: int, seed: int, metadata: dict[str, Any], notes: list[str]
+) -> np.ndarray:
+    """Post-processes random vectors like the first smoothed vectors, and adds a note of how."""
+    recorded = (about.get("sharpening") for about in metadata.values())
+    steps = next((Sharpening(**each) for each in recorded if each and each["smooth"]), ONE_HOP)
+    notes.append(f"RandomVectors is random vectors + {' + '.join(steps.steps(False))}.")
+    return random_vectors(graph, dim, seed, steps)
+
+
 def _dimensions(dim: int, num_nodes: int, baselines: list[str]) -> dict[str, int]:
     """Returns the dimensions of each baseline that has any."""
-    dims = {name: check_int("baseline_dim", dim) for name in baselines if name in _EMBEDDERS}
+    sized = [name for name in baselines if name in (*_EMBEDDERS, "RandomVectors")]
+    dims = {name: check_int("baseline_dim", dim) for name in sized}
     most = math.isqrt(MAX_EIGEN_WORK // num_nodes)
-    for name in dims.keys() - {"EdgeCluster"}:
+    for name in dims.keys() & {"SpectralClustering", "Modularity"}:
         dims[name] = min(dims[name], max(num_nodes // 4, 1))
         if dims[name] > most:
             raise InputError(

@@ -21,14 +21,6 @@ SMALL = {"embedding_dim": 8, "walks_per_node": 2}
 GRID = {"walk_length": [2, 20], "epochs": [1, 3]}
 
 
-@pytest.fixture
-def trained(monkeypatch):
-    """The options of each cell that is trained."""
-    calls, train = [], run.train_seeds
-    monkeypatch.setattr(run, "train_seeds", lambda *job: calls.extend(job[1]) or train(*job))
-    return calls
-
-
 def scores_of(report):
     return {name: value for name, value in report.scores.items() if "seconds" not in name}
 
@@ -44,6 +36,19 @@ def test_validation_chooses_and_the_winner_alone_is_tested(blocks, trained, tmp_
     assert report.rows[4].runs == evaluate(vectors, labels, repeats=1, seed=3, **how).rows[0].runs
     names = {path.name for path in tmp_path.iterdir()}
     assert names == {"s.csv", "s.state.json", "s.score.png", "s.seconds.png"}
+
+
+def test_cells_that_differ_in_post_processing_share_a_training(blocks, trained):
+    grid = {"smooth": [0, 2], "epochs": [1, 2], "whiten": [False, True]}
+    report = sweep(blocks, grid, repeats=1, walk_length=4, **SMALL)
+    assert [options["epochs"] for options in trained] == [1, 2]
+    for cell, row in zip(Grid(grid).cells, report.rows, strict=False):
+        vectors = embed(blocks, seed=0, walk_length=4, **SMALL, **cell)
+        alone = evaluate(
+            vectors, blocks.labels, part="validation", repeats=1, classifiers="logistic"
+        )
+        assert row.runs["macro_f1"] == alone.rows[0].runs["macro_f1"]
+        assert (report.metadata == vectors.metadata) == (cell == report.best)
 
 
 def test_test_labels_do_not_sway_the_choice(blocks):

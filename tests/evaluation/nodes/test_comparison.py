@@ -20,9 +20,10 @@ def test_baselines_learn_blocks_and_not_shuffled_labels(blocks, kind):
         compare(graph, Labels(target), **SMALL).scores
         for target in (y[kind], np.random.default_rng(0).permutation(y[kind]))
     )
-    for name in BASELINES[:-1]:
+    for name in set(BASELINES) - {"Majority", "RandomVectors"}:
         assert real[f"{name}/{metric}"] > good, name
         assert control[f"{name}/{metric}"] < chance + 0.1, name
+    assert real[f"RandomVectors/{metric}"] > chance + 0.1 > control[f"RandomVectors/{metric}"]
     assert real[f"Majority/{metric}"] == pytest.approx(chance, abs=0.08)
 
 
@@ -50,6 +51,26 @@ def test_a_tiny_graph_with_isolated_nodes_works_with_each_classifier(classifier)
     assert report.scores["Majority/accuracy"] == 0.5
 
 
+def test_baselines_get_the_dimension_of_the_vectors(blocks):
+    graph, labels, x = blocks
+    report = compare(graph, labels, {"narrow": x[:, :2], "wide": x}, repeats=1)
+    assert list(report.settings["baseline_dim"].values()) == [x.shape[1]] * 4
+
+
+def test_the_controls_are_named_when_they_win(blocks):
+    graph, labels, _ = blocks
+    noise = np.random.default_rng(0).normal(size=(graph.num_nodes, 32)).astype(np.float32)
+    steps = {"smooth": 3, "whiten": True}
+    mine = Embeddings(graph.ids, noise, {"sharpening": steps})
+    report = compare(graph, labels, mine, baselines=["wvRN", *BASELINES[5:]], repeats=1)
+    for name in ("wvRN", "LINK", "RandomVectors"):
+        assert f"{name} beats the vectors in micro_f1, macro_f1." in report.notes
+    assert "RandomVectors is random vectors + smoothing (3 hops) + whitening." in report.notes
+    how = {"classifiers": "logistic", "repeats": 1}
+    dense = evaluate(graph.to_scipy().toarray(), labels, **how).scores["logistic/accuracy"]
+    assert report.scores["LINK/accuracy"] == pytest.approx(dense)
+
+
 def test_bad_input_is_refused_before_any_work(blocks):
     graph, labels, x = blocks
     with pytest.raises(InputError, match="names no baseline"):
@@ -58,12 +79,12 @@ def test_bad_input_is_refused_before_any_work(blocks):
         compare(graph, labels, {"mine": x}, seconds={"other": 1})
     large = planted_partition(60_000, 10)
     with pytest.raises(InputError, match="baseline_dim to at most 456"):
-        compare(large.graph, large.labels)
+        compare(large.graph, large.labels, baseline_dim=500)
 
 
 @pytest.mark.usefixtures("real_data")
 def test_the_quick_baselines_reproduce_the_deepwalk_paper(tmp_path):
     data = load_dataset("blogcatalog", tmp_path)
-    report = compare(data.graph, data.labels, baselines=BASELINES[3:], shares=[0.5], repeats=2)
+    report = compare(data.graph, data.labels, baselines=BASELINES[3:5], shares=[0.5], repeats=2)
     found = [100 * row.mean[metric] for row in report.rows for metric in ("micro_f1", "macro_f1")]
     assert found == pytest.approx([30.37, 15.86, 16.91, 2.58], abs=2)
