@@ -2,6 +2,7 @@
 
 python benchmarks/living_graph.py quality --graphs facebook github
 python benchmarks/living_graph.py speed --graphs facebook github
+python benchmarks/living_graph.py nightly --graphs shop retail --data FOLDER
 python benchmarks/living_graph.py recommend --graphs facebook github --part validation
 python benchmarks/living_graph.py sharpening --graphs facebook chameleon --part validation
 """
@@ -23,7 +24,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from pyg_deepwalk import DeepWalk, Embedder, embed, infer, update
+from pyg_deepwalk import DeepWalk, Embedder, Embeddings, embed, infer, update
 from pyg_deepwalk.datasets import load_dataset
 from pyg_deepwalk.datasets.sources import URLS
 from pyg_deepwalk.embedder.options import METHODS, SCORES
@@ -31,8 +32,15 @@ from pyg_deepwalk.embedder.recommending import Recommender
 from pyg_deepwalk.embeddings.features import fit_features
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.evaluation import evaluate, split_edges
+from pyg_deepwalk.readers.source import load_source
 
 DAYS, K, QUERIES = 10, 10, 2000
+NIGHTS = 60
+#: Each log's columns, the first day of its test period, and that period's length in days.
+LOGS = {
+    "shop": (["customer_id", "product_id", "timestamp", "quantity"], "2026-11-24", 7),
+    "retail": (["CustomerID", "StockCode", "InvoiceDate", "Quantity"], "2011-11-10", 30),
+}
 RECIPES = {
     "plain": (False, {}),
     "smooth 2": (False, {"smooth": 2}),
@@ -89,7 +97,7 @@ def quality(name, args):
             new = infer(model, trial.late, method=method)
             rows[f"infer, {method}"].append(trial.f1(classifier, new, before))
         for day in range(1, DAYS + 1):
-            daily = update(daily, trial.edges[trial.day == day])
+            daily = update(daily, trial.edges[trial.day == day], retrain=False)
         for label, result in {
             "update": update(model, trial.late),
             "update, freeze": update(model, trial.late, freeze=True),
@@ -117,7 +125,7 @@ def speed(name, args):
             update(model, new)  # Loads the kernels.
             times = {
                 "embed": seconds(embed, everything, seed=0, runs=5),
-                "infer": seconds(infer, model, new, runs=9),
+                "infer": seconds(infer, model, new, method="mean", runs=9),
                 "update": seconds(update, model, new, runs=5),
             }
             for call, taken in times.items():
@@ -125,12 +133,73 @@ def speed(name, args):
                 show(name, f"{call}, {label}", f"{1000 * taken:,.0f} ms | {share:.1%}")
         for words in (
             ["embed", whole, "--save_model", renewed],
-            ["infer", saved, late],
+            ["infer", saved, late, "--method", "mean"],
             ["update", saved, late, "--save_model", renewed],
         ):
             line = [sys.executable, "-m", "pyg_deepwalk", *words, "--output", output]
             taken = seconds(subprocess.run, line, check=True, capture_output=True)
             show(name, f"{words[0]}, whole command", f"{taken:.2f} s")
+
+
+def nightly(name, args):
+    """Sixty daily updates beside a retraining, on the new purchases of the days that follow."""
+    columns, cutoff, length = LOGS[name]
+    customer, product, when, quantity = columns
+    log = pd.read_csv(Path(args.data, name, "orders.csv.xz"), usecols=columns, parse_dates=[when])
+    log = log[log[quantity] > 0].dropna().astype({customer: int})[columns[:3]]
+    day, length = log[when].dt.normalize(), pd.Timedelta(days=length)
+    cutoff = pd.Timestamp(cutoff) - length * int(args.part == "validation")
+    days = sorted(set(day[day < cutoff]))[-NIGHTS:]
+    pairs = pd.DataFrame({c: c + ":" + log[c].astype(str) for c in (customer, product)})
+    known = pairs[day < cutoff]
+    new = pairs[(day >= cutoff) & (day < cutoff + length) & pairs[customer].isin(known[customer])]
+    new = pd.MultiIndex.from_frame(new).difference(pd.MultiIndex.from_frame(known))
+    wanted = new.to_frame(index=False).groupby(customer)[product].agg(set)
+
+    def recalls(model):
+        for score in (SCORES[0], "link"):
+            lists = Recommender(model, score=score).for_each(wanted.index, K)
+            found = zip(lists, wanted, strict=True)
+            yield 100 * np.mean(
+                [len({m.id for m in got} & want) / len(want) for got, want in found]
+            )
+
+    def timed(job, *inputs):
+        start = time.process_time()
+        job(*inputs)
+        return time.process_time() - start
+
+    with tempfile.TemporaryDirectory() as folder:
+        path, other = Path(folder, "nightly.pt"), Path(folder, "retrained.pt")
+
+        def train(end, target, seed=0):
+            how = {"columns": [customer, product], "bipartite": True, "time": when}
+            embed(log[day < end], **how, seed=seed, save_model=target)
+
+        def night(today):
+            update(path, log[day == today], save_model=path, retrain=args.retrain)
+
+        train(days[0], path)
+        first = Embeddings.load(path)
+        taken = sum(timed(night, today) for today in days)
+        model = Embedder.load(path)
+        # The mean of a few retrainings, spread over the period, stands for all sixty.
+        times = [timed(train, days[NIGHTS * i // 6], other) for i in (1, 3, 5)]
+        scores = []
+        for seed in range(args.seeds):
+            train(cutoff, other, seed)
+            scores.append(list(recalls(Embedder.load(other))))
+    cells = "default {:.2f} | link {:.2f} | {:.0f} CPU s"
+    show(name, "updates", cells.format(*recalls(model), taken), f"drift {model.history.drift:.3f}")
+    show(name, "retraining", cells.format(*np.mean(scores, axis=0), NIGHTS * np.mean(times)))
+    show(name, "retraining, each seed", str(np.round(scores, 2).tolist()))
+    if (products := Path(args.data, name, "products.csv")).exists():
+        y = pd.read_csv(products, index_col=product).category.rename(f"{product}:{{}}".format)
+        y = y[y.index.isin(first.ids)]
+        classifier = LogisticRegression(max_iter=1000).fit(first.aligned(y.index[::2]), y[::2])
+        for label, vectors in {"first day": first, "last day": model.embeddings()}.items():
+            accuracy = classifier.score(vectors.aligned(y.index[1::2]), y[1::2])
+            show(name, f"first day's classifier, {label}", f"{100 * accuracy:.1f}")
 
 
 def recommend(name, args):
@@ -169,7 +238,7 @@ def sharpening(name, args):
             if blend and "features" not in URLS.get(name, ()):
                 continue
             options = Sharpening(**options)
-            features = fit_features(blend, data.graph, options, source=name)
+            features = fit_features(blend, load_source(name), options)
             vectors[label] = Embedder(model, sharpening=options, features=features).vectors()
             if features:
                 vectors["features alone"] = features.values
@@ -196,12 +265,14 @@ def show(*cells):
 
 
 def main():
-    tasks = {task.__name__: task for task in (quality, speed, recommend, sharpening)}
+    tasks = {task.__name__: task for task in (quality, speed, nightly, recommend, sharpening)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("task", choices=tasks)
     parser.add_argument("--graphs", nargs="+", default=["facebook", "github"])
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--part", choices=["validation", "test"], default="test")
+    parser.add_argument("--data", help="For nightly, the folder that holds NAME/orders.csv.xz.")
+    parser.add_argument("--no_retrain", dest="retrain", action="store_const", const=False)
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     for name in args.graphs:

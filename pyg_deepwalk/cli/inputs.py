@@ -40,7 +40,7 @@ def pick(options: dict[str, Any], *kinds: Any) -> dict[str, Any]:
 
 def input_paths(options: dict[str, Any]) -> list[object]:
     """Returns the parsed options that may name a file, which an output must not replace."""
-    return [options.get(name) for name in ("graph", "labels", "vectors", "features", "names")]
+    return list(map(options.get, ("graph", "labels", "vectors", "features", "init", "names")))
 
 
 def load_inputs(

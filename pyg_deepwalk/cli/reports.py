@@ -35,7 +35,7 @@ class Printer:
         named |= {f"label.{name}": value for name, value in options.get("label", {}).items()}
         self.sources = {name: value for name, value in named.items() if value is not None}
         self.sources |= {k: options[k] for k, v in asdict(ReadOptions()).items() if options[k] != v}
-        self.sources |= {"features": options["features"]} if options.get("features") else {}
+        self.sources |= {name: options[name] for name in ("features", "init") if options.get(name)}
         self.sources |= {"labels": "ln(traffic)"} if options.get("traffic") else {}
         if self.output is not None:
             check_report_path(self.output)

@@ -39,9 +39,8 @@ def _short_help(command: str) -> Parser:
         add_endings(parser, then_test=command == "fit")
     if command == "fit":
         _add_flags(parser, "data", [DataOptions, Training, ReadOptions], "epochs", "device")
-        _add_flags(
-            parser, "model", [Training, Scoring, Recipe, Settings, Sharpening], "features", "device"
-        )
+        kinds = [Training, Scoring, Recipe, Settings, Sharpening]
+        _add_flags(parser, "model", kinds, "features", "init", "device")
     elif command != "predict":
         _add_flags(parser, "data", [DataOptions, ReadOptions], "link_prediction")
         _add_flags(parser, "model", [Scoring])

@@ -13,7 +13,7 @@ _EDGES_HELP = "A file of new edges. It is read as the model's first graph was."
 def run(command: str, args: list[str]) -> None:
     parser = Parser.of(command)
     parser.add_argument("model", help=MODEL_HELP)
-    parser.add_argument("edges", nargs="?" if command == "update" else None, help=_EDGES_HELP)
+    parser.add_argument("edges", nargs="?", help=_EDGES_HELP)
     parser.add_argument("--output", required=True, help=OUTPUT_HELP)
     parser.add_options(*INFER if command == "infer" else UPDATE, skip=[*FIXED_BY_MODEL, "progress"])
     options = parser.parse_args(args).as_dict()

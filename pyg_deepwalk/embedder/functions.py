@@ -1,13 +1,13 @@
 """Each step of a job as one call. The methods of ``Embedder`` do the work."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any
 
 from pyg_deepwalk.core.options import takes_options
 from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import EMBEDDING, FIXED_BY_MODEL, INFER, UPDATE, RecommendOptions
-from pyg_deepwalk.embedder.recommending import Recommendation, Recommender
+from pyg_deepwalk.embedder.recommending import Recommender, to_frame
 from pyg_deepwalk.embedder.state import ModelSource, check_targets
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.output import check_outputs
@@ -43,7 +43,7 @@ def embed(
         (16,)
     """
     check_targets(output, save_model)
-    check_outputs(output, save_model, inputs=[source, options.get("features")])
+    check_outputs(output, save_model, inputs=[source, *map(options.get, ("features", "init"))])
     embedder = Embedder.of(source, **options)
     check_targets(output, save_model, embedder.model.graph.ids)
     embedder.fit(progress=progress)
@@ -58,7 +58,7 @@ def embed(
 
 
 @takes_options(*INFER, skip=FIXED_BY_MODEL)
-def infer(model: ModelSource, edges: GraphSource, **options: Any) -> Embeddings:
+def infer(model: ModelSource, edges: GraphSource | None = None, **options: Any) -> Embeddings:
     """Gives vectors to new nodes, as :meth:`Embedder.infer` does.
 
     Args:
@@ -91,37 +91,44 @@ def update(model: ModelSource, edges: GraphSource | None = None, **options: Any)
 
 @takes_options(RecommendOptions)
 def recommend(
-    model: ModelSource, nodes: Hashable | NodeIds, k: int = 10, **options: Any
-) -> list[Recommendation]:
+    model: ModelSource,
+    nodes: Hashable | NodeIds,
+    k: int = 10,
+    *,
+    as_frame: bool = False,
+    **options: Any,
+) -> Any:
     """Finds the best matches for a node or a basket, as :meth:`Embedder.recommend` does.
 
     Args:
         model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
             of a checkpoint.
-        nodes: An id, or a list or set of them: a basket, whose members' scores are averaged.
+        nodes: An id, or a list or set of them: a basket.
         k: The number of matches.
+        as_frame: Whether to return a DataFrame.
         **options: Those of ``Recommender``.
 
     Returns:
-        Up to ``k`` matches, best first, with ties in row order.
+        A list of up to ``k`` ``Recommendation``, best first, with ties in row order.
     """
-    return Recommender(model, **options)(nodes, k)
+    return Embedder.for_queries(model).recommend(nodes, k, as_frame=as_frame, **options)
 
 
 @takes_options(RecommendOptions)
 def recommend_all(
-    model: ModelSource, k: int = 10, *, for_kind: str | None = None, **options: Any
-) -> Iterator[tuple[Hashable, list[Recommendation]]]:
+    model: ModelSource, k: int = 10, *, as_frame: bool = False, **options: Any
+) -> Any:
     """Finds the best matches for every node, in bounded memory.
 
     Args:
         model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
             of a checkpoint.
         k: The number of matches for each node.
-        for_kind: The one kind of node to recommend for, such as ``user``.
+        as_frame: Whether to return one DataFrame, which holds all the lists at once.
         **options: Those of ``Recommender``.
 
     Returns:
         An iterator over each node's id and its matches, in row order.
     """
-    return Recommender(model, **options).for_all(k, for_kind)
+    lists = Recommender(model, **options).for_all(k)
+    return to_frame(lists) if as_frame else lists

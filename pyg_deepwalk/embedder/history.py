@@ -3,11 +3,12 @@
 The rows of each weighted batch are kept as hashes. A later batch that contains all the rows of an
 earlier one is that batch again, or that batch with more rows, and only the other rows count. A
 batch that shares just some rows with an earlier one is new: people buy the same product again.
+A row with a time cannot come again by chance, so such rows are recognised one by one.
 """
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class Applied(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """What updates leave behind that the graph does not show.
+    """What the start of training and the updates leave behind that the graph does not show.
 
     Attributes:
         updates: How many have changed the graph.
@@ -35,6 +36,10 @@ class History:
         incomplete: Whether the graph lacks held-out edges, which format 1 did not keep.
         batches: The weighted batches that were added, beginning with the first graph.
         files: Format 1 kept only a digest of the name and edges of each file that was added.
+        drift: The share of the edges that have changed since the last full training.
+        epochs: How many of the model's epochs were those of updates, on a part of the graph.
+        log: The rows of a log with times, by which the link scores are fitted again.
+        init: The record of the vectors that training started from.
     """
 
     updates: int = 0
@@ -42,16 +47,32 @@ class History:
     incomplete: bool = False
     batches: tuple[Applied, ...] = ()
     files: tuple[str, ...] = ()
+    drift: float = 0.0
+    epochs: int = 0
+    log: EdgeRows | None = None
+    init: dict[str, Any] | None = None
 
 
 def hash_rows(rows: EdgeRows, ids: Sequence[Hashable], directed: bool) -> np.ndarray:
-    """Returns an int64 for each row, from the text of its two ids and from its weight."""
+    """Returns an int64 for each row, from the text of its two ids, its weight and its time."""
     first, second = hash_ids(ids)
     hashes = first[rows.source] * second[rows.target]
     if not directed:
         hashes += first[rows.target] * second[rows.source]
     hashes += rows.weight.view(np.uint32) * np.uint64(0x9E3779B97F4A7C15)
+    if rows.time is not None:
+        hashes += rows.time.view(np.uint64) * np.uint64(0xD1B54A32D192ED03)
     return hashes.view(np.int64)
+
+
+def find_new_timed_rows(hashes: np.ndarray, batches: Sequence[Applied]) -> np.ndarray:
+    """Returns the positions of the new rows. Each earlier row accounts for one equal row."""
+    order = np.argsort(hashes, kind="stable")
+    values, counts = np.unique(hashes, return_counts=True)
+    earlier = np.sort(np.concatenate([hashes[:0], *(batch.rows for batch in batches)]))
+    known = np.searchsorted(earlier, values, "right") - np.searchsorted(earlier, values)
+    first_new = np.repeat(np.cumsum(counts) - counts + known, counts)
+    return np.sort(order[np.arange(len(hashes)) >= first_new])
 
 
 def find_new_rows(

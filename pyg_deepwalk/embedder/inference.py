@@ -12,13 +12,16 @@ from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.embedder.options import InferOptions
 from pyg_deepwalk.embedder.state import ModelState, check_targets
-from pyg_deepwalk.embedder.updates.batches import Batch, grow_features, read_batch
+from pyg_deepwalk.embedder.updates.attributes import Given, grow_features, read_given
+from pyg_deepwalk.embedder.updates.batches import Batch, read_batch
 from pyg_deepwalk.embedder.updates.changes import apply_change
 from pyg_deepwalk.embeddings.neighbours import average_walks, both_ways, fill_outwards
 from pyg_deepwalk.embeddings.sharpening import sharpen
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.readers import ReadOptions
+from pyg_deepwalk.readers.logs import age_graph
+from pyg_deepwalk.walks.walker import damped
 
 logger = logging.getLogger(__name__)
 
@@ -28,26 +31,32 @@ def infer_vectors(
 ) -> Embeddings:
     """Does the work of ``Embedder.infer``."""
     method, features, output = options.method, options.features, options.output
+    if edges is None and features is None:
+        raise InputError("There is nothing to infer from. Give new edges, or features.")
     check_targets(output, None)
     check_outputs(output, inputs=[edges, features, *model.origin.inputs])
     _check_not_all_vectors(output, model.model.graph.ids)
     batch = read_batch(edges, model.model.graph.ids, model.reading, how)
+    batch, given = read_given(model, batch, features, how.encoding)
     rows = model.rows()
     had_edges = ~model.model.graph.isolated
     known = np.r_[had_edges, np.zeros(len(batch.new_ids), bool)][batch.rows]
     wanted = ~known & ((batch.rows >= len(rows)) | ~batch.graph.isolated)
-    if method == "mean" and not model.steps and features is None:
+    found = batch.rows[wanted]
+    if method == "mean" and not model.steps:
         # A new node's edges are all in the batch, so the rest of the graph is never touched.
         table = rows.take(batch.rows, axis=0, mode="clip")
-        graph = both_ways(batch.graph) if model.reading.directed else batch.graph
+        graph = damped(batch.graph, model.model.settings)
+        graph = both_ways(graph) if model.reading.directed else graph
         lost = fill_outwards(graph, known, table)[wanted]
         vectors = table[wanted]
     else:
-        table, lost = _on_whole_graph(model, batch, options, how.encoding)
-        vectors, lost = table[batch.rows[wanted]], lost[batch.rows[wanted]]
+        table, lost, unlinked = _on_whole_graph(model, batch, given, options)
+        found = np.r_[found, np.setdiff1d(unlinked, found)]
+        vectors, lost = table[found], lost[found]
     vectors[lost] = 0
     all_ids = [*model.model.graph.ids, *batch.new_ids]
-    ids = [all_ids[row] for row in batch.rows[wanted].tolist()]
+    ids = [all_ids[row] for row in found.tolist()]
     if zeros := [ids[i] for i in np.flatnonzero(lost)]:
         what = count(len(zeros), "new node")
         logger.warning("Zeros for %s with no path to a known node: %s.", what, some(zeros))
@@ -79,18 +88,26 @@ def _check_not_all_vectors(output: StrPath | None, ids: Sequence[Hashable]) -> N
 
 
 def _on_whole_graph(
-    model: ModelState, batch: Batch, options: InferOptions, encoding: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns final vectors for the grown graph, and a mask of the rows that nothing reaches."""
-    change = apply_change(model.model.graph, batch)
-    graph, origin = both_ways(change.graph), change.origin
+    model: ModelState, batch: Batch, given: Given | None, options: InferOptions
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns the grown graph's final vectors, and a mask of the rows that nothing reaches.
+
+    The last result lists the rows without an edge that were placed by the ``given`` features.
+    """
+    change = apply_change(age_graph(model.model.graph, model.reading, batch.reading), batch)
+    graph, origin = both_ways(damped(change.graph, model.model.settings)), change.origin
     known = (origin >= 0) & ~model.model.graph.isolated[origin]
     table = model.rows()[origin]
     table[~known] = 0
     lost = fill_outwards(graph, known, table)
     if options.method != "mean":
         average_walks(graph, known, table, options.steps, by_rarity=options.method == "tfidf")
-    values = grow_features(model, options.features, graph, origin, encoding)
+    features, unlinked = grow_features(model.features, given, change, graph), np.empty(0, np.int64)
     if model.steps:
+        values = None if features is None else features.values
         table, _ = sharpen(table, values, graph, model.sharpening, model.sharpened().whitening)
-    return table, lost
+    if features is not None and given is not None:
+        table[lost] = 0
+        features.place_unlinked(table)
+        lost, unlinked = lost & ~features.unlinked, given.rows[features.unlinked[given.rows]]
+    return table, lost, unlinked

@@ -9,6 +9,7 @@ import numpy as np
 from pyg_deepwalk.backends.devices import check_device
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath, is_path
+from pyg_deepwalk.embedder.history import History
 from pyg_deepwalk.embedder.inference import infer_vectors
 from pyg_deepwalk.embedder.options import (
     EMBEDDING,
@@ -20,8 +21,9 @@ from pyg_deepwalk.embedder.options import (
     ScoreOptions,
     split_embedding,
 )
-from pyg_deepwalk.embedder.recommending import Recommendation, Recommender
+from pyg_deepwalk.embedder.recommending import Recommender, to_frame
 from pyg_deepwalk.embedder.scoring import PairScorer, edge_vectors
+from pyg_deepwalk.embedder.starting import start_from
 from pyg_deepwalk.embedder.state import ModelState, Origin
 from pyg_deepwalk.embedder.updates.run import update_model
 from pyg_deepwalk.embeddings.features import fit_features
@@ -30,6 +32,7 @@ from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.io.walks import write_walks
 from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.nn.typed import check_relations
 from pyg_deepwalk.readers.source import Source, load_source
 from pyg_deepwalk.walks.sequences import Sequences
 
@@ -98,10 +101,16 @@ class Embedder(ModelState):
         """
         settings, training, sharpening, how = split_embedding(options)
         device, data = check_device(training.device), load_source(source, how)
+        check_relations(settings, data.reading)
         features = fit_features(training.features, data, sharpening)
-        model = module(data.graph, **asdict(settings)).to(device)
-        new = cls(model, data.reading, sharpening, features, epochs=training.epochs)
-        new.origin = Origin(inputs=list(filter(is_path, (source, training.features))))
+        model = module(data.graph, **asdict(settings))
+        history = History(init=start_from(training.init, model, data.target))
+        new = cls(
+            model.to(device), data.reading, sharpening, features, history, epochs=training.epochs
+        )
+        new.origin = Origin(
+            inputs=list(filter(is_path, (source, training.features, training.init)))
+        )
         new.sequences = sequences_of(data, model)
         return new
 
@@ -119,16 +128,17 @@ class Embedder(ModelState):
         if self.steps:
             blended = 0 if self.features is None else self.features.values.shape[1]
             check_room(model.num_nodes, model.embedding_dim + blended)
-        self.blend, self._blend_due = None, True  # It was fitted for less training.
+        self.blend, self.mixes, self._blend_due = None, {}, True  # They were for less training.
         model.fit_corpus(self.sequences, self.epochs if epochs is None else epochs, progress)
         clear_isolated(model, self.sequences)
         return self
 
     @takes_options(*INFER, skip=FIXED_BY_MODEL)
-    def infer(self, edges: GraphSource, **options: Any) -> Embeddings:
+    def infer(self, edges: GraphSource | None = None, **options: Any) -> Embeddings:
         """Gives vectors to new nodes, without training or changing the model.
 
-        A node that had no edge counts as new. One that reaches no known node gets zeros.
+        A node that had no edge counts as new. One that reaches no known node gets zeros. One that
+        is only in ``features`` gets a vector from the nodes with the most similar features.
 
         Args:
             edges: The new edges, from any graph source. They are read as the first graph was.
@@ -143,6 +153,8 @@ class Embedder(ModelState):
     def update(self, edges: GraphSource | None = None, **options: Any) -> Self:
         """Changes the graph, and continues training around the new and changed nodes.
 
+        Once enough has changed, it trains anew and rotates the result into the old space.
+
         Args:
             edges: The edges to add, from any graph source. They are read as the first graph was.
             **options: Those of ``UpdateOptions`` and ``ReadOptions``.
@@ -154,19 +166,24 @@ class Embedder(ModelState):
 
     @takes_options(RecommendOptions)
     def recommend(
-        self, ids: Hashable | NodeIds, k: int = 10, **options: Any
-    ) -> list[Recommendation]:
+        self, ids: Hashable | NodeIds, k: int = 10, *, as_frame: bool = False, **options: Any
+    ) -> Any:
         """Finds the best matches for a node or a basket. For many queries, use ``Recommender``.
 
+        After :meth:`fit`, the first call fits the ranking, which takes a second training. On a
+        loaded model, no call trains anything.
+
         Args:
-            ids: An id, or a list or set of them: a basket, whose members' scores are averaged.
+            ids: An id, or a list or set of them: a basket.
             k: The number of matches.
+            as_frame: Whether to return a DataFrame.
             **options: Those of ``RecommendOptions``.
 
         Returns:
-            Up to ``k`` matches, best first, with ties in row order.
+            A list of up to ``k`` ``Recommendation``, best first, with ties in row order.
         """
-        return Recommender(self, **options)(ids, k)
+        matches = Recommender(self, **options)(ids, k)
+        return to_frame([(None, matches)]).drop(columns="for") if as_frame else matches
 
     @takes_options(ScoreOptions)
     def score(self, pairs: Any, **options: Any) -> np.ndarray:

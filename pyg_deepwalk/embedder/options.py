@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pyg_deepwalk.core.errors import check_choice, check_int
+from pyg_deepwalk.core.errors import InputError, check_choice, check_int
 from pyg_deepwalk.core.options import split_options
 from pyg_deepwalk.core.types import FeatureSource, GraphSource, NodeIds, NodeTable, StrPath
 from pyg_deepwalk.embedder.recipes import Recipe, with_recipe
@@ -13,14 +13,14 @@ from pyg_deepwalk.readers.options import ReadOptions, check_switch
 
 METHODS = ("tfidf", "walks", "mean")
 REPEATS = ("add", "replace")
-SCORES = ("link", "context", "cosine", "dot")
+SCORES = ("mix", "link", "context", "cosine", "dot")
 #: The options for reading that a later batch takes from the model's first graph.
 FIXED_BY_MODEL = ("directed", "bipartite")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Training:
-    """How long, where and with which features to train.
+class _Passes:
+    """How long, where and with which features to train, at first and in an update.
 
     Args:
         epochs: The number of passes, each with new walks. By default 1, or for sequences as many
@@ -37,6 +37,18 @@ class Training:
     def __post_init__(self) -> None:
         if self.epochs is not None:
             vars(self)["epochs"] = check_int("epochs", self.epochs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training(_Passes):
+    """How long, where, with which features and from which vectors to train.
+
+    Args:
+        init: Vectors to start from, matched by id: a file of them, or in Python also Embeddings.
+            By default, training starts from random vectors.
+    """
+
+    init: Any = None
 
 
 #: All the options that lead from a graph source to vectors.
@@ -80,7 +92,8 @@ class InferOptions:
         method: walks takes the mean over all short walks from the node, and tfidf does the same
             with less weight for often visited nodes. mean takes the neighbours alone.
         steps: The length of those walks.
-        features: A table of the new nodes' features, for a model that blends them in.
+        features: A table of the new nodes' features, for a model that blends them in. An id that
+            has no edge yet gets a vector from the nodes with the most similar features.
         output: Where to save the vectors.
     """
 
@@ -95,16 +108,19 @@ class InferOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class UpdateOptions(Training):
+class UpdateOptions(_Passes):
     """What an update changes, and how it trains.
 
     Args:
         epochs: The number of passes over the parts that changed. By default 1.
-        features: A table of new or changed features, for a model that blends them in.
+        features: A table of new or changed features, for a model that blends them in. An id that
+            has no edge yet gets a vector from the nodes with the most similar features.
         remove_edges: The edges to remove, read like the new ones. Their weights are ignored.
         remove_nodes: The nodes to remove with their edges: a file with one id on each line, or in
             Python a list.
         freeze: Whether the old vectors stay exactly as they are.
+        retrain: Whether to train on the whole graph again, and rotate the result into the old
+            space. By default, once earlier updates have changed 8% of the edges.
         repeats: What happens to the weight of an edge that the graph already has: add adds the new
             weight to it, and replace replaces it. No earlier batch is added twice.
         new_batch: Whether all rows are new, even if they repeat an earlier batch.
@@ -116,6 +132,7 @@ class UpdateOptions(Training):
     remove_edges: GraphSource | None = None
     remove_nodes: StrPath | NodeIds | None = None
     freeze: bool = False
+    retrain: bool | None = None
     repeats: str = REPEATS[0]
     new_batch: bool = False
     output: StrPath | None = None
@@ -126,6 +143,9 @@ class UpdateOptions(Training):
         super().__post_init__()
         check_choice("repeats", self.repeats, REPEATS)
         check_switch("freeze", self.freeze)
+        check_switch("retrain", self.retrain)
+        if self.freeze and self.retrain:
+            raise InputError("retrain moves the old vectors, and freeze keeps them. Drop one.")
         check_switch("new_batch", self.new_batch)
 
 
@@ -138,10 +158,22 @@ class RecommendOptions:
     """What is recommended, and in which order.
 
     Args:
-        score: link ranks by the probability that a walk leads from the one node to the other, and
-            context does so without the match's popularity. cosine and dot compare the vectors.
-        kind: The one kind of node to recommend, such as item for the ids that start with item:.
+        score: mix combines short walks with the vectors, as fitted for the graph. link is the
+            vectors' estimate that a walk leads from the one node to the other, and context is that
+            without the match's popularity. cosine and dot compare the vectors.
+        kind: The kind of node to recommend, such as item for the ids that start with item:, or any.
+            By default a node gets the kinds that it has edges with, and a basket of products gets
+            products.
+        for_kind: The kind of node to recommend for, such as user. Ids with no prefix are of it.
+        prefixes: Whether ids carry their kind as a prefix. Without, a single id is of the graph's
+            first column and a basket is of its second, unless for_kind says otherwise.
+        only: The nodes that may be recommended, such as the products in stock: a file with one id
+            on each line, or in Python a list.
+        unknown: What an id that the model lacks gets. With auto, a customer gets popular products
+            and an item of a basket is skipped, both with a warning, and any other id is an error.
+            popular never raises that error, and error always does.
         include_neighbors: Whether a node's existing neighbours may be among its matches.
+        exact: Whether mix ranks all nodes, and not only the likeliest ends of short walks.
         names: Display names: a table of ids and names, or a dataset's name.
         name_column: The column of the names, by name or by position from 0.
         encoding: The encoding of that table.
@@ -150,7 +182,12 @@ class RecommendOptions:
 
     score: str = SCORES[0]
     kind: str | None = None
+    for_kind: str | None = None
+    prefixes: bool = True
+    only: StrPath | NodeIds | None = None
+    unknown: str = "auto"
     include_neighbors: bool = False
+    exact: bool = False
     names: NodeTable | None = None
     name_column: int | str | None = None
     encoding: str = ReadOptions.encoding
@@ -158,7 +195,9 @@ class RecommendOptions:
 
     def __post_init__(self) -> None:
         check_choice("score", self.score, SCORES)
-        check_switch("include_neighbors", self.include_neighbors)
+        check_choice("unknown", self.unknown, ("auto", "popular", "error"))
+        for name in ("prefixes", "include_neighbors", "exact"):
+            check_switch(name, getattr(self, name))
 
 
 @dataclass(frozen=True, kw_only=True)

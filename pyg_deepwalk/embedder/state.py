@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, Self, Union
 
 import numpy as np
@@ -13,7 +13,7 @@ import torch
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.types import StrPath, is_path
-from pyg_deepwalk.embedder.blending import fit_blend
+from pyg_deepwalk.embedder.blending import fit_blends
 from pyg_deepwalk.embedder.history import Applied, History, hash_rows
 from pyg_deepwalk.embeddings.features import Features
 from pyg_deepwalk.embeddings.links.blend import Blend
@@ -29,7 +29,9 @@ from pyg_deepwalk.io.vectors import MODEL_SUFFIXES, check_format
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers import Reading
+from pyg_deepwalk.readers.reading import EdgeRows
 from pyg_deepwalk.readers.source import load_source
+from pyg_deepwalk.walks.walker import damped
 
 _UNREAD = Reading()
 
@@ -80,6 +82,7 @@ class ModelState:
         held_out: The edges that link prediction kept out of training. They are part of the graph
             for ``recommend`` and ``update``.
         blend: What ``score`` has learned, once it has been fitted.
+        mixes: What ``recommend`` has learned with it, for ``nodes`` and for ``baskets``.
     """
 
     model: DeepWalk
@@ -90,6 +93,7 @@ class ModelState:
     held_out: Graph | None = field(default=None, repr=False)
     origin: Origin = field(default_factory=Origin, repr=False, init=False)
     blend: Blend | None = field(default=None, repr=False, init=False)
+    mixes: dict[str, Blend] = field(default_factory=dict, repr=False, init=False)
     # Whether the blend may yet be fitted. A loaded model's may not, so that no query trains.
     _blend_due: bool = field(default=True, repr=False, init=False)
     # The final vectors as they were last made, with all that they were made from.
@@ -130,6 +134,17 @@ class ModelState:
             )
         return model
 
+    @classmethod
+    def for_queries(cls, model: ModelSource) -> Self:
+        """As :meth:`open`. A bare ``DeepWalk`` could not keep a blend, so none is fitted for it.
+
+        Args:
+            model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or a saved model's path.
+        """
+        opened = cls.open(model)
+        opened._blend_due &= not isinstance(model, DeepWalk)
+        return opened
+
     def check_whole(self) -> None:
         """Refuses a model that does not know all the edges of its graph."""
         if self.history.incomplete:
@@ -142,6 +157,11 @@ class ModelState:
     def steps(self) -> list[str]:
         """The names of the post-processing steps that are in use."""
         return self.sharpening.steps(self.features is not None)
+
+    @property
+    def full_epochs(self) -> int:
+        """The number of epochs on the whole graph, which a second training repeats."""
+        return max(1, self.model.epochs_trained - self.history.epochs)
 
     def rows(self) -> np.ndarray:
         """Returns the trained rows, before any sharpening. They may be the model's own memory."""
@@ -166,20 +186,29 @@ class ModelState:
                 new one is fitted.
         """
         rows, features = self.rows(), None if self.features is None else self.features.values
-        final = sharpen(rows, features, self.model.graph, self.sharpening, whitening)
+        graph = damped(self.model.graph, self.model.settings)
+        final = sharpen(rows, features, graph, self.sharpening, whitening)
+        if self.features is not None:
+            self.features.place_unlinked(final[0])
         self._made = Sharpened(*final, _crc(rows)), self.sharpening, self.features
         return self._made[0]
 
     def fitted_blend(self) -> Blend | None:
-        """Returns the blend for ``score``, after fitting it if that is still due.
+        """Returns the blend for ``score``, after fitting it and the mixes if that is still due.
 
         A model has none if its graph is small, or if it was not trained on its own random walks.
         """
         trained = self.model.epochs_trained and not self.reading.sequences
         if self.blend is None and self._blend_due and trained:
-            epochs = max(1, self.model.epochs_trained - self.history.updates)
-            self.blend, self._blend_due = fit_blend(self.model, epochs), False
+            source = self.model.graph, replace(self.reading, rows=self.log())
+            self.blend, self.mixes = fit_blends(self.model, self.full_epochs, *source)
+            self._blend_due = False
         return self.blend
+
+    def log(self) -> EdgeRows | None:
+        """Returns the rows that make up the graph, if they have times."""
+        rows = self.reading.rows
+        return self.history.log if rows is None or rows.time is None else rows
 
     def applied(self) -> tuple[Applied, ...]:
         """Returns the weighted batches that the graph holds, beginning with the first source."""
@@ -217,6 +246,8 @@ class ModelState:
             metadata["sharpening"] = asdict(self.sharpening)
         if self.features is not None:
             metadata["features"] = self.features.record()
+        if self.history.init is not None:
+            metadata["init"] = self.history.init
         if self.history.updates:
             metadata["updates"] = self.history.updates
         return metadata
@@ -224,7 +255,7 @@ class ModelState:
     def save(self, path: StrPath) -> None:
         """Writes a saved model, atomically.
 
-        The blend for ``score`` is fitted first if it has not been, which takes a second training.
+        ``score`` and ``recommend`` are fitted first if need be, which takes a second training.
         An updated model is refused if another job has replaced its file since it was loaded.
 
         Args:
@@ -242,7 +273,7 @@ class ModelState:
 
     def header(self) -> dict[str, Any]:
         """Returns all of a saved model except the tensors of its ``state_dict``."""
-        sharpened = self.sharpened()._asdict() if self.steps else None
+        sharpened, log = self.sharpened()._asdict() if self.steps else None, self.log()
         batches = [(torch.from_numpy(rows), extends) for rows, extends in self.applied()]
         return {
             "version": files.VERSION,
@@ -256,7 +287,8 @@ class ModelState:
             "features": _pack(self.features and vars(self.features)),
             "sharpened": _pack(sharpened),
             "blend": _pack(self.blend and vars(self.blend)),
-            "history": vars(self.history) | {"batches": batches},
+            "mixes": {name: _pack(vars(mix)) for name, mix in self.mixes.items()},
+            "history": vars(self.history) | {"batches": batches, "log": _pack(log and vars(log))},
         }
 
     @classmethod
@@ -275,7 +307,7 @@ class ModelState:
             tensors, names = checkpoint["state_dict"], embedder.model.state_dict()
             embedder.model.load_state_dict({name: tensors[files.PREFIX + name] for name in names})
         data = checkpoint[files.KEY].get("run", {}).get("data", {})
-        inputs = path, *map(data.get, ("graph", "labels", "features"))
+        inputs = path, *map(data.get, ("graph", "labels", "features", "init"))
         embedder.origin = Origin(snapshot, inputs=inputs)
         return embedder
 
@@ -290,16 +322,20 @@ class ModelState:
         model = DeepWalk.blank(files.unpack_graph(header["graph"]), requested, settings)
         features, sharpened = (_unpack(header[key]) for key in ("features", "sharpened"))
         batches = (Applied(rows.numpy().copy(), at) for rows, at in header["history"]["batches"])
+        log = _unpack(header["history"].get("log"))
         embedder = cls(
             model,
             Reading(**header["reading"]),
             Sharpening(**header["sharpening"]),
             features and Features(**features),
-            History(**header["history"] | {"batches": tuple(batches)}),
+            History(
+                **header["history"] | {"batches": tuple(batches), "log": log and EdgeRows(**log)}
+            ),
             header["held_out"] and files.unpack_graph(header["held_out"]),
         )
         blend = _unpack(header["blend"])
         embedder.blend, embedder._blend_due = blend and Blend(**blend), False
+        embedder.mixes = {name: Blend(**mix) for name, mix in _unpack(header["mixes"]).items()}
         if sharpened:
             embedder._made = Sharpened(**sharpened), embedder.sharpening, embedder.features
         return embedder
@@ -324,7 +360,9 @@ def _pack(value: Any) -> Any:
         return {name: _pack(item) for name, item in value.items()}
     if isinstance(value, Affine):
         return tuple(map(_pack, value))
-    return torch.from_numpy(value) if isinstance(value, np.ndarray) else value
+    if isinstance(value, np.ndarray):  # Arrow's arrays are read-only, which torch cannot express.
+        return torch.from_numpy(np.require(value, requirements="W"))
+    return value
 
 
 def _unpack(value: Any) -> Any:

@@ -65,7 +65,7 @@ def trainer(
         options: Those of ``embed`` and ``Seeds``.
     """
     how = take(options := dict(options), Seeds)
-    source = for_scoring(source, truth, options.get("features"))
+    source = for_scoring(source, truth, options.get("features"), options.get("init"))
     workers = count_workers(source.graph, options, how)
     _load_kernels(source.graph, options)
 
@@ -108,9 +108,11 @@ def _load_kernels(graph: Graph, options: dict[str, Any]) -> None:
         embed(pair, seed=0, device=device, **walking)
 
 
-def for_scoring(source: Source, truth: Labels | EdgeSplit | None, features: Any) -> Source:
-    """Returns the source to train on, whose ``features`` do not give ``truth`` away."""
+def for_scoring(
+    source: Source, truth: Labels | EdgeSplit | None, features: Any, init: Any = None
+) -> Source:
+    """Returns the source to train on. ``features`` and ``init`` must not give ``truth`` away."""
     if not isinstance(truth, EdgeSplit):
         return replace(source, target=truth)
-    check_features(features, truth)
+    check_features(features, truth, init)
     return source.with_graph(truth.train)

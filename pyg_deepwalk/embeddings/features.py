@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.embeddings.leaks import (
     as_embeddings,
@@ -22,12 +23,21 @@ from pyg_deepwalk.embeddings.leaks import (
     seen_by,
 )
 from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.embeddings.sharpening import Affine
-from pyg_deepwalk.readers.nodes.attributes import ListedFeatures, read_listed_features
+from pyg_deepwalk.embeddings.sharpening import Affine, unit
+from pyg_deepwalk.readers.nodes.attributes import (
+    ListedFeatures,
+    Locate,
+    mostly_words,
+    read_listed_features,
+)
 from pyg_deepwalk.readers.source import Source
+from pyg_deepwalk.similarity import top_k
 
 logger = logging.getLogger(__name__)
 _POWER_ITERATIONS, _SPARE_COLUMNS = 4, 16
+_MAX_CATEGORIES = 1000
+_SIMILAR_NODES = 10
+Categories = list[list[str] | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,36 +48,67 @@ class Features:
         values: float32 ``[num_nodes, k]``, with a mean of 0 and a mean squared length of 1.
         projection: What made them from the user's columns.
         columns: The names of those columns, if they had any.
+        listed: A mask of the nodes that have features of their own.
+        unlinked: A mask of the nodes without an edge that get their vectors from their features.
+        categories: For each of the user's columns that is text, the values that have a column each.
         inherited: For features that are themselves vectors, what they have seen.
     """
 
     values: np.ndarray
     projection: Affine
     columns: list[str] | None
+    listed: np.ndarray
+    unlinked: np.ndarray
+    categories: Categories | None = None
     inherited: dict[str, list[str]] | None = None
 
     def record(self) -> dict[str, list[str]]:
         """The ``columns`` and the ``graphs`` that have gone into them, for the metadata."""
         return self.inherited or {"columns": self.columns or [], "graphs": []}
 
-    def extended(self, values: np.ndarray, source: Any) -> "Features":
-        """Returns the features of a changed graph, some of which came from ``source``."""
+    def having_seen(self, source: Any) -> "Features":
+        """Returns these features, with a record that some of them came from ``source``."""
         if "graph" not in (record := read_record(source)):
-            return replace(self, values=values)
+            return self
         seen = {k: [*dict.fromkeys([*self.record()[k], *v])] for k, v in seen_by(record).items()}
-        return replace(self, values=values, inherited=seen)
+        return replace(self, inherited=seen)
 
     def read_more(
-        self, source: Any, ids: Sequence[Hashable], encoding: str
+        self, source: Any, ids: Sequence[Hashable], encoding: str, locate: Locate
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the rows in ``ids`` that a later table lists, and their projected features."""
-        rows, x, *_ = _read_table(source, ids, encoding=encoding, earlier=self.columns)
-        if x.shape[1] != (expected := len(self.projection.mean)):
+        """Returns the rows that a later table lists, and their projected features."""
+        categories = self.categories or [None] * len(self.projection.mean)
+        texts = {i for i, values in enumerate(categories) if values is not None}
+        how = {"is_category": lambda number, _: number in texts, "locate": locate}
+        table = _read_table(source, ids, encoding=encoding, earlier=self.columns, **how)
+        if (given := table.values.shape[1]) != len(categories):
             raise InputError(
-                f"The features have {count(x.shape[1], 'column')}, but the model's had "
-                f"{expected:,}. Give the same columns in the same order."
+                f"The features have {count(given, 'column')}, but the model's had "
+                f"{len(categories):,}. Give the same columns in the same order."
             )
-        return rows, _project(x.astype(np.float64), self.projection)
+        x = _encode(table.values, table.categories, categories)
+        return table.rows, _project(x.astype(np.float64), self.projection)
+
+    def place_unlinked(self, vectors: np.ndarray) -> None:
+        """Gives each unlinked node a mean of the final vectors of the nodes with similar features.
+
+        Nearer nodes count more, and the result has their mean length.
+        """
+        known = np.flatnonzero(self.listed & ~self.unlinked & vectors.any(axis=1))
+        if not len(known) or not self.unlinked.any():
+            return
+        own, theirs = self.values[self.unlinked], self.values[known]
+        # The largest product of these rows is at the least Euclidean distance.
+        queries = np.hstack([2 * own, -np.ones_like(own[:, :1])])
+        candidates = np.hstack([theirs, (theirs**2).sum(axis=1, keepdims=True)])
+        with threadpool_limits(1, "blas"):
+            nearest, products = top_k(queries, candidates, _SIMILAR_NODES, metric="dot")
+        weights = 1 / (np.maximum((own**2).sum(axis=1, keepdims=True) - products, 0) + 0.1)
+        weights /= weights.sum(axis=1, keepdims=True)
+        rows = known[nearest]
+        mean = sum(w[:, None] * vectors[r] for w, r in zip(weights.T, rows.T, strict=True))
+        lengths = (weights * np.linalg.norm(vectors, axis=1)[rows]).sum(axis=1, keepdims=True)
+        vectors[self.unlinked] = unit(np.asarray(mean)) * lengths
 
 
 def fit_features(features: Any, source: Source, options: Sharpening) -> Features | None:
@@ -84,7 +125,7 @@ def fit_features(features: Any, source: Source, options: Sharpening) -> Features
     record = read_record(features)
     if target is not None:
         refuse_blended(record, target, "The features")
-    rows, x, names = _read_without(target, features, graph, options, source.encoding)
+    rows, x, names, categories = _read_without(target, features, graph, options, source.encoding)
     if absent := graph.num_nodes - len(rows):
         logger.warning("No features for %s, so the average is used.", count(absent, "node"))
     x = x.astype(np.float64)
@@ -92,36 +133,102 @@ def fit_features(features: Any, source: Source, options: Sharpening) -> Features
         projection = _fit_projection(x, options.feature_dim)
     values = np.zeros((graph.num_nodes, projection.matrix.shape[1]), np.float32)
     values[rows] = _project(x, projection)
-    return Features(values, projection, names, seen_by(record) if "graph" in record else None)
+    listed, unlinked = np.zeros((2, graph.num_nodes), bool)
+    listed[rows] = True
+    inherited = seen_by(record) if "graph" in record else None
+    return Features(values, projection, names, listed, unlinked, categories, inherited)
 
 
 def _read_without(
     target: Labels | None, features: Any, graph: Graph, options: Sharpening, encoding: str
-) -> tuple[np.ndarray, Any, list[str] | None]:
-    """Returns the rows that have features, the features but for the target, and their names."""
+) -> tuple[np.ndarray, Any, list[str] | None, Categories]:
+    """Returns the rows that have features, and those but for the target, with names and values."""
     skipped: list[str] = []
     if hasattr(features, "shape") and not hasattr(features, "iloc"):
         rows, x = np.arange(graph.num_nodes), _as_matrix(features, graph, options)
         names, positions = None, list(range(x.shape[1]))
+        found: Categories = [None] * x.shape[1]
     else:
         how: dict[str, Any] = {"encoding": encoding, "skip": partial(is_named, target)}
-        rows, x, names, _, positions, skipped = _read_table(
+        how["is_category"] = lambda _, cells: mostly_words(cells)
+        rows, x, names, _, positions, skipped, found = _read_table(
             features, graph.ids, options.feature_columns, **how
         )
-    columns = names or positions
-    copies = copies_of(target, x, rows, columns) if target is not None and columns else []
-    if not skipped and not copies:
-        return rows, x, names
-    listed = some([*skipped, *(columns[i] for i in copies)])
-    if options.feature_columns is not None:
-        raise InputError(f"feature_columns holds the labels to predict, in {listed}. Drop that.")
-    if not len(kept := np.delete(np.arange(len(columns)), copies)):
+    columns, chosen = names or positions, options.feature_columns is not None
+    categories = [texts and _shared(texts, x[:, i], chosen) for i, texts in enumerate(found)]
+    copies = (
+        _copies(target, x, rows, columns, found, categories)
+        if target is not None and columns
+        else []
+    )
+    free = [i for i, texts in enumerate(categories) if texts == [] and i not in copies]
+    leaks = some([*skipped, *(columns[i] for i in copies)]) if skipped or copies else None
+    if leaks and chosen:
+        raise InputError(f"feature_columns holds the labels to predict, in {leaks}. Drop that.")
+    if leaks and len(copies) + len(free) == len(columns):
         raise InputError(
-            f"The features hold nothing but the labels to predict, in {listed}. "
+            f"The features hold nothing but the labels to predict, in {leaks}. "
             "Give others, or none."
         )
-    logger.info("Left out of the features, as the labels to predict: %s.", listed)
-    return rows, x[:, kept], names and [names[i] for i in kept]
+    if leaks:
+        logger.info("Left out of the features, as the labels to predict: %s.", leaks)
+    if free:
+        texts = some([columns[i] for i in free])
+        if chosen or len(free) == len(columns):
+            raise InputError(f"{texts} is free text, and no category. Give other feature_columns.")
+        logger.info("Left out of the features, as free text: %s.", texts)
+    # A later table without names has all its columns in the same places.
+    if dropped := copies + (free if names else []):
+        kept = np.delete(np.arange(len(columns)), dropped)
+        x, names = x[:, kept], names and [names[i] for i in kept]
+        found, categories = ([each[i] for i in kept] for each in (found, categories))
+    return rows, _encode(x, found, categories), names, categories
+
+
+def _shared(texts: list[str], codes: np.ndarray, chosen: bool) -> list[str]:
+    """Returns the commonest values that several nodes share, and none for free text.
+
+    In free text, most nodes have a value of their own. A column that the user has ``chosen`` may.
+    """
+    counts = np.bincount(codes[codes >= 0].astype(np.int64), minlength=len(texts))
+    if 2 * (counts == 1).sum() > counts.sum() and not chosen:
+        return []
+    order = np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES]
+    return [texts[i] for i in order if counts[i] > 1]
+
+
+def _encode(x: Any, found: Categories, categories: Categories) -> Any:
+    """Turns each column of positions in ``found`` into one-hot columns for its ``categories``."""
+    from scipy.sparse import csr_array, hstack
+
+    if all(texts is None for texts in categories):
+        return x
+    parts = []
+    for column, own, texts in zip(x.T, found, categories, strict=True):
+        if own is None or texts is None:
+            parts.append(csr_array(column[:, None]))
+            continue
+        codes = np.append(IdIndex(texts).find_all(own, exact=True), -1)[column.astype(np.int64)]
+        ones = np.flatnonzero(codes >= 0)
+        parts.append(csr_array((np.ones(len(ones)), (ones, codes[ones])), (len(x), len(texts))))
+    return csr_array(hstack(parts))
+
+
+def _copies(
+    target: Labels,
+    x: Any,
+    rows: np.ndarray,
+    columns: Sequence[int | str],
+    found: Categories,
+    categories: Categories,
+) -> list[int]:
+    """Returns the columns that repeat the labels, as they are or in one of their categories."""
+    copies = copies_of(target, x, rows, columns)
+    if any(categories):
+        widths = [1 if texts is None else len(texts) for texts in categories]
+        owner = np.repeat(np.arange(len(columns)), widths)
+        copies += owner[copies_of(target, _encode(x, found, categories), rows)].tolist()
+    return sorted(set(copies))
 
 
 def _read_table(source: Any, *args: Any, **how: Any) -> ListedFeatures:

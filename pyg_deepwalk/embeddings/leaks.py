@@ -47,10 +47,11 @@ def _has_suffix(path: StrPath, *suffixes: str) -> bool:
 
 def seen_by(metadata: dict[str, Any]) -> dict[str, list[str]]:
     """The feature ``columns`` and the fingerprints of the ``graphs`` that went into vectors."""
-    blended = metadata.get("features")
-    blended = blended if isinstance(blended, dict) else {}
-    graphs = [metadata["graph"]] if "graph" in metadata else []
-    return {"columns": blended.get("columns", []), "graphs": graphs + blended.get("graphs", [])}
+    seen = {"columns": [], "graphs": [metadata["graph"]] if "graph" in metadata else []}
+    for inherited in map(metadata.get, ("features", "init")):
+        if isinstance(inherited, dict):
+            seen = {name: own + inherited.get(name, []) for name, own in seen.items()}
+    return seen
 
 
 def is_named(labels: Labels | None, column: str) -> bool:

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.memory import require_memory
+from pyg_deepwalk.embeddings.alignment import rotate
 from pyg_deepwalk.embeddings.neighbours import both_ways, mean_operator
 from pyg_deepwalk.embeddings.options import Sharpening
 
@@ -50,7 +51,7 @@ def sharpen(
     options.check_dimension(dim)
     x = rows.copy() if features is None else np.hstack([unit(rows), features])
     live, width, parts = ~graph.isolated, x.shape[1], len(options.depths)
-    blocks = [slice(*ends) for ends in pairwise([*(dim * i // parts for i in range(parts)), width])]
+    blocks = _blocks(dim, width, parts)
     uses_degree = bool(options.degree_power or options.degree_weight)
     if options.smooth or uses_degree:
         graph = both_ways(graph)
@@ -87,6 +88,18 @@ def sharpen(
     return x, Affine(mean, matrix) if options.whiten or uses_degree else None
 
 
+def rotate_whitening(
+    whitening: Affine, own: np.ndarray, reference: np.ndarray, dim: int, options: Sharpening
+) -> None:
+    """Changes a whitening in place, so that its final vectors ``own`` come near ``reference``.
+
+    Each block is rotated by itself. The features and the degree keep their columns.
+    """
+    for block in _blocks(dim, dim - bool(options.degree_weight), len(options.depths)):
+        if block.start < block.stop:
+            rotate(own[:, block], reference[:, block], whitening.matrix[:, block])
+
+
 def check_room(num_nodes: int, columns: int) -> None:
     """Refuses, before training, vectors whose working copies would not fit."""
     require_memory(
@@ -100,6 +113,11 @@ def unit(x: np.ndarray) -> np.ndarray:
     """Returns the rows at length 1. Zeros stay zeros."""
     norms = np.linalg.norm(x, axis=1, keepdims=True)
     return x / np.where(norms > 0, norms, 1)
+
+
+def _blocks(dim: int, width: int, parts: int) -> list[slice]:
+    """Divides ``dim`` trained columns equally. The last block ends at ``width``."""
+    return [slice(*ends) for ends in pairwise([*(dim * i // parts for i in range(parts)), width])]
 
 
 def _smooth(x: np.ndarray, blocks: list[slice], graph: Graph, options: Sharpening) -> None:

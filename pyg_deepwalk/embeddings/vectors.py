@@ -10,8 +10,10 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import as_numpy
-from pyg_deepwalk.core.matching import IdIndex
+from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.types import Matrix, NodeIds, StrPath
+from pyg_deepwalk.embeddings.alignment import rotate
+from pyg_deepwalk.embeddings.links.kinds import Kinds
 from pyg_deepwalk.io.vectors import write_vectors
 from pyg_deepwalk.io.vectors.common import column_names
 from pyg_deepwalk.similarity import top_k
@@ -48,7 +50,8 @@ class Embeddings:
         self, ids: NodeIds, vectors: Matrix, metadata: Mapping[str, Any] | None = None
     ) -> None:
         self.ids = _as_list(ids)
-        self._index = IdIndex(self.ids)
+        self._index = NodeFinder(self.ids)
+        self._kinds = Kinds(self._index)
         if len(rows := self._index.exact) < len(self.ids):
             node = next(node for row, node in enumerate(self.ids) if rows[node] != row)
             raise InputError(f"The id {node!r} occurs more than once. Keep one row for each id.")
@@ -86,7 +89,9 @@ class Embeddings:
         """
         write_vectors(path, self.ids, self.vectors, self.metadata)
 
-    def most_similar(self, id: Hashable, k: int = 10) -> list[tuple[Hashable, float]]:
+    def most_similar(
+        self, id: Hashable, k: int = 10, *, kind: str | None = None
+    ) -> list[tuple[Hashable, float]]:
         """Finds the nearest neighbours of a node by cosine similarity.
 
         A vector of zeros has no direction, so it has no neighbours and is never one.
@@ -94,13 +99,16 @@ class Embeddings:
         Args:
             id: The node, spelled exactly as in ``ids``.
             k: The largest number of neighbours to return.
+            kind: The kind of node to return, such as ``item`` for the ids that start with
+                ``item:``, or ``any``. By default it is the node's own kind, if all ids have one.
 
         Returns:
             Pairs of another id and its similarity, best first. Ties are in row order.
         """
         query = self[id]
         mask = np.asarray(self.vectors.any(axis=1) & query.any())
-        mask[self._index.exact[id]] = False
+        mask[row := self._index.exact[id]] = False
+        mask &= self._kinds.of == self._kinds.of[row] if kind is None else self._kinds.mask(kind)
         (rows,), (scores,) = top_k(query[None], self.vectors, k, mask=mask)
         return [(self.ids[row], float(scores[i])) for i, row in enumerate(rows) if row >= 0]
 
@@ -149,6 +157,37 @@ class Embeddings:
         vectors = np.full((len(rows), self.vectors.shape[1]), fill, np.float32)
         vectors[rows >= 0] = self.vectors[rows[rows >= 0]]
         return vectors
+
+    def rotated_to(self, reference: Embeddings) -> Embeddings:
+        """Rotates the vectors into the space of others, such as those of an earlier training.
+
+        The rotation, which may include a reflection, brings the ids that both have as close as
+        possible. It is applied to all vectors, and keeps their lengths and similarities.
+
+        Args:
+            reference: Vectors of the same dimension. They must share at least that many ids.
+
+        Returns:
+            New ``Embeddings`` with the same ids and metadata.
+
+        Example:
+            >>> old = Embeddings(["tea", "pot"], [[1, 0], [0, 1]])
+            >>> new = Embeddings(["pot", "tea", "cup"], [[1, 0], [0, 1], [0, 2]])
+            >>> new.rotated_to(old)["cup"].tolist()
+            [2.0, 0.0]
+        """
+        dim = self.vectors.shape[1]
+        if not isinstance(reference, Embeddings) or reference.vectors.shape[1] != dim:
+            raise InputError(f"reference must be Embeddings of {dim} dimensions: {reference!r:.80}")
+        wanted, vectors = reference.aligned(self.ids, fill=0), self.vectors.copy()
+        common = wanted.any(axis=1) & vectors.any(axis=1)
+        if common.sum() < min(dim, len(self), len(reference)) or not common.any():
+            raise InputError(
+                f"Only {common.sum():,} ids have a vector in both, which is too few for {dim} "
+                f"dimensions. Check the ids, which are like {self.ids[:3]} and {reference.ids[:3]}."
+            )
+        rotate(vectors[common], wanted[common], vectors)
+        return Embeddings(self.ids, vectors, self.metadata)
 
     def to_dataframe(self) -> DataFrame:
         """Returns a copy with the ids as its index and one column for each dimension."""

@@ -87,9 +87,14 @@ def migrate(header: dict[str, Any]) -> None:
     if header["version"] == 1:  # It kept neither the applied rows nor the held-out edges.
         incomplete = header.get("run", {}).get("data", {}).get("link_prediction", False)
         header["history"] |= {"batches": [], "incomplete": incomplete}
+        updates = header["history"]["updates"]  # They may have changed any share of the graph.
+        header["history"] |= {"epochs": updates, "drift": float(updates > 0)}
+        if features := header["features"]:
+            listed = features["values"].any(dim=1)
+            features |= {"listed": listed, "unlinked": torch.zeros_like(listed)}
         if steps := header["metadata"].get("sharpening"):
             steps |= {"degree_power": 0.0, "whiten_power": 1.0, "degree_weight": 0.0, "norm": None}
-        header |= {"version": 2, "held_out": None, "blend": None}
+        header |= {"version": 2, "held_out": None, "blend": None, "mixes": {}}
 
 
 @contextmanager

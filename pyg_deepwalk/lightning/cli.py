@@ -178,7 +178,7 @@ class DeepWalkCLI(LightningCLI):
         options = self._options
         check_targets(options.output, None)
         inputs = [options.ckpt_path, *(options.config or ())]
-        for name in ("graph", "labels", "features"):
+        for name in ("graph", "labels", "features", "init"):
             inputs += [options.data[name], self._stored_data.get(name)]
         check_outputs(options.output, inputs=inputs)
 

@@ -32,6 +32,7 @@ class GraphDataModule(LightningDataModule):
         split_seed: {split_seed}
         root: {root}
         split: {split}
+        init: {init}
         **reading: Those of ``ReadOptions``.
     """
 
@@ -45,11 +46,12 @@ class GraphDataModule(LightningDataModule):
         split_seed: int = DataOptions.split_seed,
         root: str = ReadOptions.root,
         split: str | None = DataOptions.split,
+        init: Any = None,
         **reading: Any,
     ) -> None:
         super().__init__()
         self.source, self.label_source, self.label = graph, labels, label
-        self.features, self.link_prediction = features, link_prediction
+        self.features, self.init, self.link_prediction = features, init, link_prediction
         self.split_seed = check_int("split_seed", split_seed, 0)
         self.node_split = split and check_choice("split", split, ["random"])
         (self.options,) = split_options(reading | {"root": root}, ReadOptions)
@@ -78,7 +80,7 @@ class GraphDataModule(LightningDataModule):
             return self.data
         from pyg_deepwalk.embedder.trainers import for_scoring
 
-        return for_scoring(self.data, self.split, self.features)
+        return for_scoring(self.data, self.split, self.features, self.init)
 
     @property
     def train_graph(self) -> Graph:
@@ -107,6 +109,7 @@ class GraphDataModule(LightningDataModule):
             "labels": _address(self.label_source),
             "label": asdict(self.label),
             "features": self.features is True or _address(self.features),
+            "init": _address(self.init),
             "link_prediction": self.link_prediction,
             "split_seed": self.split_seed,
             "split": self.node_split,

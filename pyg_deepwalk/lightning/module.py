@@ -135,7 +135,7 @@ class LitDeepWalk(LightningModule):
         encode_ids(data.train_graph.ids)  # Refuses early any ids that a checkpoint cannot hold.
         if embedder is None:
             module = ShardedDeepWalk.agreed if split else DeepWalk
-            options = self._options | {"features": data.features}
+            options = self._options | {"features": data.features, "init": data.init}
             embedder = Embedder.build(module, data.train_source(), options)
             if data.link_prediction:
                 embedder.held_out = data.data.graph.without(data.train_graph)

@@ -55,7 +55,8 @@ def describe(target: type, *kinds: type) -> None:
 
 def take_plain_data(parser: Any) -> None:
     """Narrows the flags of type ``Any``, for which the parser would import any class named."""
-    for name, hint in (("graph", dict | str), ("labels", str), ("features", bool | str)):
+    hints = {"graph": dict | str, "labels": str, "features": bool | str, "init": str}
+    for name, hint in hints.items():
         if action := parser._option_string_actions.get(f"--data.{name}"):
             action._typehint = hint | None
 

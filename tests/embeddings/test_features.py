@@ -55,6 +55,23 @@ def test_every_kind_of_source_agrees(tmp_path):
     assert_allclose(blended(True, data), expected, atol=1e-6)
 
 
+def test_categories_equal_their_one_hot_columns_and_free_text_is_left_out():
+    table = TABLE.assign(name=list("wxyz"), brand=["b", "a", "b", "a"])
+    by_hand = pd.get_dummies(table.drop(columns="name"), dtype=float)
+    assert_allclose(blended(table), blended(by_hand), atol=1e-6)
+    record = embed(RING, embedding_dim=4, features=table).metadata["features"]
+    assert record["columns"] == ["price", "size", "brand"]
+
+
+def test_a_category_that_repeats_the_labels_is_left_out(blocks):
+    y, rng = blocks.labels.y, np.random.default_rng(0)
+    colours = rng.choice(["red", "blue"], 400)
+    table = pd.DataFrame({"id": range(400), "colour": colours, "copy": np.array([*"abcd"])[y]})
+    table["part"] = np.where(y == 0, "first", colours)
+    features = fit_features(table, Source(blocks.graph, target=blocks.labels), Sharpening())
+    assert (features.columns, features.values.shape[1]) == (["colour"], 2)
+
+
 def test_an_absent_node_is_average(caplog):
     values = blended(TABLE[1:])
     assert_allclose([values[3], values[:3].mean(axis=0)], 0, atol=1e-6)
@@ -89,7 +106,9 @@ def test_update_takes_changed_features():
         (np.full((4, 2), np.nan), "missing or infinite"),
         (np.full((4, 2), 0.1), "same for every node"),
         (True, "no features of its own"),
-        (TABLE.assign(name="tea"), "option feature_columns"),
+        (TABLE.assign(size=["1", "2", "n/a", "5"]), "option feature_columns"),
+        (TABLE.assign(price=["$1", "$1", "$2", "$2"]), "option feature_columns"),
+        (TABLE[["id"]].assign(name=list("abcd")), "free text"),
         (TABLE.assign(id=list("abcd")), "no id matches"),
     ],
 )

@@ -1,9 +1,10 @@
-"""Reading new edges, nodes and features in the same way as the model's first graph."""
+"""Reading new edges and nodes in the same way as the model's first graph."""
 
 import csv
 import logging
+import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
@@ -13,16 +14,13 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import IdIndex, as_text
 from pyg_deepwalk.core.merge import clean_graph
-from pyg_deepwalk.core.messages import count, some
+from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.core.types import is_path
-from pyg_deepwalk.embedder.state import ModelState
 from pyg_deepwalk.embedder.updates.spelling import refuse_respelled
-from pyg_deepwalk.embeddings.neighbours import fill_outwards
 from pyg_deepwalk.io.spreadsheet import unescape
 from pyg_deepwalk.readers import Reading, ReadOptions, load_graph
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import number_as_met
-from pyg_deepwalk.readers.reading import EdgeRows
 
 logger = logging.getLogger(__name__)
 
@@ -35,20 +33,18 @@ class Batch:
         graph: The edges, among their own nodes only.
         rows: The row of each of those nodes in the model. New nodes follow its last row.
         new_ids: The ids of the new nodes.
-        directed: Whether the edges are directed, here as in the model.
-        listed: The rows of a weighted source, in the node numbers of ``graph``.
+        reading: How they were read. Its ``rows`` are in the node numbers of ``graph``.
     """
 
     graph: Graph
     rows: np.ndarray
     new_ids: list[Hashable]
-    directed: bool
-    listed: EdgeRows | None = None
+    reading: Reading
 
     @classmethod
-    def among(cls, graph: Graph, directed: bool) -> "Batch":
+    def among(cls, graph: Graph, reading: Reading) -> "Batch":
         """Returns edges between the model's own rows as a batch."""
-        return cls(graph, np.arange(graph.num_nodes), [], directed)
+        return cls(graph, np.arange(graph.num_nodes), [], replace(reading, rows=None))
 
     def keys(self) -> np.ndarray:
         """Each edge as one number, its source's row above its target's."""
@@ -59,32 +55,38 @@ def read_batch(source: Any, ids: Sequence[Hashable], like: Reading, options: Rea
     """Reads edges as the model's first source was read, and finds their nodes among ``ids``."""
     if source is None:
         none = np.empty(0, np.int64)
-        return Batch(Graph.from_edges(none, none, ids=[]), none, [], like.directed)
+        return Batch.among(Graph.from_edges(none, none, ids=[]), like)
     if options.directed not in (None, like.directed):
         raise InputError("The model's graph settles the direction. Drop directed.")
     if options.bipartite not in (None, bool(like.prefixes)):
         raise InputError("The model's graph settles the kinds of node. Drop bipartite.")
+    if options.half_life not in (None, like.half_life or math.inf):
+        raise InputError("The model's graph settles the half-life. Drop half_life, or embed again.")
+    if options.time is not None and like.time_column is None:
+        raise InputError("The model's graph has no times. Drop time, or embed again with it.")
     # In a file, known ids also help to tell a first edge from a header.
     is_file = is_path(source)
     graph, reading = load_graph(source, options, like=like, known_ids=ids if is_file else ())
     if like.weights == "none" and graph.weight is not None:
         raise InputError("The model's graph has no weights. Drop weight, or embed again with it.")
-    rows, new_ids = _number(graph.ids, ids, matched=is_file and not reading.sequences)
+    rows, new_ids = number_nodes(graph.ids, ids, matched=is_file and not reading.sequences)
     listed = reading.rows
     if np.bincount(rows).max(initial=0) > 1:  # Two spellings of one id: their edges must merge.
         rows, local = np.unique(rows, return_inverse=True)
         names = [ids[row] if row < len(ids) else new_ids[row - len(ids)] for row in rows]
         edges = local[graph.row], local[graph.col], graph.weight
         graph = clean_graph(*edges, ids=names, directed=True)
-        listed = listed and EdgeRows(local[listed.source], local[listed.target], listed.weight)
-    return Batch(graph, rows, new_ids, like.directed, listed)
+        listed = listed and replace(
+            listed, source=local[listed.source], target=local[listed.target]
+        )
+    return Batch(graph, rows, new_ids, replace(reading, directed=like.directed, rows=listed))
 
 
-def read_nodes(source: Any, encoding: str) -> list[Any]:
+def read_nodes(source: Any, encoding: str, name: str = "remove_nodes") -> list[Any]:
     """Returns the ids of an iterable, or of a file with one to a line."""
     if not is_path(source):
         if hasattr(source, "columns") or not hasattr(source, "__iter__"):
-            raise InputError("remove_nodes must be a list of ids, or a file with one to a line.")
+            raise InputError(f"{name} must be a list of ids, or a file with one to a line.")
         return source.tolist() if hasattr(source, "tolist") else list(source)
     file = File.at(source, encoding)
     file.refuse_foreign()
@@ -99,39 +101,7 @@ def read_nodes(source: Any, encoding: str) -> list[Any]:
     return [unescape(row[0]) for row in rows if row]
 
 
-def grow_features(
-    model: ModelState,
-    source: Any,
-    graph: Graph,
-    origin: np.ndarray,
-    encoding: str,
-) -> np.ndarray | None:
-    """Returns the features of a changed graph. A new node with none takes its neighbours' mean.
-
-    Args:
-        model: The model before the change.
-        source: A table of new or changed features, or ``None``.
-        graph: The changed graph, without direction.
-        origin: For each of its rows, the row in ``model``, or -1.
-        encoding: The table's encoding.
-    """
-    if model.features is None:
-        if source is not None:
-            raise InputError("The model was made without features. Drop them, or embed again.")
-        return None
-    values, known = model.features.values[origin], origin >= 0
-    values[~known] = 0
-    if source is not None:
-        rows, values_given = model.features.read_more(source, graph.ids, encoding)
-        values[rows], known[rows] = values_given, True
-    if not known.all():
-        lacking = count(int((~known).sum()), "new node")
-        logger.warning("No features for %s, so the neighbours' mean is used.", lacking)
-        fill_outwards(graph, known, values)
-    return values
-
-
-def _number(
+def number_nodes(
     nodes: Sequence[Hashable], ids: Sequence[Hashable], *, matched: bool
 ) -> tuple[np.ndarray, list[Hashable]]:
     """Returns each node's row, and the new ids. ``matched`` says that spellings agree already."""

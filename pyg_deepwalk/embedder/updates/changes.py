@@ -8,6 +8,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.embedder.updates.batches import Batch
+from pyg_deepwalk.readers.reading import EdgeRows
 
 _NONE = np.empty(0, np.int64)
 _TINY = np.finfo(np.float64).tiny
@@ -22,12 +23,16 @@ class Change:
         origin: For each row, its row before, or -1 for a new node.
         share: For each row, how much its neighbours changed, from 0 to 1 for a new node.
         removed: How many stored edges of the old graph went.
+        drift: The share of the edges that changed, from 0 to 1.
+        stays: A mask of the old and the new nodes that were not removed.
     """
 
     graph: Graph
     origin: np.ndarray
     share: np.ndarray
     removed: int
+    drift: float
+    stays: np.ndarray
 
 
 def apply_change(
@@ -52,8 +57,10 @@ def apply_change(
     stays[cut_rows] = False
     if len(cut_edges) or len(cut_rows):
         after[np.isin(keys, cut_edges) | ~stays[source] | ~stays[target]] = 0
-    share = _shares((source, target) if batch.directed else (source,), before, after, len(stays))
-    kept = after > 0
+    share = _shares(
+        (source, target) if batch.reading.directed else (source,), before, after, len(stays)
+    )
+    kept, drift = after > 0, _drift(before, after)
     removed = np.count_nonzero(before[~kept])
     if not kept.all() or not stays.all():
         number = np.cumsum(stays, dtype=np.int32) - 1
@@ -64,7 +71,32 @@ def apply_change(
     rowptr = np.searchsorted(source, np.arange(len(ids) + 1, dtype=np.int32))
     graph = Graph(rowptr, target, None if old.weight is None else after, ids)
     origin = np.flatnonzero(stays)
-    return Change(graph, np.where(origin < old.num_nodes, origin, -1), share[stays], int(removed))
+    origin[origin >= old.num_nodes] = -1
+    return Change(graph, origin, share[stays], int(removed), drift, stays)
+
+
+def change_log(
+    log: EdgeRows | None, batch: Batch, repeats: str, cut_edges: np.ndarray, stays: np.ndarray
+) -> EdgeRows | None:
+    """Does to the rows of a log what :func:`apply_change` does to its graph."""
+
+    def without(rows: EdgeRows, keys: np.ndarray) -> EdgeRows:
+        if not len(keys):
+            return rows
+        return rows.take(~np.isin(rows.source.astype(np.int64) << 32 | rows.target, keys))
+
+    if log is None:
+        return None
+    if (new := batch.reading.rows) is not None:
+        time = np.full(len(new.source), batch.reading.latest_time) if new.time is None else new.time
+        new = EdgeRows(batch.rows[new.source], batch.rows[new.target], new.weight, time)
+        log = without(log, batch.keys() if repeats == "replace" else _NONE)
+        log = EdgeRows(*map(np.concatenate, zip(log, new, strict=True)))
+    log = without(
+        log if stays.all() else log.take(stays[log.source] & stays[log.target]), cut_edges
+    )
+    number = np.cumsum(stays, dtype=np.int32) - 1
+    return EdgeRows(number[log.source], number[log.target], log.weight, log.time)
 
 
 def _merge(old: Graph, batch: Batch, repeats: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -90,6 +122,14 @@ def _merge(old: Graph, batch: Batch, repeats: str) -> tuple[np.ndarray, np.ndarr
 
 def _weights(graph: Graph) -> np.ndarray:
     return np.ones(graph.num_edges, np.float32) if graph.weight is None else graph.weight
+
+
+def _drift(before: np.ndarray, after: np.ndarray) -> float:
+    """The share of the edges that changed. One that only changed its weight counts in part."""
+    larger = np.maximum(before, after)
+    at = np.flatnonzero(before != after)
+    changes = np.abs(after[at] - before[at]) / larger[at]
+    return float(changes.sum(dtype=np.float64) / np.count_nonzero(larger))
 
 
 def _shares(

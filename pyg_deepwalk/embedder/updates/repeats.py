@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.core.types import is_path
-from pyg_deepwalk.embedder.history import Applied, find_new_rows, hash_rows
+from pyg_deepwalk.embedder.history import Applied, find_new_rows, find_new_timed_rows, hash_rows
 from pyg_deepwalk.embedder.state import ModelState
 from pyg_deepwalk.embedder.updates.batches import Batch
+from pyg_deepwalk.readers.logs import graph_of
 
 logger = logging.getLogger(__name__)
 
@@ -31,12 +31,16 @@ def drop_applied_rows(
         source: What the user gave.
         new_batch: Whether all rows count, whatever came before.
     """
-    batches, listed = model.applied(), batch.listed
+    batches, listed = model.applied(), batch.reading.rows
     if listed is None or not len(listed.source):
         return batch, batches
     ids = [*graph.ids, *batch.new_ids]
-    hashes = hash_rows(listed, [ids[row] for row in batch.rows.tolist()], batch.directed)
-    new, extends = find_new_rows(hashes, () if new_batch else batches)
+    hashes = hash_rows(listed, [ids[row] for row in batch.rows.tolist()], batch.reading.directed)
+    earlier, extends = () if new_batch else batches, tuple[int, ...]()
+    if listed.time is None:
+        new, extends = find_new_rows(hashes, earlier)
+    else:
+        new = find_new_timed_rows(hashes, earlier)
     if len(new):
         batches = (*batches, Applied(hashes[new], extends))
     if not new_batch and not extends and _known_without_rows(model, graph, batch, source):
@@ -51,9 +55,9 @@ def drop_applied_rows(
     keys, edges = batch.rows[listed.source] << 32 | batch.rows[listed.target], graph.keys
     counts = edges.take(np.searchsorted(edges, keys), mode="clip") != keys
     counts[new] = True
-    rows = [column[counts] for column in listed]
-    rest = clean_graph(rows[0], rows[1], rows[2], ids=batch.graph.ids, directed=batch.directed)
-    return replace(batch, graph=rest), batches
+    rest = listed.take(counts)
+    edges_left = graph_of(rest, batch.graph.ids, batch.reading)
+    return replace(batch, graph=edges_left, reading=replace(batch.reading, rows=rest)), batches
 
 
 def _known_without_rows(model: ModelState, graph: Graph, batch: Batch, source: Any) -> bool:

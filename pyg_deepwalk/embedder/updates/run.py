@@ -1,4 +1,4 @@
-"""A warm start on a changed graph."""
+"""An update from start to end: reading the change, training, and saving."""
 
 import logging
 from dataclasses import asdict, replace
@@ -13,18 +13,24 @@ from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.embedder.options import UpdateOptions
 from pyg_deepwalk.embedder.state import ModelState, check_targets
-from pyg_deepwalk.embedder.updates.batches import Batch, grow_features, read_batch, read_nodes
-from pyg_deepwalk.embedder.updates.changes import Change, apply_change
+from pyg_deepwalk.embedder.updates.attributes import grow_features, read_given
+from pyg_deepwalk.embedder.updates.batches import Batch, read_batch, read_nodes
+from pyg_deepwalk.embedder.updates.changes import Change, apply_change, change_log
 from pyg_deepwalk.embedder.updates.repeats import drop_applied_rows
-from pyg_deepwalk.embedder.updates.warm_start import carry_over, train_changes
+from pyg_deepwalk.embedder.updates.warm_start import carry_over, kept_rows, retrain, train_changes
 from pyg_deepwalk.embeddings.neighbours import both_ways
+from pyg_deepwalk.embeddings.sharpening import rotate_whitening
 from pyg_deepwalk.io.locking import Snapshot, unchanged
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.nn.typed import check_relations
 from pyg_deepwalk.readers import Reading, ReadOptions
+from pyg_deepwalk.readers.logs import age_graph
 
 logger = logging.getLogger(__name__)
-
+#: An update trains anew if earlier ones have changed the first share of the edges since the last
+#: full training, or if it brings that share to the second.
+STALE, TOO_LARGE = 0.08, 0.25
 
 State = TypeVar("State", bound=ModelState)
 
@@ -34,7 +40,7 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
     freeze, features, device = bool(options.freeze), options.features, check_device(options.device)
     output, save_model = options.output, options.save_model
     sources = edges, options.remove_edges, options.remove_nodes, features
-    if all(source is None for source in sources):
+    if all(source is None for source in sources) and not options.retrain:
         raise InputError("There is nothing to change. Give edges to add, or something to remove.")
     check_targets(output, save_model)
     check_outputs(output, inputs=old.origin.inputs)
@@ -44,10 +50,10 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
     if target and old.origin.file and old.origin.file.path == target.path:
         target = old.origin.file
 
-    graph, unseen = old.model.graph, np.zeros(old.model.num_nodes)
+    graph, unseen, drift = old.model.graph, np.zeros(old.model.num_nodes), old.history.drift
     if old.held_out is not None:  # They come back, and are trained on like new edges.
-        restored = apply_change(graph, Batch.among(old.held_out, old.reading.directed))
-        graph, unseen = restored.graph, restored.share
+        restored = apply_change(graph, Batch.among(old.held_out, old.reading))
+        graph, unseen, drift = restored.graph, restored.share, restored.drift
     batch, batches = read_batch(edges, graph.ids, old.reading, how), old.applied()
     if batch.new_ids and len(batch.new_ids) == len(batch.rows):
         logger.warning(
@@ -55,33 +61,56 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
         )
     if options.repeats == "add":
         batch, batches = drop_applied_rows(old, graph, batch, edges, options.new_batch)
+    batch, given = read_given(old, batch, features, how.encoding)
+    graph = age_graph(graph, old.reading, batch.reading)
     cuts = _removals(graph, old.reading, batch, options.remove_edges, options.remove_nodes, how)
     change = apply_change(graph, batch, options.repeats, *cuts)
     change = replace(change, share=np.maximum(change.share, unseen[change.origin]))
     check_targets(output, save_model, change.graph.ids)
     around = both_ways(change.graph) if old.reading.directed else change.graph
-    values = grow_features(old, features, around, change.origin, how.encoding)
+    blended = grow_features(old.features, given, change, around)
 
     settings = replace(old.model.requested, seed=old.model.seed)
+    check_relations(settings, batch.reading)
     trained = DeepWalk(change.graph, **asdict(settings))
-    kept = carry_over(old.model, trained, change, around, freeze)
-    changed = not change.graph.same_edges(old.model.graph) or bool(change.share.any())
-    train_changes(trained.to(device), change.share, kept & freeze, options)
+    kept, drift = kept_rows(old.model.graph, change), drift + (1 - drift) * change.drift
+    changed = not change.graph.same_edges(graph) or bool(change.share.any())
+    due = changed and (old.history.drift > STALE or drift > TOO_LARGE)
+    if anew := _retrains(old, options, due):
+        logger.info("Training anew, as %.0f%% of the edges have changed.", 100 * drift)
+        retrain(old.model, trained.to(device), change, old.full_epochs, options.progress)
+    else:
+        carry_over(old.model, trained, change, around, freeze)
+        train_changes(trained.to(device), change.share, kept & freeze, options)
+    spent = trained.epochs_trained - old.model.epochs_trained
 
     history = replace(
         old.history,
         updates=old.history.updates + changed,
         removed=old.history.removed or change.removed > 0,
         batches=batches,
+        log=change_log(old.log(), batch, options.repeats, cuts[0], change.stays),
+        drift=0.0 if anew else drift,
+        epochs=0 if anew else old.history.epochs + spent,
     )
-    blended = (
-        old.features.extended(values, features) if old.features and values is not None else None
+    reading = replace(
+        old.reading,
+        time_format=batch.reading.time_format,
+        latest_time=batch.reading.latest_time,
+        relations=batch.reading.relations,
+        rows=None,
     )
-    new = type(old)(trained, replace(old.reading, rows=None), old.sharpening, blended, history)
-    new.blend = old.blend
+    new = type(old)(trained, reading, old.sharpening, blended, history)
+    if not anew:  # After a full training they are due again, as after fit.
+        new.blend, new.mixes = old.blend, old.mixes
     new.origin = old.origin._replace(file=target or old.origin.file, updated=True)
-    if old.steps:  # The first whitening stays, and smoothing must not move the rows that are still.
-        before, still = old.sharpened(), kept & (freeze or (not changed and features is None))
+    if old.steps and anew:
+        _sharpen_anew(new, old.vectors()[change.origin[kept]], kept)
+    elif old.steps:  # The whitening stays, and smoothing must not move the rows that are still.
+        before, idle = old.sharpened(), not changed and features is None
+        if old.features and blended:
+            kept |= blended.unlinked & old.features.unlinked[change.origin] & (change.origin >= 0)
+        still = kept & (freeze or idle)
         new.sharpen(before.whitening).vectors[still] = before.vectors[change.origin[still]]
     # The model goes last: if anything fails before, the same command can simply run again.
     with unchanged(target):
@@ -91,6 +120,25 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
             new.save(save_model)
     _report(graph, change, old.reading.directed)
     return new
+
+
+def _retrains(old: ModelState, options: UpdateOptions, due: bool) -> bool:
+    """Whether to train anew. Random walks cannot replace the user's sequences, which are gone."""
+    if options.retrain is not None:
+        return options.retrain
+    if due and (options.freeze or old.reading.sequences):
+        remedy = "Update once without freeze" if options.freeze else "Embed the sequences again"
+        logger.warning("Much has changed since the last full training. %s.", remedy)
+        return False
+    return due
+
+
+def _sharpen_anew(new: ModelState, before: np.ndarray, kept: np.ndarray) -> None:
+    """Fits a whitening that leads into the old space. The old one would magnify the new noise."""
+    vectors, whitening, _ = new.sharpen()
+    if whitening is not None and new.sharpening.whiten:
+        rotate_whitening(whitening, vectors[kept], before, new.model.embedding_dim, new.sharpening)
+        new.sharpen(whitening)
 
 
 def _removals(

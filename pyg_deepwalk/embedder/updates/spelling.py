@@ -21,7 +21,7 @@ def refuse_respelled(new: Sequence[Hashable], ids: Sequence[Hashable], matched: 
     if lost_zeros or len(pairs) >= max(len(new) / 2, 2 if matched else 1):
         given, known = (lost_zeros or pairs)[0]
         raise InputError(
-            f"The new edges spell {count(len(pairs), 'id')} differently from the model: "
+            f"The new rows spell {count(len(pairs), 'id')} differently from the model: "
             f"{quote(given)} for {quote(known)}. Write the ids as in the first graph or, if they "
             "are other nodes, rename them."
         )

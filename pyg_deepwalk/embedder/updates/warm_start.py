@@ -1,4 +1,4 @@
-"""Carrying a model's tables over to a changed graph, and training where it changed."""
+"""Carrying a model's tables over to a changed graph, and training where it changed or anew."""
 
 import numpy as np
 import torch
@@ -6,6 +6,7 @@ import torch
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.embedder.options import UpdateOptions
 from pyg_deepwalk.embedder.updates.changes import Change
+from pyg_deepwalk.embeddings.alignment import rotate
 from pyg_deepwalk.embeddings.neighbours import average_walks, fill_outwards, mean_operator
 from pyg_deepwalk.nn.model import DeepWalk
 
@@ -13,9 +14,25 @@ from pyg_deepwalk.nn.model import DeepWalk
 WALK_LENGTH = 16
 
 
-def carry_over(
-    old: DeepWalk, new: DeepWalk, change: Change, around: Graph, freeze: bool
-) -> np.ndarray:
+def kept_rows(old: Graph, change: Change) -> np.ndarray:
+    """Returns a mask of the nodes that had an edge before the change and still have one."""
+    return (change.origin >= 0) & ~old.isolated[change.origin] & ~change.graph.isolated
+
+
+def retrain(old: DeepWalk, new: DeepWalk, change: Change, epochs: int, progress: bool) -> None:
+    """Trains a fresh model on the whole graph, and rotates it into the old one's space.
+
+    Vectors that were fitted to a sparser graph hold noise in the directions that its structure
+    left free. More training hardly removes it, so only a random start gives the full quality.
+    """
+    kept = kept_rows(old.graph, change)
+    tables = [as_numpy(table) for table in new.fit(epochs, progress=progress).tables[:2]]
+    rotate(tables[0][kept], as_numpy(old.tables.inputs.float())[change.origin[kept]], *tables)
+    for table, rotated in zip(new.tables[:2], tables, strict=True):
+        table.copy_(torch.from_numpy(rotated))
+
+
+def carry_over(old: DeepWalk, new: DeepWalk, change: Change, around: Graph, freeze: bool) -> None:
     """Copies the trained rows into a fresh model, and starts the others from their neighbours.
 
     Args:
@@ -24,11 +41,8 @@ def carry_over(
         change: What led from the one's graph to the other's.
         around: The new graph, without direction.
         freeze: Whether the copies must be exact.
-
-    Returns:
-        A mask of the rows that were copied. A node that had no edge, or has none now, is not one.
     """
-    kept = (change.origin >= 0) & ~old.graph.isolated[change.origin] & (around.degree > 0)
+    kept = kept_rows(old.graph, change)
     rows, earlier = np.flatnonzero(kept), change.origin[kept]
     share = np.zeros(len(rows)) if freeze else change.share[rows]
     tables = [table.numpy() for table in new.tables]
@@ -46,7 +60,6 @@ def carry_over(
         for table in tables[:2]:
             table[rows[moved]] += pull * (mean @ table - table[rows[moved]])
     new.set_extra_state(old.get_extra_state())  # With the rate that the sums were gathered at.
-    return kept
 
 
 def train_changes(

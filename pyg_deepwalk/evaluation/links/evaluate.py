@@ -234,9 +234,11 @@ def _baselines(
     return jobs
 
 
-def check_features(features: Any, split: EdgeSplit) -> None:
-    """Refuses, before any training, features that :func:`evaluate_links` would refuse after it."""
+def check_features(features: Any, split: EdgeSplit, init: Any = None) -> None:
+    """Refuses, before any training, inputs that :func:`evaluate_links` would refuse after it."""
     _check_origin(read_record(features), split, "These features")
+    if init is not None:
+        _check_origin({"graph": "unknown"} | read_record(init), split, "The vectors of init")
 
 
 def _check_origin(metadata: dict[str, Any], split: EdgeSplit, what: str) -> None:
@@ -248,7 +250,8 @@ def _check_origin(metadata: dict[str, Any], split: EdgeSplit, what: str) -> None
             continue
         else:
             cause = "another split or another graph, which may hold this split's held-out edges"
-        how = "have features that were" if place else "were"
+        inputs = "features or starting vectors" if "init" in metadata else "features"
+        how = f"have {inputs} that were" if place else "were"
         raise InputError(f"{what} {how} trained on {cause}. Train on this split's training graph.")
 
 

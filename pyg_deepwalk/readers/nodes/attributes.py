@@ -1,6 +1,7 @@
 """Display names and features, joined to a graph on the node's id."""
 
 import logging
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,13 +9,19 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import as_numpy
+from pyg_deepwalk.core.matching import NodeFinder, as_text
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.core.types import NodeTable
-from pyg_deepwalk.io.arrow import take
-from pyg_deepwalk.readers.nodes.keyed import KeyedTable
+from pyg_deepwalk.io.arrow import is_text, take
+from pyg_deepwalk.readers.nodes.keyed import Joined, KeyedTable
 from pyg_deepwalk.readers.numbers import parse_numbers
+from pyg_deepwalk.readers.orders import without_id
 
 logger = logging.getLogger(__name__)
+#: From a table's ids and their column's name to their rows, and the graph's ids with any new ones.
+Locate = Callable[[list[Any], str], tuple[np.ndarray, Sequence[Hashable]]]
+# Also amounts such as $1,200.50, which must be refused as numbers and not pass as categories.
+_AMOUNT, _SAMPLE = re.compile(r"\W*\d[\d.,]*([eE][+-]?\d+)?\W*"), 1000
 
 
 def read_names(
@@ -99,6 +106,8 @@ class ListedFeatures(NamedTuple):
         source: What messages call the table.
         positions: Where each feature stands in the table.
         skipped: The names of the columns that were left out.
+        categories: For each feature that is text, the values that occur. ``values`` holds positions
+            in this list, and -1 for an empty cell.
     """
 
     rows: np.ndarray
@@ -107,6 +116,7 @@ class ListedFeatures(NamedTuple):
     source: str
     positions: list[int]
     skipped: list[str]
+    categories: list[list[str] | None]
 
 
 def read_listed_features(
@@ -120,11 +130,15 @@ def read_listed_features(
     earlier: Sequence[str] | None = None,
     option: str = "columns",
     skip: Callable[[str], bool] = lambda name: False,
+    is_category: Callable[[int, Any], bool] = lambda number, cells: False,
+    locate: Locate | None = None,
 ) -> ListedFeatures:
     """As :func:`read_features`, but leaves absent nodes out.
 
     ``earlier`` names the columns of an earlier table, which this one may have in another order.
     ``option`` is what messages call ``columns``. A column whose name ``skip`` accepts is not read.
+    ``is_category`` gets each feature's number and its Arrow array. ``locate`` replaces the usual
+    matching of ids, for a table that may list new nodes.
     """
     if is_mapping := isinstance(source, Mapping):
         source, id_column = _spread(source), 0
@@ -136,22 +150,50 @@ def read_listed_features(
     positions = [table.require(c, option) for c in columns] if columns else keyed.others
     skipped = [table.names[i] for i in positions if named and skip(table.names[i])]
     positions = [i for i in positions if table.names[i] not in skipped]
-    joined = keyed.join(plain=positions)
+    joined = keyed.join(plain=positions) if locate is None else _join_new(keyed, positions, locate)
     rows = np.flatnonzero(joined.nodes >= 0)
     matched = joined.only(rows)
     values = np.empty((len(rows), len(positions)), np.float32)
     remedy = f"Fix it, or name the features with the option {option}."
-    for i, (position, cells) in enumerate(zip(positions, joined.rows.plain, strict=True)):
-        what = f"feature {table.label(position)}"
-        values[:, i] = parse_numbers(
-            take(cells, rows), matched.rows.place, what, remedy, table.delimiter
-        )
-    keyed.refuse_conflicts(matched, values, "row of features")
+    categories: list[list[str] | None] = [None] * len(positions)
+    for i, (position, column) in enumerate(zip(positions, joined.rows.plain, strict=True)):
+        cells, what = take(column, rows), f"feature {table.label(position)}"
+        if is_category(i, cells):
+            categories[i], values[:, i] = _code_texts(cells)
+        else:
+            values[:, i] = parse_numbers(cells, matched.rows.place, what, remedy, table.delimiter)
+    if len(rows):
+        keyed.refuse_conflicts(matched, values, "row of features")
     first = np.sort(np.unique(matched.nodes, return_index=True)[1])
     names = [table.names[position] for position in positions] if named else None
     return ListedFeatures(
-        matched.nodes[first], values[first], names, table.name, positions, skipped
+        matched.nodes[first], values[first], names, table.name, positions, skipped, categories
     )
+
+
+def mostly_words(cells: Any) -> bool:
+    """Whether most of the different cells of an Arrow array are text that is no number."""
+    if not is_text(cells):
+        return False
+    texts = {text.strip() for text in cells[:_SAMPLE].to_pylist() if text}
+    return 2 * sum(not _AMOUNT.fullmatch(text) for text in texts) > len(texts)
+
+
+def _code_texts(cells: Any) -> tuple[list[str], list[int]]:
+    """Returns the different texts in sorted order, and each cell's position among them or -1."""
+    texts = ["" if cell is None else as_text(cell) for cell in cells.to_pylist()]
+    codes = {text: code for code, text in enumerate(sorted(set(texts) - {""}))}
+    return list(codes), [codes.get(text, -1) for text in texts]
+
+
+def _join_new(keyed: KeyedTable, positions: list[int], locate: Locate) -> Joined:
+    rows = keyed.table.read([keyed.id_column], positions)
+    rows = rows.take(~without_id(rows.coded[0]))
+    used, codes = np.unique(rows.coded[0].codes, return_inverse=True)
+    listed = rows.coded[0].value_list()
+    found, ids = locate([listed[i] for i in used], keyed.table.names[keyed.id_column])
+    keyed.index = NodeFinder(ids)
+    return Joined(rows, found[codes])
 
 
 def _spread(vectors: Mapping[Hashable, Any]) -> Any:

@@ -105,9 +105,11 @@ class KeyedTable:
             found = [i for i in self.others if re.fullmatch(pattern, key(self.table.names[i]))]
             if len(found) == 1:
                 return found[0]
+        lines = self._labels and isinstance(self.table, TextTable) and not any(self.table.names)
+        every = f", or give separator={self.table.delimiter or ' '!r} if all do" if lines else ""
         raise InputError(
             f"{self.table.name}: which of {self.table.listing(self.others)} holds the {what}? "
-            "Name it with the option column (for labels, --label.column)."
+            f"Name it with the option column (for labels, --label.column){every}."
         )
 
     def join(self, coded: Sequence[int] = (), plain: Sequence[int] = ()) -> Joined:
@@ -173,11 +175,12 @@ class KeyedTable:
         # A first row that names no node loses nothing by being taken as the header.
         if layout.unsure and not set(layout.sample[0]) & {c for r in layout.sample[1:] for c in r}:
             layout = find_layout(file, True, *how)
+        table = TextTable(file, layout, _RAGGED)
         if self._labels is not None:
             listed = self._labels.separator == (layout.delimiter or " ") and not any(layout.names)
-            if listed or any(len(row) != len(layout.names) for row in layout.sample):
+            if listed or not table.is_even():
                 return read_ragged(file, layout, self._labels)
-        return TextTable(file, layout, _RAGGED)
+        return table
 
     def _with_index(self, table: Any, id_column: Any) -> Table:
         """Takes a frame's unnamed index as its ids, where no column is."""

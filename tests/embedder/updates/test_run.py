@@ -77,7 +77,7 @@ def test_a_rewired_node_moves_to_its_new_community(blocks, grown, model):
 
 def test_training_goes_where_the_graph_changed(small, edges):
     model = small("a b, b c, c a, x y, y z")
-    old, new = model.embeddings(), update(model, edges("a n, b n")).embeddings()
+    old, new = model.embeddings(), update(model, edges("a n, b n"), retrain=False).embeddings()
     assert_array_equal(new.aligned(list("xyz")), old.aligned(list("xyz")))
     assert not np.array_equal(new["a"], old["a"])
     assert not np.allclose(new["n"], infer(model, edges("a n, b n"))["n"])
@@ -203,7 +203,7 @@ def test_of_two_updates_of_one_file_the_second_is_refused(
         monkeypatch.undo()
         update(path, edges("a x"), output=output, save_model=path)
 
-    monkeypatch.setattr("pyg_deepwalk.embedder.updates.run.train_changes", other_job)
+    monkeypatch.setattr("pyg_deepwalk.embedder.updates.run.grow_features", other_job)
     with pytest.raises(InputError, match="Another job saved"):
         update(model, edges("a y"), output=output, save_model=path)
     assert Embeddings.load(path).ids == Embeddings.load(output).ids == [*"abcx"]
