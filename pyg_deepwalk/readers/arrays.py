@@ -15,6 +15,7 @@ from pyg_deepwalk.core.graph import Graph, as_numpy, is_adjacency
 from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.io.sizes import require_unpacking
 from pyg_deepwalk.readers.edgelist import read_edge_table
+from pyg_deepwalk.readers.ends import refuse_triples
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.frames import FrameTable
 from pyg_deepwalk.readers.matrices import read_matrix
@@ -23,8 +24,8 @@ from pyg_deepwalk.readers.reading import RawEdges, Reading
 
 _REMEDIES = {
     "matrix": 'format="matrix" for an adjacency matrix',
-    "edge_index": 'format="pyg" for an edge_index',
-    "rows": 'format="edgelist" for one edge to a row',
+    "pyg": 'format="pyg" for an edge_index',
+    "edgelist": 'format="edgelist" for one edge to a row',
 }
 
 
@@ -37,8 +38,7 @@ def read_array(array: Any, name: str, options: ReadOptions, like: Reading | None
         return read_edge_table(FrameTable(pd.DataFrame(values), name), options, like)
     if values.ndim != 2:
         raise InputError(f"{name} has the shape {list(values.shape)}. Give pairs or a matrix.")
-    given = {"matrix": "matrix", "edgelist": "rows", "pyg": "edge_index"}.get(options.format or "")
-    kinds = [given] if given else _kinds(values, hasattr(array, "detach"), options)
+    kinds = _formats(values, hasattr(array, "detach"), options)
     if len(kinds) > 1:
         raise InputError(
             f"{name} has the shape {list(values.shape)}, which is ambiguous. "
@@ -46,7 +46,7 @@ def read_array(array: Any, name: str, options: ReadOptions, like: Reading | None
         )
     if kinds == ["matrix"]:
         return read_matrix(values, name, options, like)
-    if kinds == ["edge_index"]:
+    if kinds == ["pyg"]:
         return _read_edge_index(array, options)
     frame = pd.DataFrame(values)
     for i in options.columns or frame.columns[:2]:  # Weights turn the ids beside them into floats.
@@ -100,29 +100,34 @@ def read_list(source: Any, options: ReadOptions, like: Reading | None) -> RawEdg
     return _read_rows(frame, name, options, like)
 
 
-def _kinds(values: np.ndarray, is_tensor: bool, options: ReadOptions) -> list[str]:
-    """Returns what an array of this shape may hold, the likeliest first."""
+def _formats(values: np.ndarray, is_tensor: bool, options: ReadOptions) -> list[str]:
+    """Returns the formats that an array of this shape may have, the likeliest first."""
     height, width = values.shape
+    if options.format in _REMEDIES:
+        return [options.format]
     if values.dtype.kind not in "biuf" or options.columns:
-        return ["rows"]
+        return ["edgelist"]
     whole = values.dtype.kind in "iu"
     if whole and height == 2 and (is_tensor or (width > 3 and values.max() > 1)):
-        return ["edge_index"]
+        return ["pyg"]
     if values.dtype == bool:
         return ["matrix"]
     if height == width and (width > 3 or (not values.trace() and (values == values.T).all())):
         return ["matrix"]
     binary = values.size > 2 and np.isin(values[:, :2], (0, 1)).all()
     if width in (2, 3) and height != width and not binary and not (whole and height == 2):
-        return ["rows"]
-    kinds = ["matrix", "rows"] if binary or width > 3 else ["rows", "matrix"]
-    return ["edge_index", *kinds] if whole and height == 2 else kinds
+        return ["edgelist"]
+    kinds = ["matrix", "edgelist"] if binary or width > 3 else ["edgelist", "matrix"]
+    return ["pyg", *kinds] if whole and height == 2 else kinds
 
 
 def _read_rows(frame: Any, name: str, options: ReadOptions, like: Reading | None) -> RawEdges:
     """Pairs are edges, and a number beside a pair is its weight."""
     width = frame.shape[1]
-    if width == 2 or (width == 3 and all(isinstance(cell, Real) for cell in frame[2].head())):
+    weighted = width == 3 and all(isinstance(cell, Real) for cell in frame[2].head())
+    if weighted and options.columns is None and options.weight in ("auto", None) and like is None:
+        refuse_triples(FrameTable(frame, name))
+    if width == 2 or (weighted and 2 not in (options.columns or ())):
         frame.columns = ["source", "target", "weight"][:width]
     return read_edge_table(FrameTable(frame, name), options, like)
 

@@ -1,6 +1,5 @@
 """Tables with one edge to a row."""
 
-import re
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
@@ -14,7 +13,7 @@ from pyg_deepwalk.core.messages import count, quote, some
 from pyg_deepwalk.readers import typed
 from pyg_deepwalk.readers.baskets import refuse_baskets, unfold
 from pyg_deepwalk.readers.columns import EdgeColumns, choose_columns
-from pyg_deepwalk.readers.ends import columns_flag, holds_measures
+from pyg_deepwalk.readers.ends import columns_flag, refuse_properties
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.grids import is_matrix, read_grid
 from pyg_deepwalk.readers.headers import (
@@ -34,8 +33,6 @@ from pyg_deepwalk.readers.text.counts import count_line, refuse_solver_format
 from pyg_deepwalk.readers.text.delimited import TextTable
 from pyg_deepwalk.readers.text.dialects import networkx_attribute, read_metadata
 from pyg_deepwalk.readers.text.layout import find_layout
-
-_MANY_ROWS = 10
 
 
 def read_edge_list(
@@ -115,13 +112,13 @@ def read_edge_table(table: Table, options: ReadOptions, like: Reading | None) ->
         elif separator:
             rows = unfold(rows, i, separator)
     if like is None and not options.columns and not find_ends(table.names):
-        _refuse_properties(table, rows, at)
+        refuse_properties(table, rows, (at.source, at.target))
     notes: list[str] = []
     if log:
         rows = purchases(rows, None if quantity is None else rows.coded[-1], notes.append)
     elif isinstance(table, TextTable) and not options.bipartite:
         refuse_float_column(table.name, table.cells(at.source), table.cells(at.target))
-    if options.bipartite is None and shopping and (at.time, quantity) != (None, None):
+    if options.bipartite is None and shopping and at.time is not None:
         options = replace(options, bipartite=True)
     edges = _number_edges(table, rows, at, options, like)
     edges.log, edges.notes, edges.id_separator = log, notes, separator or None
@@ -193,20 +190,6 @@ def _without_prefix(ids: list[Hashable], prefix: str) -> list[Hashable]:
     if all(isinstance(node, str) and node.startswith(prefix) for node in ids):
         return [str(node).removeprefix(prefix) for node in ids]
     return ids
-
-
-def _refuse_properties(table: Table, rows: Rows, at: EdgeColumns) -> None:
-    """Refuses columns that were taken by position, but hold dates, fractions or two classes."""
-    for column, position in zip(rows.coded, (at.source, at.target), strict=False):
-        two = len(column.values) == 2 and len(column.codes) >= _MANY_ROWS
-        words = {str(value) for value in column.value_list()} if two else {"2"}
-        classes = words == {"0", "1"} or not any(re.search(r"\d", word) for word in words)
-        if classes or holds_measures(table.cells(position)):
-            raise InputError(
-                f"{table.name}: column {table.label(position)!r} holds "
-                f"{some(sorted(set(table.cells(position))))}, which do not look like nodes. "
-                f"If they are, give {columns_flag(table, at.source, at.target)}."
-            )
 
 
 def _refuse_collision(

@@ -4,14 +4,15 @@ import re
 from itertools import combinations, groupby
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.readers.headers import names_a_property
 from pyg_deepwalk.readers.numbers import is_number
-from pyg_deepwalk.readers.table import Table
+from pyg_deepwalk.readers.table import Rows, Table
 
 _DATE = re.compile(r"(\d{4}[/.-]\d\d?[/.-]\d\d?|\d\d?[/.-]\d\d?[/.-](\d\d){1,2})([ T].*)?")
 _UNIX_TIME = re.compile(r"([7-9]|1\d)\d{8}(\d{3})?")
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*([eE]-\d+)?")
-_COUNTER_ROWS = 10
+_MANY_ROWS = 10
 
 
 def guess_ends(table: Table, free: list[int]) -> tuple[int, int]:
@@ -25,21 +26,48 @@ def guess_ends(table: Table, free: list[int]) -> tuple[int, int]:
         a, b = (values[i] for i in pair)
         return len(a & b) / max(len(a | b), 1)
 
-    def variety(pair: tuple[int, int]) -> int:
-        return min(len(values[i]) for i in pair)
+    def rank(pair: tuple[int, int]) -> tuple[bool, float, int]:
+        a, b = (len(values[i]) for i in pair)
+        # An id and its name always come together.
+        twins = a == b == len(set(zip(*map(table.cells, pair), strict=True))) < len(table.sample)
+        return twins, -overlap(pair), -min(a, b)
 
     first = free[0], free[1]
-    pairs = sorted(combinations(likely[:30], 2), key=lambda pair: (-overlap(pair), -variety(pair)))
+    pairs = sorted(combinations(likely[:30], 2), key=rank)
     if first in pairs:
         rival = max((overlap(pair) for pair in pairs if pair != first), default=-1)
         numbers = [all(map(is_number, values[i])) for i in likely]
         if not any(table.names) and all(numbers[2:]):
             # By custom, numbers follow the two ids. They equal ids by chance.
-            if rival <= 2 * overlap(first) or len(table.sample) < _COUNTER_ROWS:
+            if rival <= 2 * overlap(first) or len(table.sample) < _MANY_ROWS:
                 return first
         elif overlap(first) > 2 * rival and (all(numbers[2:]) or not any(numbers[:2])):
             return first
     raise which_ends(table, free, pairs[0])
+
+
+def refuse_triples(table: Table) -> None:
+    """Asks about three columns whose middle one may hold relations, and whose last holds nodes."""
+    values = {i: set(table.cells(i)) for i in range(3)}
+    if _without_properties(table, values) == [0, 2] and len(values[0] & values[2]) > 1:
+        raise which_ends(table, [0, 1, 2], (0, 2))
+
+
+def refuse_properties(table: Table, rows: Rows, ends: tuple[int, int]) -> None:
+    """Refuses columns that were taken by position, but hold dates, fractions or two classes."""
+    measures = [_holds_measures(table.cells(i)) for i in ends]
+    # Codes such as 0704.0001 show that they are ids by standing at both ends.
+    codes = all(measures) and set(rows.coded[0].value_list()) & set(rows.coded[1].value_list())
+    for column, position, measured in zip(rows.coded, ends, measures, strict=False):
+        two = len(column.values) == 2 and len(column.codes) >= _MANY_ROWS
+        words = {str(value) for value in column.value_list()} if two else {"2"}
+        classes = words == {"0", "1"} or not any(re.search(r"\d", word) for word in words)
+        if classes or (measured and not codes):
+            raise InputError(
+                f"{table.name}: column {table.label(position)!r} holds "
+                f"{some(sorted(set(table.cells(position))))}, which do not look like nodes. "
+                f"If they are, give {columns_flag(table, *ends)}."
+            )
 
 
 def which_ends(table: Table, columns: list[int], best: tuple[int, int]) -> InputError:
@@ -60,7 +88,7 @@ def holds_times(cells: list[str]) -> bool:
     return any(all(map(kind.fullmatch, filter(None, cells))) for kind in (_DATE, _UNIX_TIME))
 
 
-def holds_measures(cells: list[str]) -> bool:
+def _holds_measures(cells: list[str]) -> bool:
     """Whether a column holds dates or fractions, which are no ids."""
     cells = [cell for cell in cells if cell]
     fractions = all(map(is_number, cells)) and any(map(_FRACTION.fullmatch, cells))
@@ -73,18 +101,26 @@ def _without_properties(table: Table, values: dict[int, set[str]]) -> list[int]:
 
     def is_counter(i: int) -> bool:
         counts = ([str(start + row) for row in range(rows)] for start in (0, 1))
-        return rows >= _COUNTER_ROWS and table.cells(i) in counts
+        return rows >= _MANY_ROWS and table.cells(i) in counts
+
+    def is_sorted(i: int) -> bool:
+        """Whether equal cells stand together. The first rows then show few of the values."""
+        return len(list(groupby(table.cells(i)))) == len(values[i])
+
+    def is_flag(i: int) -> bool:
+        return rows >= _MANY_ROWS and len(values[i]) == 2 and not is_sorted(i)
 
     def is_category(i: int) -> bool:
-        # A file that is sorted by its first column also begins with few values.
-        if i == likely[0] and len(list(groupby(table.cells(i)))) == len(values[i]):
-            return False
-        return sum(len(values[other]) >= 2 * len(values[i]) for other in likely) >= 2
+        size = len(values[i])
+        few = 2 * size**2 < rows  # So few nodes could not have so many edges.
+        wider = [j for j in likely if len(values[j]) >= 2 * size or (few and is_sorted(j))]
+        return len(set(wider) - {i}) >= 2 and not (i == likely[0] and is_sorted(i))
 
     for sign in (
-        lambda i: not values[i] or holds_measures(table.cells(i)),
+        lambda i: not values[i] or _holds_measures(table.cells(i)),
         lambda i: names_a_property(table.names[i]),
         lambda i: holds_times(table.cells(i)),
+        is_flag,
         is_counter,
         is_category,
     ):

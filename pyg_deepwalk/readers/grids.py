@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.matching import IdIndex
+from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.readers.files import HEAD_LINES
 from pyg_deepwalk.readers.headers import find_ends
 from pyg_deepwalk.readers.numbers import is_number, parse_numbers
@@ -74,8 +75,9 @@ def read_grid(table: Table, options: ReadOptions, like: Reading | None) -> RawEd
             two_kinds = True
         else:
             raise InputError(
-                f"{table.name}: its rows and its columns have different ids. "
-                "Give --bipartite true, or make them agree."
+                f"{table.name}: its rows and its columns have different ids, such as "
+                f"{some(sorted(set(names) ^ set(labels), key=str))}. Make them agree, or give "
+                "--bipartite true if they are two kinds of node."
             )
     edges = read_matrix(values, table.name, options, like, two_kinds=bool(two_kinds))
     if edges.prefixes:

@@ -50,7 +50,7 @@ _PROPERTY = re.compile(
 _PART = re.compile(
     "|".join(word for role in _ROLES for word in role)
     + "|left|right|first|second|other|related|similar|friend|followed|following|neighbou?r"
-    "|manager|recipient|node|vertex|row|col|column"
+    "|manager|supervisor|recipient|reference|link|winner|home|node|vertex|row|col|column"
 )
 
 
@@ -91,6 +91,10 @@ def are_different_nouns(a: str, b: str) -> bool:
     nouns = [{w for w in _words(name) if not re.fullmatch(f"{_ID}|idx|\\d+", w)} for name in (a, b)]
     if not all(any(len(word) > 2 for word in noun) for noun in nouns) or nouns[0] & nouns[1]:
         return False
+    if any(
+        x.endswith("ee") and y.startswith(x[:-2]) for x, y in permutations(set.union(*nouns), 2)
+    ):
+        return False  # Such as a caller and a callee.
     return not any(map(_PART.fullmatch, nouns[0] | nouns[1])) and not find_ends([a, b], True)
 
 
@@ -117,7 +121,7 @@ def judge_row(row: list[str], below: list[list[str]], expected: Sequence[str] = 
         return True
     if row[:2] == ["0", "1"] and ids and not any(map(is_number, ids)):
         return None  # pandas numbers the columns that have no names.
-    if len(row) > 3 and not is_number(row[0]) and row[1:4] == [other[0] for other in below[:3]]:
+    if len(row) > 3 and not is_number(row[0]) and [r[0] for r in below[:3]] in (row[:3], row[1:4]):
         return True  # A matrix names its columns as it does its rows.
     if row[0] and (ids.intersection(row[:2]) - {""} or any(map(is_number, row))):
         return False

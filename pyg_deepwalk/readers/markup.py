@@ -46,11 +46,12 @@ def read_pajek(file: File, options: ReadOptions, like: Reading | None, *_: objec
     with file.text() as stream:
         lines = [line for line in map(str.strip, stream) if line and line[0] != "%"]
     starts = [i for i, line in enumerate(lines) if line[0] == "*"]
-    graph, directed = nx.MultiDiGraph(), False
-    two_way: list[Any] = []
+    sections = [(lines[a].lower(), lines[a + 1 : b]) for a, b in pairwise([*starts, len(lines)])]
+    directed = any(body and title.startswith("*arcs") for title, body in sections)
+    graph = nx.MultiDiGraph() if directed else nx.MultiGraph()
     with file.parsed_as("Pajek"):
-        for start, stop in pairwise([*starts, len(lines)]):
-            (kind, *sizes), body = lines[start].lower().split(), lines[start + 1 : stop]
+        for title, body in sections:
+            kind, *sizes = title.split()
             if kind == "*vertices":
                 if len(graph):
                     raise ValueError("it holds several networks")
@@ -67,17 +68,12 @@ def read_pajek(file: File, options: ReadOptions, like: Reading | None, *_: objec
                 ):
                     raise ValueError(f"a line below {kind} does not join two of its vertices")
                 graph.add_edges_from(edges)
-                directed |= bool(body) and kind.startswith("*arcs")
-                two_way += [(b, a, more) for a, b, more in edges if kind.startswith("*edges")]
+                if directed and kind.startswith("*edges"):
+                    graph.add_edges_from((b, a, more) for a, b, more in edges)
             elif kind != "*network":
                 raise ValueError(f"{kind} is not read, unlike *Edges and *Arcs")
         if not len(graph):
             raise ValueError("it has no *Vertices")
-    graph.add_edges_from(two_way if directed else [])
-    if not directed:
-        graph, arcs = nx.MultiGraph(), graph
-        graph.add_nodes_from(arcs.nodes(data=True))
-        graph.add_edges_from(arcs.edges(data=True))
     return read_networkx(_by_label(graph), str(file), options, like)
 
 

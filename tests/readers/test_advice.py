@@ -60,6 +60,8 @@ def follow(edges):
         ("1 0 2\n2 0 3\n3 1 4\n4 0 1\n5 1 1\n", "1-2 2-3 3-4 1-4 1-5"),
         ("2024-01-01,a,b\n2024-01-02,b,c\n2024-01-02,c,a\n", "a-b b-c a-c"),
         ("id,mentor,pupil\n1,a,b\n2,b,c\n", "a-b b-c"),
+        ("drug,title,disease\n1,x,a\n1,x,b\n2,y,a\n3,z,c\n", "1-a 1-b 2-a 3-c"),
+        ("a b c d\na 0 1 0 1\nb 1 0 1 0\nc 0 1 0 1\nd 1 0 1 0\n", RING),
         ("3 2\n1 2\n2 3\n", "1-2 2-3"),
         ("# A path\n3 2\n1 2\n2 3\n", "1-2 2-3"),
         ("3 2\n1 2 5\n2 3 7\n", "1-2=5 2-3=7"),
@@ -85,6 +87,7 @@ def test_the_first_suggestion_gives_the_right_graph(write, follow, text, expecte
         ("% A ring\n4 4\n2 4\n1 3\n2 4\n1 3\n", "METIS"),
         ("3 2 001\n2 7\n1 7 3 9\n2 9\n", "METIS"),
         ("c A path\np edge 3 2\ne 1 2\ne 2 3\n", "DIMACS"),
+        ("c A path\np tw 3 2\n1 2\n2 3\n", "DIMACS"),
     ],
 )
 def test_other_formats_are_named_and_no_option_misreads_them(write, edges, text, name, options):
@@ -99,6 +102,9 @@ def test_other_formats_are_named_and_no_option_misreads_them(write, edges, text,
         ("from,to\nNew York,York\nNew Delhi,New York\nYork,San Jose\n", 3),
         ('from,to\n"Smith, Ann","Lee, Bo"\n"Smith, Cy","Lee, Ann"\n', 2),
         ("user_id,friend_id\n1,2\n2,3\n", 2),
+        ("caller,callee\n1,2\n2,3\n", 2),
+        ("paper,reference\n1,2\n2,3\n", 2),
+        ("0704.0001 0704.0002\n0704.0002 0705.0013\n", 2),
         ("Gene::1 Gene::2\nGene::2 Drug::7\n", 2),
         ("".join(f"0 {i}\n" for i in range(1, 30)), 29),
         ("9 3\n1 2\n2 3\n", 3),
@@ -106,6 +112,28 @@ def test_other_formats_are_named_and_no_option_misreads_them(write, edges, text,
 )
 def test_lookalikes_are_read_without_a_question(write, edges, text, size):
     assert len(edges(write(text))) == size
+
+
+def test_a_tree_in_order_is_not_taken_for_row_numbers(write, edges):
+    text = "".join(f"{i} {i // 2} {i % 2}\n" for i in range(1, 30))
+    assert edges(write(text), weight=None) == edges([(str(i), str(i // 2)) for i in range(1, 30)])
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (0, 2, 1)])
+def test_ratings_are_no_nodes_in_a_file_sorted_by_user(write, follow, order):
+    rng = np.random.default_rng(0)
+    rows = [(1 + i // 40, rng.integers(1, 6), 100 + rng.integers(900)) for i in range(200)]
+    path = write("".join(" ".join(str(row[i]) for i in order) + "\n" for row in rows))
+    found = {frozenset(map(int, pair)) for pair in follow(path, weight=None)}
+    assert found == {frozenset((user, item)) for user, _, item in rows}
+
+
+def test_an_array_of_triples_is_not_read_as_weighted_pairs(edges):
+    triples = np.array([(i, i % 3, (i + 1) % 20) for i in range(20)])[::-1]
+    with pytest.raises(InputError, match=r"\[0,2\]"):
+        edges(triples)
+    assert edges(triples, columns=[0, 2], weight=None) == edges(triples[:, ::2])
+    assert len(edges(triples[:, [0, 2, 1]] + [0, 0, 1])) == 20
 
 
 EXTRAS = {

@@ -33,7 +33,12 @@ def test_a_raw_log_as_a_file_a_frame_and_parquet(write, edges, tmp_path):
     assert "2 rows without an id skipped; 1 return" in reading.summary
     assert reading.rows.weight.tolist() == [1, 1, 1]
     assert list(edges(path, **HOW, weight="Quantity").values()) == [2.5, 1]
-    assert set(edges(path, columns=HOW["columns"])) == set(EDGES)
+    assert set(edges(path, columns=HOW["columns"], bipartite=True)) == set(EDGES)
+
+
+def test_ids_get_no_prefix_unless_a_time_or_bipartite_is_given(write, edges):
+    path = write("buyer,sku,quantity\nc1,p1,2\nc2,p1,1\n")
+    assert set(edges(path, columns=["buyer", "sku"])) == {("c1", "p1"), ("c2", "p1")}
 
 
 def test_an_aged_graph_and_a_later_batch_add_up_to_the_whole_log(write, edges):

@@ -26,7 +26,13 @@ def count_line(head: list[str]) -> int | None:
 def read_ragged(file: File, layout: Layout, how: LabelOptions) -> Table:
     """Reads short rows as ending in empty cells, and a node's further cells as more labels."""
     with file.text() as text:
-        found = split_rows(list(text)[layout.skip :], layout.delimiter, layout.quoted)
+        lines = list(text)[layout.skip :]
+    found = split_rows(lines, layout.delimiter, layout.quoted)
+    end = found[-1].end if found else 0
+    if split_rows(lines[end:], layout.delimiter, quoted=False):
+        raise InputError(
+            f"{file}, line {layout.skip + end + 1}: a quote is never closed. Close it."
+        )
     names = layout.names
     columns = any(names) and not (len(names) == 2 and names[1].lower().endswith("s"))
     if columns or (not any(names) and how.column not in (None, 1)):

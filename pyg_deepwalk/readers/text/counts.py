@@ -11,9 +11,8 @@ _AS_EDGE_LIST = "Save it as an edge list, with a source and a target on each lin
 
 def refuse_solver_format(file: File, head: list[str]) -> None:
     """Refuses DIMACS and METIS, whose lines would pass for edges or for adjacency lists."""
-    if any(re.match(r"p\s+[a-z]+\s+\d+\s+\d+\s*$", line) for line in head) and all(
-        re.match(r"[acenp](\s|$)|\s*$", line) for line in head
-    ):
+    first = next((line for line in head if not re.match(r"c\s|\s*$", line)), "")
+    if re.match(r"p\s+[a-z]+\s+\d+\s+\d+\s*$", first):
         raise InputError(f"{file} is a DIMACS file. {_AS_EDGE_LIST}")
     top, counts, rows = _first_numbers(head)
     if not 2 <= len(counts) <= 4 or counts[0] < len(rows):

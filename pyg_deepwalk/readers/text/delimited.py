@@ -17,7 +17,7 @@ from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import Coded, Coder
 from pyg_deepwalk.readers.table import Rows, Table
 from pyg_deepwalk.readers.text.delimiters import COMMENT, is_simple
-from pyg_deepwalk.readers.text.layout import Layout, ragged_row
+from pyg_deepwalk.readers.text.layout import Layout, RaggedRowError, ragged_row
 from pyg_deepwalk.readers.text.stream import find_filler, read_batches, read_lines, split
 
 SLAB_BYTES = 3 << 25
@@ -51,6 +51,14 @@ class TextTable(Table):
         self._skipped = []
         by_line = not is_simple(self.delimiter) or self.layout.attributes
         return self._split_lines(columns) if by_line else self._parse(columns)
+
+    def is_even(self) -> bool:
+        """Whether every row, down to the last, has the table's width."""
+        try:
+            deque(self.blocks([0]), 0)
+        except RaggedRowError:
+            return False
+        return True
 
     def _slabs(self, columns: list[int], coders: list[Coder]) -> Iterator[list[list[pa.Array]]]:
         """Gathers blocks until they outweigh the known ids, which each slab hashes again."""

@@ -25,6 +25,14 @@ MARKS = ("#", "%")
 _ATTRIBUTES = re.compile(r"([\s,;|])\{('.*)?\}\s*$")
 
 
+class RaggedRowError(InputError):
+    """A row has more or fewer cells than its table."""
+
+
+def ragged_row(place: str, found: int, expected: int, remedy: str) -> InputError:
+    return RaggedRowError(f"{place}: {count(found, 'field')} in a table of {expected}. {remedy}")
+
+
 @dataclass(frozen=True)
 class Layout:
     """How a text table is laid out.
@@ -100,10 +108,6 @@ def find_layout(
     titles = sum(not row.cells[0].startswith((*MARKS, "sep=")) for row in rows[:top])
     layout = Layout(delimiter, names, skip, sample, lines[:skip], quoted, padded, titles=titles)
     return replace(layout, unsure=has_header is None)
-
-
-def ragged_row(place: str, found: int, expected: int, remedy: str) -> InputError:
-    return InputError(f"{place}: {count(found, 'field')} in a table of {expected}. {remedy}")
 
 
 def count_comments(lines: list[str]) -> int:
@@ -183,6 +187,8 @@ def _heads_numbers(row: list[str], below: list[list[str]], judge: Judge) -> bool
 def _fit(names: list[str], sample: list[list[str]]) -> list[str]:
     """Evens out empty cells that trail only the header, or only the rows."""
     width = usual_width(sample)
+    if width == len(names) + 1 and [row[0] for row in sample] == names[: len(sample)]:
+        return ["", *names]  # R writes no cell above a matrix's row names.
     if not sample or any(names[width:]) or any(any(row[len(names) :]) for row in sample):
         return names
     return (names + [""] * width)[:width]

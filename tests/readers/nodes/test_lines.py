@@ -60,3 +60,24 @@ def test_features_below_a_line_of_counts(write):
 def test_a_colon_in_a_columns_name(write, column):
     graph, _ = load_graph(write(f"user,{column}\n1,1\n"), ReadOptions(bipartite=True))
     assert read_names(write(f"name,{column}\nkettle,1\n"), graph.ids) == ["user:1", "kettle"]
+
+
+EVEN = "".join(f"{i},red\n" for i in range(3, 700))
+
+
+def test_lines_may_first_become_uneven_far_down(write):
+    labels = read_labels(write(EVEN + "1,blue,red\n2,blue\n"), ["1", "2", "3"])
+    assert labels.class_names == ["blue", "red"]
+    assert labels.y.tolist() == [[1, 1], [1, 0], [0, 1]]
+
+
+def test_an_open_quote_among_uneven_lines_loses_no_row(write):
+    with pytest.raises(InputError, match="line 3: a quote"):
+        read_labels(write('1,blue,red\n4,red\n2,"blue\n3,red\n'), ["1", "2", "3"])
+
+
+def test_even_lines_of_several_labels_suggest_the_separator(write):
+    path = write("1,blue,red\n2,green,blue\n")
+    with pytest.raises(InputError, match="separator=','"):
+        read_labels(path, ["1", "2"])
+    assert read_labels(path, ["1", "2"], separator=",").y.tolist() == [[1, 0, 1], [1, 1, 0]]
