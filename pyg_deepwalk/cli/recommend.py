@@ -10,7 +10,7 @@ from pyg_deepwalk.io.output import check_outputs, check_suffix
 from pyg_deepwalk.io.spreadsheet import write_csv
 
 logger = logging.getLogger(__name__)
-_COLUMNS = ["rank", "id", "name", "score"]
+_COLUMNS = ["rank", "id", "name", "score", "popular"]
 
 
 def run(command: str, args: list[str]) -> None:
@@ -19,17 +19,14 @@ def run(command: str, args: list[str]) -> None:
     parser.add_argument("nodes", nargs="*", help="One id, several for a basket, or none for all.")
     parser.add_argument("--k", type=int, default=10, help="The number of matches to list.")
     parser.add_argument("--output", help="A .csv file. By default, the matches are printed.")
-    parser.add_argument("--for_kind", help="The one kind of node to recommend for, such as user.")
     parser.add_options(RecommendOptions)
     options = parser.parse_args(args).as_dict()
-    nodes, output, k, for_kind = map(options.pop, ("nodes", "output", "k", "for_kind"))
+    nodes, output, k = map(options.pop, ("nodes", "output", "k"))
     if not nodes and output is None:
         raise InputError("Name a node, or give --output FILE.csv for the matches of all nodes.")
-    if nodes and for_kind is not None:
-        raise InputError("--for_kind chooses among all nodes. Drop it, or the nodes.")
     if output is not None:
         check_suffix(output, "recommendations", ".csv")
-    check_outputs(output, inputs=[options["model"], options["names"]])
+    check_outputs(output, inputs=[options["model"], options["names"], options["only"]])
 
     from pyg_deepwalk.core.progress import tracked
     from pyg_deepwalk.embedder.job import Embedder
@@ -38,28 +35,32 @@ def run(command: str, args: list[str]) -> None:
     model = Embedder.load(options.pop("model"))
     check_outputs(output, inputs=model.origin.inputs)
     recommender = Recommender(model, **options)
+    columns = _COLUMNS if recommender.may_be_popular else _COLUMNS[:-1]
+    query = nodes[0] if len(nodes) == 1 else nodes
     if not nodes:
-        total = len(recommender.ids) if for_kind is None else None
-        lists = tracked(recommender.for_all(k, for_kind), "Recommending", total)
-        rows = ([node, *row] for node, matches in lists for row in _ranked(matches))
-        write_csv(output, ["for", *_COLUMNS], rows)
+        total = len(recommender.ids) if options["prefixes"] and not options["for_kind"] else None
+        lists = tracked(recommender.for_all(k), "Recommending", total)
+        rows = ([node, *row] for node, matches in lists for row in _ranked(matches, columns))
+        write_csv(output, ["for", *columns], rows)
     elif output is not None:
-        write_csv(output, _COLUMNS, _ranked(recommender(nodes, k)))
+        write_csv(output, columns, _ranked(recommender(query, k), columns))
     else:
-        _print(_ranked(recommender(nodes, k)), named=options["names"] is not None)
+        _print(_ranked(recommender(query, k), _COLUMNS), named=options["names"] is not None)
         return
     logger.info("Wrote the recommendations to %s.", output)
 
 
-def _ranked(matches: list) -> list[list]:
-    return [[rank, m.id, m.name, f"{m.score:.4f}"] for rank, m in enumerate(matches, 1)]
+def _ranked(matches: list, columns: list[str]) -> list[list]:
+    rows = ([i, m.id, m.name, f"{m.score:.4f}", m.popular] for i, m in enumerate(matches, 1))
+    return [row[: len(columns)] for row in rows]
 
 
 def _print(rows: list[list], *, named: bool) -> None:
     if not rows:
         logger.info("There is nothing to recommend.")
     width = max((len(str(row[1])) for row in rows), default=0)
-    for rank, node, name, score in rows:
-        line = f"{rank:>3} {score:>9}  {node!s:<{width}}  {name if named else ''}"
+    for rank, node, name, score, popular in rows:
+        shown = "popular" if popular else score
+        line = f"{rank:>3} {shown:>9}  {node!s:<{width}}  {name if named else ''}"
         # A name must not steer the terminal.
         print("".join(c if c.isprintable() else " " for c in line).rstrip())

@@ -1,28 +1,34 @@
 """The best matches for a node, a basket, or all nodes."""
 
+import logging
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
-from scipy.sparse.csgraph import connected_components
 
 from pyg_deepwalk.core.errors import InputError, check_int
-from pyg_deepwalk.core.matching import NodeFinder
-from pyg_deepwalk.core.messages import quote, some
+from pyg_deepwalk.core.messages import count, quote, some
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import NodeIds
 from pyg_deepwalk.embedder.options import RecommendOptions
+from pyg_deepwalk.embedder.searching import Search
 from pyg_deepwalk.embedder.state import ModelSource, ModelState
-from pyg_deepwalk.embeddings.links.own import LinkTables, Popularity
-from pyg_deepwalk.embeddings.sharpening import unit
+from pyg_deepwalk.embedder.updates.batches import read_nodes
+from pyg_deepwalk.embeddings.links.candidates import Allowed, Queries
+from pyg_deepwalk.embeddings.links.kinds import ANY, is_two_sided
 from pyg_deepwalk.readers import ReadOptions, read_names
 from pyg_deepwalk.readers.source import is_dataset, load_source
-from pyg_deepwalk.similarity import top_k
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+logger = logging.getLogger(__name__)
 # Of the results for all nodes, only so many are held at a time.
 _BLOCK_RESULTS = 2**15
+# The numbers of the kinds in a graph with two sides.
+_CUSTOMER, _PRODUCT = 0, 1
 
 
 class Recommendation(NamedTuple):
@@ -32,10 +38,21 @@ class Recommendation(NamedTuple):
     name: str
     score: float
 
+    @property
+    def popular(self) -> bool:
+        """Whether it was chosen by popularity alone, because nothing is known of the query."""
+        return isinstance(self, Popular)
+
+
+class Popular(Recommendation):
+    """A match for an unknown node. Its score is the log of its share of all edges' weight."""
+
+    __slots__ = ()
+
 
 @takes_options(RecommendOptions)
 class Recommender:
-    """Answers many queries on one model. A node with no edge finds nothing and is never found.
+    """Answers many queries on one model. A node with no edge is never found.
 
     Args:
         model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
@@ -44,7 +61,6 @@ class Recommender:
 
     Attributes:
         ids: The model's ids.
-        names: A display name for each.
 
     Example:
         >>> from pyg_deepwalk import Embedder, Recommender
@@ -54,51 +70,58 @@ class Recommender:
     """
 
     def __init__(self, model: ModelSource, **options: Any) -> None:
-        (how,), model = split_options(options, RecommendOptions), ModelState.open(model)
+        (how,), model = split_options(options, RecommendOptions), ModelState.for_queries(model)
         model.check_whole()
-        graph = model.model.graph
-        self.ids, self._finder = graph.ids, NodeFinder(graph.ids)
-        self.names = _display_names(graph.ids, how)
-        self._live = ~graph.isolated
-        self._allowed = self._live & self._of_kind(how.kind)
-        self._queries, self._candidates = _factors(model, how.score)
-        edges = graph.to_scipy().astype(bool)
-        # No walk leaves its component, so the products across two of them mean nothing.
-        self._component = np.zeros(graph.num_nodes, np.int32)
-        if how.score in ("link", "context"):
-            self._component = connected_components(edges, directed=False)[1]
-        self._barred = eye_array(graph.num_nodes, dtype=bool, format="csr")
-        if not how.include_neighbors:
-            self._barred = self._barred + edges
-            if model.held_out is not None:
-                self._barred = self._barred + model.held_out.to_scipy().astype(bool)
+        self._how, self._search, self.ids = how, Search.of(model), model.model.graph.ids
+        self._kinds, self._two_sided = self._search.kinds, is_two_sided(self._search.partners)
+        for kind in {how.kind, how.for_kind} - {None}:
+            self._kinds.mask(kind)  # It refuses a kind that does not exist.
+        self._names, self._only = _display_names(self.ids, how), self._read_only()
+        self._filtered: dict[Hashable, Allowed] = {}
+        if how.score == "mix":
+            model.fitted_blend()
+        else:
+            self._factors = self._search.factors(model, how.score)
+        self._mixes = model.mixes
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A display name for each id."""
+        return self._names or list(map(str, self.ids))
+
+    @property
+    def may_be_popular(self) -> bool:
+        """Whether any query could get popular matches in place of its own."""
+        return self._falls_back(_CUSTOMER)
 
     def __call__(self, nodes: Hashable | NodeIds, k: int = 10) -> list[Recommendation]:
         """Finds the best matches for a node or a basket.
 
         Args:
-            nodes: An id, or a list or set of them: a basket, whose members' scores are averaged.
+            nodes: An id, or a list or set of them: a basket.
             k: The number of matches.
 
         Returns:
             Up to ``k`` matches, best first, with ties in row order.
         """
         given: Any = nodes.tolist() if hasattr(nodes, "tolist") else nodes
-        single = isinstance(given, Hashable) and not isinstance(given, frozenset | range)
-        nodes = [given] if single else list(given)
-        if not nodes:
+        if isinstance(given, Hashable) and not isinstance(given, frozenset | range):
+            return next(self.for_each([given], k))
+        if not (basket := list(given)):
             raise InputError("The basket is empty. Name at least one node.")
-        rows, k = self._rows(nodes), check_int("k", k)
-        rows = np.unique(rows[self._live[rows]])
-        if not len(rows):
-            return []
-        query = self._queries[rows].mean(axis=0, keepdims=True)
-        near = np.isin(self._component, self._component[rows])
-        barred = csr_array(self._barred[rows].sum(axis=0)[None])
-        return next(self._search(query, k, exclude=barred, mask=self._allowed & near))
+        rows, k = self._rows(basket, self._kind_of_bare(_PRODUCT)), check_int("k", k)
+        if missing := list(compress(basket, rows < 0)):
+            if (how := self._how.unknown) == "error" or (how == "auto" and (rows < 0).all()):
+                raise self._no_node(missing[0])
+            what = count(len(missing), "id")
+            logger.warning("Not in the model, and so skipped: %s (%s).", what, some(missing))
+        rows = np.unique(rows[rows >= 0])
+        if not len(rows := rows[self._search.live[rows]]):
+            return self._popular(k) if self._how.unknown == "popular" else []
+        return self._find(Queries.of([rows]), k, basket=True)[0]
 
     def for_each(self, nodes: Iterable[Hashable], k: int = 10) -> Iterator[list[Recommendation]]:
-        """Finds each node's own matches, much faster than one call for each.
+        """Finds each node's own matches, faster than one call for each.
 
         Args:
             nodes: The ids.
@@ -107,7 +130,15 @@ class Recommender:
         Returns:
             An iterator over the lists of matches, in the order of ``nodes``.
         """
-        return self._in_blocks(self._rows(list(nodes)), check_int("k", k))
+        nodes, kind, k = list(nodes), self._kind_of_bare(_CUSTOMER), check_int("k", k)
+        rows = self._rows(nodes, kind)
+        if missing := list(compress(nodes, rows < 0)):
+            for node in missing:
+                if not self._falls_back(self._kind_shown(node, kind)):
+                    raise self._no_node(node)
+            what = f"{count(len(missing), 'id')} ({some(missing)})"
+            logger.warning("Not in the model, and so given popular matches: %s.", what)
+        return self._in_blocks(rows, k)
 
     def for_all(
         self, k: int = 10, kind: str | None = None
@@ -116,66 +147,151 @@ class Recommender:
 
         Args:
             k: The number of matches for each node.
-            kind: The one kind of node to recommend for, such as ``user``.
+            kind: The one kind of node to recommend for. By default, that of ``for_kind``.
 
         Returns:
             An iterator over each node's id and its matches, in row order.
         """
-        mask = self._of_kind(kind)
-        lists = self._in_blocks(np.flatnonzero(mask), check_int("k", k))
-        return zip(compress(self.ids, mask), lists, strict=True)
+        kind = kind or self._kind_of_bare(_CUSTOMER) or ANY
+        rows, bare = np.flatnonzero(self._kinds.mask(kind)), not self._how.prefixes and kind != ANY
+        ids = (self._id(row, bare) for row in rows.tolist())
+        return zip(ids, self._in_blocks(rows, check_int("k", k)), strict=True)
 
-    def _rows(self, nodes: list[Any]) -> np.ndarray:
-        rows = self._finder.match_each(nodes)
-        if (rows < 0).any():
+    def _kind_of_bare(self, side: int) -> str | None:
+        """The kind of an id with no prefix, if the options settle it."""
+        if self._how.for_kind is not None or self._how.prefixes or not self._kinds.names:
+            return self._how.for_kind
+        if not self._two_sided:
+            kinds = " or ".join(self._kinds.names)
+            raise InputError(f"An id with no prefix may be of any kind. Set for_kind to {kinds}.")
+        return self._kinds.names[side]
+
+    def _kind_shown(self, node: Any, default: str | None) -> int:
+        """The number of the kind that an id's prefix names, or else ``default``, or else -1."""
+        names, prefix = self._kinds.names, "".join(str(node).partition(":")[:2])
+        name = prefix[:-1] if prefix in self._search.finder.prefixes else default
+        return names.index(name) if (name := str(name).removesuffix(":")) in names else -1
+
+    def _rows(self, nodes: list[Any], kind: str | None) -> np.ndarray:
+        finder = self._search.finder
+        if kind is not None and kind != ANY:
+            rows = self._kinds.find_bare(nodes, kind)
+            rows[rows < 0] = finder.find_all(list(compress(nodes, rows < 0)))
+            return rows
+        try:
+            return finder.match_each(nodes)
+        except InputError as error:
+            cause = str(error).removeprefix("The list: ").rpartition(". Name")[0]
+            raise InputError(f"{cause}. Add its prefix, or set for_kind.") from None
+
+    def _read_only(self) -> np.ndarray | None:
+        if (only := self._how.only) is None:
+            return None
+        nodes, mask = read_nodes(only, self._how.encoding, "only"), np.zeros(len(self.ids), bool)
+        usual = self._kinds.names[_PRODUCT] if self._two_sided else None
+        rows = self._rows(nodes, self._how.kind or usual)
+        if nodes and rows.max() < 0:
             raise InputError(
-                f"The model has no node {quote(nodes[rows.argmin()])}. Its ids are like "
-                f"{some(self.ids)}. To add a node, call update and save the new model."
+                f"No id of only is in the model: they are like {some(nodes)}, and its ids are "
+                f"like {some(self.ids)}. Check their spelling."
             )
-        return rows
+        mask[rows[rows >= 0]] = True
+        return mask
+
+    def _no_node(self, node: Any) -> InputError:
+        return InputError(
+            f"The model has no node {quote(node)}. Its ids are like {some(self.ids)}. To add a "
+            "node, call update and save the new model, or set unknown to popular."
+        )
+
+    def _falls_back(self, kind: int) -> bool:
+        """Whether a node of this kind gets popular matches if nothing is known of it."""
+        is_customer = self._two_sided and kind == _CUSTOMER
+        return self._how.unknown == "popular" or (self._how.unknown == "auto" and is_customer)
 
     def _in_blocks(self, rows: np.ndarray, k: int) -> Iterator[list[Recommendation]]:
         size = max(1, _BLOCK_RESULTS // k)
         for start in range(0, len(rows), size):
-            block = rows[start : start + size]
-            groups = (self._component[block], self._component) if self._component.any() else None
-            limits = {"exclude": self._barred[block], "mask": self._allowed, "groups": groups}
-            lists = self._search(self._queries[block], k, **limits)
-            for live, matches in zip(self._live[block], lists, strict=True):
-                yield matches if live else []
+            block, lists = rows[start : start + size], {}
+            kinds, live = self._kinds.of[block], (block >= 0) & self._search.live[block]
+            for kind in np.unique(kinds[live]):
+                at = np.flatnonzero(live & (kinds == kind))
+                lists.update(zip(at.tolist(), self._find(Queries.each(block[at]), k), strict=True))
+            for i, row in enumerate(block.tolist()):
+                if i in lists:
+                    yield lists[i]
+                elif row < 0:
+                    yield self._popular(k)
+                else:
+                    yield self._popular(k, kinds[i]) if self._falls_back(kinds[i]) else []
 
-    def _search(self, queries: np.ndarray, k: int, **limits: Any) -> Iterator[list[Recommendation]]:
-        best = top_k(queries, self._candidates, k, metric="dot", **limits)
-        for rows, scores in zip(*(part.tolist() for part in best), strict=True):
-            pairs = zip(rows, scores, strict=True)
-            yield [Recommendation(self.ids[r], self.names[r], s) for r, s in pairs if r >= 0]
+    def _allowed(self, own: Sequence[int], basket: bool = False) -> tuple[Allowed, np.ndarray]:
+        """The nodes that a query of these kinds may find, and a mask of their kinds."""
+        search, kinds, kind = self._search, self._kinds, self._how.kind
+        wanted = search.partners[list(own)].any(axis=0)
+        if basket and self._two_sided:
+            wanted = np.arange(2) == _PRODUCT
+        if kind is not None:
+            number = self._kind_shown("", kind)
+            wanted = (np.arange(len(wanted)) == number) | (number < 0)
+        key = kind or wanted.tobytes()
+        allowed = search.allowed(key, lambda: kinds.mask(kind) if kind else wanted[kinds.of])
+        if self._only is not None and key not in self._filtered:
+            self._filtered[key] = Allowed.of(allowed.mask & self._only, search.ranker.share)
+        return self._filtered.get(key, allowed), wanted
 
-    def _of_kind(self, kind: str | None) -> np.ndarray:
-        if kind is None:
-            return np.ones(len(self.ids), bool)
-        prefix = f"{str(kind).removesuffix(':')}:"
-        mask = np.array([isinstance(node, str) and node.startswith(prefix) for node in self.ids])
-        if not mask.any():
-            kinds = " or ".join(known[:-1] for known in self._finder.prefixes)
-            remedy = f"Choose {kinds}." if kinds else "Read the graph with bipartite, or drop it."
-            raise InputError(f"No node is of the kind {kind!r}. {remedy}")
-        return mask
+    def _find(self, queries: Queries, k: int, basket: bool = False) -> list[list[Recommendation]]:
+        search, how, own = self._search, self._how, np.unique(self._kinds.of[queries.rows]).tolist()
+        allowed, wanted = self._allowed(own, basket)
+        if how.score == "mix":
+            alike = self._two_sided and own == np.flatnonzero(wanted).tolist() != [0, 1]
+            # A mix knows only the lists that it was fitted on.
+            mix = self._mixes.get("baskets") if alike and own == [_PRODUCT] else None
+            if own == [0] and (wanted <= search.partners[0]).all() and not how.include_neighbors:
+                mix = self._mixes.get("nodes")
+            limits = k, allowed, None if how.include_neighbors else search.known
+            modes = {"alike": alike, "exact": how.exact}
+            best = search.ranker.best(search.tables, mix, queries, *limits, **modes)
+        else:
+            within = how.score in ("link", "context")
+            modes = {"neighbors": how.include_neighbors, "within_components": within}
+            best = search.by_vectors(self._factors, queries, k, allowed.mask, **modes)
+        return [self._matches(Recommendation, *pair, wanted) for pair in zip(*best, strict=True)]
+
+    def _popular(self, k: int, kind: int = _CUSTOMER) -> list[Recommendation]:
+        allowed, wanted = self._allowed([kind])
+        rows = allowed.popular[:k]
+        return self._matches(Popular, rows, np.log(self._search.ranker.share[rows]), wanted)
+
+    def _matches(
+        self, make: type[Recommendation], rows: np.ndarray, scores: np.ndarray, kinds: np.ndarray
+    ) -> list[Recommendation]:
+        names, bare = self._names, not self._how.prefixes and kinds.sum() == 1
+        matches = []
+        for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
+            if row >= 0:
+                node, named = self._id(row, bare), names and names[row] != self.ids[row]
+                matches.append(make(node, names[row] if names and named else str(node), score))
+        return matches
+
+    def _id(self, row: int, bare: bool) -> Hashable:
+        node = self.ids[row]
+        return str(node).partition(":")[2] if bare and self._kinds.names else node
 
 
-def _factors(model: ModelState, score: str) -> tuple[np.ndarray, np.ndarray]:
-    """Returns a query and a candidate row for each node, whose dot product is the score."""
-    if score in ("cosine", "dot"):
-        vectors = unit(model.vectors()) if score == "cosine" else model.vectors()
-        return vectors, vectors
-    popularity = Popularity.of(model.model.graph) if score == "link" else None
-    return LinkTables.of(model.model).factors(popularity)
+def to_frame(lists: Iterable[tuple[Hashable, list[Recommendation]]]) -> "DataFrame":
+    """Returns one row for each match of each node."""
+    import pandas as pd
+
+    rows = [(node, i, *m, m.popular) for node, matches in lists for i, m in enumerate(matches, 1)]
+    return pd.DataFrame(rows, columns=["for", "rank", *Recommendation._fields, "popular"])
 
 
-def _display_names(ids: Sequence[Hashable], how: RecommendOptions) -> list[str]:
+def _display_names(ids: Sequence[Hashable], how: RecommendOptions) -> list[str] | None:
     if (names := how.names) is None:
         if how.name_column is not None:
             raise InputError("name_column describes a table. Give that table as names.")
-        return list(map(str, ids))
+        return None
     if is_dataset(names):
         data = load_source(names, ReadOptions(root=how.root))
         if data.names is None:

@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from pyg_deepwalk import DeepWalk, Embedder, InputError, recommend, recommend_all
+from pyg_deepwalk import DeepWalk, Embedder, InputError, Recommender, recommend, recommend_all
+from pyg_deepwalk.cli import main
 from pyg_deepwalk.datasets import load_dataset
-from pyg_deepwalk.embedder.options import SCORES
 from pyg_deepwalk.evaluation import split_edges
 
 
@@ -19,7 +21,7 @@ def all_scores(model, score):
 
 
 @pytest.mark.parametrize("neighbors", [False, True])
-@pytest.mark.parametrize("score", SCORES)
+@pytest.mark.parametrize("score", ["link", "context", "cosine", "dot"])
 def test_equals_brute_force(model, monkeypatch, score, neighbors):
     monkeypatch.setattr("pyg_deepwalk.embedder.recommending._BLOCK_RESULTS", 350)
     graph, scores = model.model.graph, all_scores(model, score)
@@ -43,16 +45,163 @@ def test_equals_brute_force(model, monkeypatch, score, neighbors):
 
 
 def test_the_default_finds_held_out_edges():
-    split = split_edges(load_dataset("copurchase").graph)
-    model, ids = DeepWalk(split.train, 32, seed=0), split.train.ids
+    split = split_edges(load_dataset("copurchase").graph, validation=0.1)
+    model, ids = Embedder(DeepWalk(split.train, 32, seed=0)), split.train.ids
+    sources, targets = split.positives["validation"][:, :1000]
 
     def recall(**options):
-        found = {n: [m.id for m in ms] for n, ms in recommend_all(Embedder(model), **options)}
-        return np.mean([ids[b] in found[ids[a]] for a, b in split.positives["validation"].T])
+        lists = Recommender(model, **options).for_each(ids[row] for row in sources)
+        return np.mean([ids[b] in [m.id for m in ms] for b, ms in zip(targets, lists, strict=True)])
 
-    popularity = recall()
+    popularity, walks = recall(score="link"), recall()
     model.fit()
-    assert recall() > 2 * max(popularity, recall(score="cosine") / 1.5)
+    assert recall() > max(2 * popularity, 1.1 * walks, 0.97 * recall(score="link"))
+    assert recall(score="link") > 2 * max(popularity, recall(score="cosine") / 1.5)
+
+
+def test_the_fixed_mix_equals_brute_force(model):
+    graph = model.model.graph
+    edges = graph.to_scipy().toarray().astype(float)
+    step, share = edges / edges.sum(axis=1, keepdims=True), edges.sum(axis=0) / edges.sum()
+    walks, products = step + step @ step + step @ step @ step, all_scores(model, "context")
+    for rows in ([7], [3, 90, 200]):
+        scores = np.log(walks[rows].mean(axis=0) + 0.05 * share) + products[rows].mean(axis=0) / 2
+        scores += np.log(share) / 4
+        scores[rows] = scores[edges[rows].any(axis=0)] = -np.inf
+        for exact in (False, True):
+            found = recommend(model, [graph.ids[row] for row in rows], 5, exact=exact)
+            assert [m.id for m in found] == [graph.ids[row] for row in np.argsort(-scores)[:5]]
+            assert [m.score for m in found] == pytest.approx(np.sort(scores)[:-6:-1], abs=1e-4)
+
+
+@pytest.fixture(scope="module")
+def log():
+    """Each customer buys in one of 10 categories, and in the last days only its new products."""
+    rng, size = np.random.default_rng(0), 14_000
+    user, day = rng.integers(400, size=size), np.sort(rng.uniform(0, 100, size))
+    item = user % 10 * 60 + np.where(day < 80, *rng.integers([[0], [40]], [[40], [60]], (2, size)))
+    item = np.where(rng.random(size) < 0.05, rng.integers(600, size=size), item)
+    return pd.DataFrame({"user": user, "item": item, "day": day})
+
+
+@pytest.fixture(scope="module")
+def shop(log):
+    reading = {"bipartite": True, "time": "day", "time_format": "days", "half_life": 10}
+    return Embedder.of(log, columns=["user", "item"], embedding_dim=16, seed=0, **reading).fit()
+
+
+def test_a_log_is_fitted_on_its_latest_rows_also_after_an_update(shop, log):
+    updated = shop.update(pd.DataFrame({"user": [0], "item": [599], "day": [100.0]}))
+    for model in (updated, shop):
+        lists = recommend_all(model, 3, prefixes=False, as_frame=True)
+        user, item = (lists[column].astype(int) for column in ("for", "id"))
+        assert np.mean((item // 60 == user % 10) & (item % 60 >= 40)) > 0.9
+        assert set(model.mixes) == {"nodes", "baskets"}
+    assert lists.columns.tolist() == ["for", "rank", "id", "name", "score", "popular"]
+    assert len(lists) == 3 * 400
+    assert not set(zip(user, item, strict=True)) & set(zip(log.user, log.item, strict=True))
+
+
+def test_lists_agree_with_single_queries_the_exact_search_and_any_threads(shop, monkeypatch):
+    lists = dict(recommend_all(shop, 5))
+    assert all(shop.recommend(node, 5) == lists[node] for node in list(lists)[::50])
+    exact = dict(recommend_all(shop, 5, exact=True))
+    assert np.mean([match in exact[node] for node in lists for match in lists[node]]) > 0.95
+    for threads in (1, 3):
+        monkeypatch.setattr(
+            "pyg_deepwalk.embeddings.links.ranking.num_threads", lambda n=threads: n
+        )
+        assert dict(recommend_all(shop, 5)) == lists
+
+
+def test_each_query_gets_the_right_kind(shop):
+    def kinds(matches):
+        return {match[0].partition(":")[0] for match in matches}
+
+    assert (
+        kinds(shop.recommend("user:1")) == kinds(shop.recommend("user:1", score="dot")) == {"item"}
+    )
+    assert kinds(shop.recommend("item:1")) == {"user"}
+    assert kinds(shop.recommend("item:1", 300, kind="any")) == {"user", "item"}
+    assert shop.recommend("item:1", kind="item") == shop.recommend(["item:1"])
+    basket = shop.recommend([101, 102], 5, prefixes=False)
+    assert {int(match.id) // 60 for match in basket} == {1}
+    assert [f"item:{m.id}" for m in basket] == [
+        m.id for m in shop.recommend(["item:101", 102.0], 5, for_kind="item")
+    ]
+    vectors = shop.embeddings()
+    assert kinds(vectors.most_similar("item:1", 100)) == {"item"}
+    assert kinds(vectors.most_similar("item:1", 100, kind="user")) == {"user"}
+    assert kinds(vectors.most_similar("item:1", 100, kind="any")) == {"user", "item"}
+    with pytest.raises(InputError, match=r"both kinds\. Add its prefix, or set for_kind"):
+        shop.recommend(1)
+
+
+def test_an_id_with_no_prefix_is_matched_by_its_text():
+    table = pd.DataFrame({"user": ["7.0", "7.0", "8.0"], "item": ["a", "b", "b"]})
+    model = Embedder.of(table, bipartite=True, embedding_dim=4, seed=0).fit()
+    assert [(m.id, m.popular) for m in model.recommend(8, prefixes=False)] == [("a", False)]
+
+
+def test_colons_alone_do_not_make_two_sides(small):
+    model = small("x:a x:b, x:b y:c, x:b x:d, y:c y:e")
+    assert {match.id for match in model.recommend("x:a")} == {"y:c", "x:d", "y:e"}
+
+
+@pytest.mark.parametrize("score", ["mix", "link"])
+def test_only_allowed_products_are_found(shop, score):
+    everything = shop.recommend("user:1", 600, score=score, exact=True)
+    stock = [everything[i].id for i in (2, 50, -1)]
+    given = [stock[0], int(stock[1][5:]), stock[2], "never sold"]
+    assert [m.id for m in shop.recommend("user:1", score=score, only=given)] == stock
+    assert {m.id for m in shop.recommend("user:new", score=score, only=given)} == set(stock)
+    assert shop.recommend("user:1", score=score, only=[]) == []
+    with pytest.raises(InputError, match="No id of only"):
+        shop.recommend("user:1", score=score, only=["sku-1"])
+
+
+def test_unknown_ids(shop, log, caplog):
+    sales = (2 ** ((log.day - log.day.max()) / 10)).groupby(log.item).sum().nlargest(3)
+    found = shop.recommend(500, 3, prefixes=False)  # There is a product 500, but no such user.
+    assert [(int(m.id), m.popular) for m in found] == [(item, True) for item in sales.index]
+    assert "given popular matches: 1 id" in caplog.text
+    assert shop.recommend(["item:1", "item:new"]) == shop.recommend(["item:1"])
+    assert "skipped: 1 id ('item:new')" in caplog.text
+    assert not any(match.popular for match in shop.recommend("user:1"))
+    for query in ("usr:1", "item:new", ["item:new"]):
+        with pytest.raises(InputError, match="has no node"):
+            shop.recommend(query)
+        assert shop.recommend(query, unknown="popular", as_frame=True).popular.sum() == 10
+    for query in ("user:new", ["item:1", "item:new"]):
+        with pytest.raises(InputError, match="has no node"):
+            shop.recommend(query, unknown="error")
+
+
+def test_the_command_serves_a_shop(shop, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shop.save("m.pt")
+    Path("stock.txt").write_text("\n".join(map(str, range(0, 600, 2))))
+    for nodes, query in {"1": 1, "1 2": [1, 2], "new": "new"}.items():
+        main(f"recommend m.pt {nodes} --prefixes false --only stock.txt --output out.csv".split())
+        expected = shop.recommend(query, prefixes=False, only=range(0, 600, 2), as_frame=True)
+        columns = ["rank", "id", "popular"]
+        assert pd.read_csv("out.csv", dtype={"id": str})[columns].equals(expected[columns])
+    main(["recommend", "m.pt", "user:new"])
+    assert capsys.readouterr().out.count("popular") == 10
+
+
+@pytest.mark.parametrize("score", ["mix", "link", "cosine"])
+def test_a_query_rebuilds_nothing_until_the_model_changes(small, monkeypatch, score):
+    model = small("a b, b c, c d, d e")
+    before = model.recommend("a", score=score)
+    with monkeypatch.context() as patch:
+        for name in ("Ranker", "unit", "Popularity"):
+            patch.setattr(f"pyg_deepwalk.embedder.searching.{name}", None)
+        assert model.recommend("a", score=score) == before
+    assert model.fit().recommend("a", score=score) != before
+    before = model.recommend("a", score=score)
+    model.model.embedding.weight.detach()[0] *= -1
+    assert model.recommend("a", score=score) != before
 
 
 @pytest.mark.parametrize("score", ["link", "context"])

@@ -62,10 +62,12 @@ def test_only_the_first_score_or_save_trains(split, held, trainings, tmp_path):
     embed(split.train, **OPTIONS)
     model = Embedder.of(split.train, **OPTIONS).fit()
     before = model.vectors().copy()
-    model.score(held, score="link"), model.edge_vectors(held), model.recommend(0)
+    model.score(held, score="link"), model.edge_vectors(held), model.recommend(0, score="link")
     assert len(trainings) == 2
     model.save(tmp_path / "model.pt")
     assert_array_equal(Embedder.load(tmp_path / "model.pt").score(held), model.score(held))
+    assert Embedder.load(tmp_path / "model.pt").recommend(0) == model.recommend(0)
+    assert list(model.mixes) == ["nodes"]
     assert len(trainings) == 3
     assert trainings[2] < trainings[0]
     assert_array_equal(model.vectors(), before)
@@ -79,6 +81,7 @@ def test_the_blend_survives_an_update(whole, held, trainings, tmp_path):
     Embedder.load(tmp_path / "model.pt").update(late, save_model=tmp_path / "model.pt")
     model = Embedder.load(tmp_path / "model.pt")
     assert_array_equal(model.blend.weights, whole.blend.weights)
+    assert_array_equal(model.mixes["nodes"].weights, whole.mixes["nodes"].weights)
     assert auc(model.score(held)) > 0.85
     assert np.isfinite(model.score([("new", 5)])).all()
     assert len(trainings) == 1
@@ -99,7 +102,7 @@ def test_a_model_with_no_blend_gives_its_own_score(small, trainings):
     u, v = (table.numpy().astype(float) for table in model.model.tables[:2])
     product = (u[0] @ v[1] + u[1] @ v[0]) / 2
     assert_allclose(model.score([("a", "b"), ("b", "a")]), product + np.log([3 * 2, 1 * 4]))
-    (match,) = model.recommend("a")
+    (match,) = model.recommend("a", score="link")
     assert match.score == pytest.approx(model.score([("a", "c")])[0] - np.log(3), abs=1e-5)
     old = Embedder.load(Path(__file__).parents[1] / "fixtures" / "model_v1.pt")
     assert old.score([("ann", "pot")]) == old.score([("ann", "pot")], score="link")

@@ -13,6 +13,7 @@ MAX_EXAMPLES = 10_000
 _PRODUCT_SCALE = 0.25
 # A column that varies by less than this is constant but for rounding.
 _MIN_SPREAD = 1e-6
+_LIST_PENALTY, _LIST_STEPS = 2.0, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +51,40 @@ class Blend:
         weights = np.append(model.coef_, model.intercept_)
         return cls(x.min(axis=0), x.max(axis=0), mean, scale, weights)
 
+    @classmethod
+    def fit_lists(cls, features: np.ndarray, worth: np.ndarray, filled: np.ndarray) -> "Blend":
+        """Learns to rank within lists, by the cross-entropy of a softmax over each.
+
+        Args:
+            features: float32 ``[num_lists, length, num_features]``.
+            worth: ``[num_lists, length]``, positive for the entries that should come first.
+            filled: A mask of the entries that are not padding.
+        """
+        from scipy.optimize import minimize
+        from scipy.special import softmax
+
+        x = features[filled].astype(np.float64)
+        mean, spread = x.mean(axis=0), x.std(axis=0)
+        scale = np.where(spread > _MIN_SPREAD, spread, 1)
+        z = ((features.reshape(worth.size, -1) - mean) / scale).astype(np.float32)
+        terms = np.concatenate([_terms(z[part]) for part in chunks(len(z))])
+        worth = worth * (len(worth) / worth.sum())
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            scores = (terms @ weights.astype(np.float32)).reshape(worth.shape)
+            chances = softmax(np.where(filled, scores, -np.inf), axis=1)
+            errors = (chances * worth.sum(axis=1, keepdims=True) - worth).astype(np.float32)
+            entropy = -worth[worth > 0] @ np.log(chances[worth > 0] + 1e-30)
+            penalty = _LIST_PENALTY * weights
+            return entropy + penalty @ weights / 2, errors.ravel() @ terms + penalty
+
+        with threadpool_limits(1):
+            how = {"jac": True, "method": "L-BFGS-B", "options": {"maxiter": _LIST_STEPS}}
+            weights = minimize(loss, np.zeros(terms.shape[1]), **how).x
+        return cls(x.min(axis=0), x.max(axis=0), mean, scale, np.append(weights, 0))
+
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        """Returns the log-odds of an edge for each row of ``features``."""
+        """Returns a score for each row of ``features``: after :meth:`fit`, an edge's log-odds."""
         z = (features.clip(self.low, self.high) - self.mean) / self.scale
         sums = [dot(_terms(z[part]), self.weights[None, :-1]) for part in chunks(len(z))]
         return np.concatenate(sums) + self.weights[-1]
