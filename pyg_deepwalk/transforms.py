@@ -1,12 +1,13 @@
 """DeepWalk as a PyG transform."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch_geometric.data import Data
+from torch_geometric.data import Data, HeteroData
 from torch_geometric.transforms import BaseTransform
 
 from pyg_deepwalk.core.errors import InputError
@@ -14,7 +15,9 @@ from pyg_deepwalk.core.graph import Graph, as_numpy, with_edge_index
 from pyg_deepwalk.core.options import takes_options
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import EMBEDDING, split_embedding
-from pyg_deepwalk.readers.source import load_source, node_data
+from pyg_deepwalk.readers.hetero import Stores
+from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.source import Source, load_source, node_data
 
 
 @takes_options(*EMBEDDING)
@@ -23,7 +26,8 @@ class AddDeepWalk(BaseTransform):
 
     Each call trains again, so use it as a ``pre_transform`` or call it once. The exception is the
     three graphs of a ``RandomLinkSplit``, given in order as ``Compose`` does: they all get the
-    vectors of the training graph. By default it trains on the device of the edges.
+    vectors of the training graph. By default it trains on the device of the edges. In a
+    ``HeteroData``, each node type gets its own tensor.
 
     Args:
         attr_name: The attribute that gets the vectors. With ``None`` they are appended to ``x``.
@@ -42,41 +46,57 @@ class AddDeepWalk(BaseTransform):
         self.settings, *self._others = split_embedding(self.options)
         self._split: _Split | None = None
 
-    def forward(self, data: Data) -> Data:
+    def forward(self, data: Data | HeteroData) -> Data | HeteroData:
         """Trains on a graph and adds the vectors to it.
 
         Args:
-            data: A homogeneous graph with an ``edge_index`` or a sparse ``adj_t``.
+            data: A ``Data`` with an ``edge_index`` or a sparse ``adj_t``, or a ``HeteroData``.
 
         Returns:
             The graph, with the vectors in ``attr_name``, or appended to ``x`` if that is None.
         """
-        if not isinstance(data, Data):
-            raise InputError(
-                f"AddDeepWalk needs one Data with an edge_index, not a {type(data).__name__}. "
-                "Use to_homogeneous() for a HeteroData, and Compose for the parts of a split."
-            )
-        plain = with_edge_index(data)
-        graph, pairs, device = Graph.from_data(plain), _pairs(data), plain.edge_index.device
-        split, self._split = self._split, None
-        if split is not None and pairs is not None and split.goes_on_with(graph, pairs):
-            z = split.vectors.to(device, copy=True)
-            self._split = replace(split, graph=graph, pairs=pairs)
+        if isinstance(data, HeteroData) and data.edge_types:
+            stores, source = Stores(data.to_dict()), load_source(data, self._others[-1])
+            found = [
+                stores.in_rows(t, p) for t, parts in stores.edges.items() for p in _pairs(parts)
+            ]
+            z = self._vectors(source, found, data.edge_stores[0].edge_index.device, read=True)
+            for name, rows in stores.rows.items():
+                self._add(data[name], z[rows].clone())
+        elif isinstance(data, Data):
+            plain = with_edge_index(data)
+            graph, device = Graph.from_data(plain), plain.edge_index.device
+            source = replace(load_source(graph), **node_data(data, graph.num_nodes))
+            self._add(data, self._vectors(source, list(_pairs(data.to_dict())), device))
         else:
-            z = self._train(data, graph, device)
-            if pairs is not None:
-                self._split = _Split(z.to("cpu", copy=True), pairs, graph, pairs)
-        if self.attr_name is None and data.x is not None:
-            z = torch.cat([data.x.to_dense().reshape(len(z), -1), z], dim=1)
-        data[self.attr_name or "x"] = z
+            raise InputError(
+                "AddDeepWalk needs one Data or HeteroData with an edge_index, not this "
+                f"{type(data).__name__}. Use Compose for the parts of a split."
+            )
         return data
 
-    def _train(self, data: Data, graph: Graph, device: torch.device) -> Tensor:
-        if not graph.num_edges:
-            return torch.zeros(graph.num_nodes, self.settings.embedding_dim, device=device)
-        source = replace(load_source(graph), **node_data(data, graph.num_nodes))
-        model = Embedder.of(source, **{"device": device, **self.options}).fit()
-        return torch.from_numpy(model.vectors()).to(device)
+    def _add(self, store: Any, z: Tensor) -> None:
+        if self.attr_name is None and "x" in store:
+            z = torch.cat([store.x.to_dense().reshape(len(z), -1), z], dim=1)
+        store[self.attr_name or "x"] = z
+
+    def _vectors(
+        self, source: Source, labelled: list[np.ndarray], device: torch.device, read: bool = False
+    ) -> Tensor:
+        """Trains, unless this is a later part of a split. A ``read`` source has had its options."""
+        graph, pairs = source.graph, _keys(labelled)
+        split, self._split = self._split, None
+        if split is not None and pairs is not None and split.goes_on_with(graph, pairs):
+            self._split = replace(split, graph=graph, pairs=pairs)
+            return split.vectors.to(device, copy=True)
+        if graph.num_edges:
+            options = {"device": device, **self.options, **(asdict(ReadOptions()) if read else {})}
+            z = torch.from_numpy(Embedder.of(source, **options).fit().vectors()).to(device)
+        else:
+            z = torch.zeros(graph.num_nodes, self.settings.embedding_dim, device=device)
+        if pairs is not None:
+            self._split = _Split(z.to("cpu", copy=True), pairs, graph, pairs)
+        return z
 
     def __repr__(self) -> str:
         # PyG compares this text to tell whether a processed dataset is stale.
@@ -114,11 +134,17 @@ class _Split:
         return not lost.num_edges and bool(np.isin(added.keys, self.pairs).all())
 
 
-def _pairs(data: Data) -> np.ndarray | None:
-    """Returns the pairs of ``edge_label_index`` and its like, in both directions, as edge keys."""
-    names = [name for name in data.keys() if name.endswith("_index") and name != "edge_index"]  # noqa: SIM118
-    found = [data[name] for name in names if isinstance(data[name], Tensor)]
-    if not (found := [as_numpy(pairs) for pairs in found if pairs.shape[:-1] == (2,)]):
+def _pairs(attributes: dict[str, Any]) -> Iterator[np.ndarray]:
+    """Yields ``edge_label_index`` and its like."""
+    for name, value in attributes.items():
+        labelled = name.endswith("_index") and name != "edge_index"
+        if labelled and isinstance(value, Tensor) and value.shape[:-1] == (2,):
+            yield as_numpy(value)
+
+
+def _keys(pairs: list[np.ndarray]) -> np.ndarray | None:
+    """Returns pairs, in both directions, as edge keys."""
+    if not pairs:
         return None
-    first, second = np.hstack(found).astype(np.int64)
+    first, second = np.hstack(pairs).astype(np.int64)
     return np.union1d(first << 32 | second, second << 32 | first)

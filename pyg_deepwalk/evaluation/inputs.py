@@ -12,6 +12,7 @@ from pyg_deepwalk.core.labels import Labels, split_of, with_split
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embeddings.leaks import copies_of, refuse_blended
 from pyg_deepwalk.io.ids import id_text
+from pyg_deepwalk.readers.hetero import is_hetero
 from pyg_deepwalk.readers.load import is_instance
 from pyg_deepwalk.readers.source import Source, load_source
 
@@ -72,7 +73,7 @@ def as_source(graph: Any, labels: Any = None) -> Source:
     is_series = is_instance(labels, "pandas", "Series")
     by_id = _has_ids(labels) or (is_series and not isinstance(graph, Graph))
     data = load_source(graph, labels=labels if by_id else None)
-    labels = data.labels if by_id or labels is None or _is_pyg_dataset(labels) else labels
+    labels = data.labels if by_id or labels is None or _is_source(labels) else labels
     if labels is not None:
         labels = with_split(as_labels(labels, data.graph.num_nodes), source, data.labels)
     return replace(data, labels=labels)
@@ -89,7 +90,7 @@ def labelled_source(graph: Any, labels: Any) -> tuple[Graph, Labels]:
 
 def graph_for(vectors: Any, labels: Any, graph: Any) -> Any:
     """Returns the graph whose rows the labels follow, or ``None`` if they follow the vectors."""
-    if graph is not None or is_data(labels) or _is_pyg_dataset(labels):
+    if graph is not None or is_data(labels) or _is_source(labels):
         return labels if graph is None else graph
     return without_edges(vectors) if _has_ids(labels) else None
 
@@ -105,6 +106,10 @@ def without_edges(vectors: Any) -> Graph:
 def is_data(graph: Any) -> bool:
     """Whether this is a PyG ``Data``."""
     return not _is_pyg_dataset(graph) and getattr(graph, "edge_index", None) is not None
+
+
+def _is_source(labels: Any) -> bool:
+    return _is_pyg_dataset(labels) or is_hetero(labels)
 
 
 def _is_pyg_dataset(graph: Any) -> bool:

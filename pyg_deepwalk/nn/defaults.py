@@ -11,6 +11,7 @@ import numpy as np
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.skipgram.tables import Objective
+from pyg_deepwalk.walks.metapaths import walked_graph
 from pyg_deepwalk.walks.statistics import full_lengths, walk_lengths
 from pyg_deepwalk.walks.walker import choose_walker
 
@@ -38,6 +39,7 @@ def resolve(settings: Settings, graph: Graph) -> Settings:
 
 def settle(settings: Settings, given: Settings, graph: Graph, lengths: np.ndarray) -> Settings:
     """Returns ``settings`` with the ``lr`` and ``batch_size`` for a run of these walks."""
+    graph = walked_graph(graph, settings)
     lr = given.lr or default_lr(graph, given, lengths)
     batch_size = given.batch_size or default_batch_size(graph, given, lengths)
     return replace(settings, lr=lr, batch_size=batch_size)

@@ -26,12 +26,14 @@ from pyg_deepwalk.nn.run import Run, chunk_size, objective_of, shape_of
 from pyg_deepwalk.nn.sampler import Sampler, checked_rows, draw_seed
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.nn.tables import check_device_memory, check_memory, check_shapes, initialise
-from pyg_deepwalk.skipgram.negatives import NegativeSampler
+from pyg_deepwalk.nn.typed import check_relations, report_unvisited
+from pyg_deepwalk.skipgram.negatives import NegativeSampler, TypedNegatives, make_negatives
 from pyg_deepwalk.skipgram.reference import mean_loss, table_rows
 from pyg_deepwalk.skipgram.tables import Shard, Tables
 from pyg_deepwalk.walks.corpus import Corpus, RandomWalks
+from pyg_deepwalk.walks.metapaths import node_types, walked_graph
 from pyg_deepwalk.walks.sequences import Sequences
-from pyg_deepwalk.walks.walker import Walker, make_walker
+from pyg_deepwalk.walks.walker import Walker, damped, make_walker
 
 logger = logging.getLogger(__name__)
 
@@ -86,8 +88,12 @@ class DeepWalk(nn.Module):
         (requested,) = split_options({"embedding_dim": embedding_dim, **options}, Settings)
         if not isinstance(sparse, bool):
             raise InputError(f"sparse must be True or False, not {sparse!r}.")
-        graph = _as_graph(edge_index, edge_weight, num_nodes)
-        if graph.weight is None and not requested.is_biased:  # The negatives will ask for it.
+        graph = _as_graph(edge_index, edge_weight, num_nodes, requested)
+        if requested.typed_negatives:
+            node_types(graph, "typed_negatives")
+        if requested.metapath is not None:
+            report_unvisited(graph, requested)
+        elif graph.weight is None and not requested.is_biased:  # The negatives will ask for it.
             graph.is_undirected  # noqa: B018  Its sort precedes the tables, to keep the peak low.
         self._allocate(graph, requested, resolve(requested, graph), sparse)
         self.reset_parameters()
@@ -166,6 +172,10 @@ class DeepWalk(nn.Module):
         Returns:
             This model.
         """
+        if self.settings.metapath is not None and isinstance(corpus, RandomWalks):
+            self.tables.inputs[walked_graph(self.graph, self.settings).isolated] = 0
+            if not len(corpus):  # An update changed only nodes that no metapath visits.
+                return self
         run = self.new_run(default_epochs(corpus) if epochs is None else epochs, corpus)
         numbers = range(len(run))
         for number in tracked(numbers, "Training", len(run)) if progress else numbers:
@@ -182,6 +192,8 @@ class DeepWalk(nn.Module):
         """
         corpus = self.corpus() if corpus is None else corpus
         epochs = check_int("epochs", epochs)
+        if self.settings.metapath is not None and not isinstance(corpus, RandomWalks):
+            raise InputError("Sequences are trained on as they are, so drop metapath.")
         check_shapes(self.tables, self.num_nodes, len(self.columns))
         if not (self.embedding.weight.requires_grad and self.context.weight.requires_grad):
             raise InputError("fit trains both tables, and one is frozen. Call requires_grad_().")
@@ -189,7 +201,8 @@ class DeepWalk(nn.Module):
         if self._untrained:  # Only now are the corpus and the run's length known.
             self._settle(corpus, epochs)
         self._untrained = False
-        return Run(self.tables, corpus, self.settings, epochs, self.epochs_trained, self.shard)
+        done = self.epochs_trained
+        return Run(self.tables, corpus, self.settings, epochs, done, self.shard, self._types())
 
     def resume_with(self, settings: Settings) -> None:
         """Takes the ``settings`` of an interrupted run, whose ``state_dict`` is loaded next.
@@ -240,7 +253,7 @@ class DeepWalk(nn.Module):
             A ``DataLoader`` whose batches are those of :meth:`sample`.
         """
         kwargs.setdefault("generator", self._generator)
-        starts: Any = np.flatnonzero(self.graph.degree)
+        starts: Any = self.corpus().start_nodes()
         return DataLoader(starts, batch_size, shuffle, collate_fn=self._sampler(), **kwargs)
 
     def sample(self, batch: Tensor | list[int]) -> tuple[Tensor, Tensor]:
@@ -372,11 +385,15 @@ class DeepWalk(nn.Module):
 
     @cached_property
     def _walker(self) -> Walker:
-        return make_walker(self.graph, self.settings)
+        return make_walker(damped(self.graph, self.settings), self.settings)
 
     @cached_property
-    def _negatives(self) -> NegativeSampler:
-        return NegativeSampler(self.corpus().frequency(num_threads()))
+    def _negatives(self) -> NegativeSampler | TypedNegatives:
+        return make_negatives(self.corpus().frequency(num_threads()), self._types())
+
+    def _types(self) -> np.ndarray | None:
+        typed = self.settings.typed_negatives
+        return node_types(self.graph, "typed_negatives")[1] if typed else None
 
 
 def default_epochs(sequences: Corpus | None) -> int:
@@ -384,7 +401,9 @@ def default_epochs(sequences: Corpus | None) -> int:
     return 1 if sequences is None else default_passes(sequences.lengths())
 
 
-def _as_graph(edges: Any, weight: Tensor | None, num_nodes: int | None) -> Graph:
+def _as_graph(
+    edges: Any, weight: Tensor | None, num_nodes: int | None, settings: Settings
+) -> Graph:
     if isinstance(edges, Tensor | np.ndarray | list | tuple) or is_adjacency(edges):
         edges = Graph.from_edge_index(edges, weight, num_nodes=num_nodes)
     elif weight is not None or num_nodes is not None:
@@ -392,7 +411,9 @@ def _as_graph(edges: Any, weight: Tensor | None, num_nodes: int | None) -> Graph
     elif not isinstance(edges, Graph):
         from pyg_deepwalk.readers.source import load_source
 
-        edges = load_source(edges).graph
+        source = load_source(edges)
+        check_relations(settings, source.reading)
+        edges = source.graph
     if not edges.num_edges:
         raise InputError("edge_index has no edges, so there is nothing to walk.")
     return edges

@@ -10,7 +10,7 @@ from pyg_deepwalk.backends.cpu.threads import num_threads
 from pyg_deepwalk.backends.gpu.support import is_host
 from pyg_deepwalk.nn.defaults import SHARED_NEGATIVES, narrowness
 from pyg_deepwalk.nn.settings import Settings
-from pyg_deepwalk.skipgram.negatives import DeviceNegatives, NegativeSampler
+from pyg_deepwalk.skipgram.negatives import make_negatives
 from pyg_deepwalk.skipgram.steps import make_step
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
 from pyg_deepwalk.walks.corpus import Corpus
@@ -31,6 +31,7 @@ class Run:
         epochs: The learning rate falls to zero over so many.
         first_epoch: How many epochs came before, so that these draw other walks.
         shard: Set where ``tables`` hold only this rank's columns.
+        types: Each node's type, if negatives are drawn by type.
     """
 
     def __init__(
@@ -41,6 +42,7 @@ class Run:
         epochs: int,
         first_epoch: int = 0,
         shard: Shard | None = None,
+        types: np.ndarray | None = None,
     ) -> None:
         assert settings.lr is not None
         assert settings.seed is not None
@@ -51,8 +53,8 @@ class Run:
         self.shape = shape_of(settings, corpus)
         self.chunk_size = chunk_size(self.shape, len(tables.inputs))
         self.chunks_per_epoch = -(-len(corpus) // self.chunk_size)
-        sampler = NegativeSampler(self.corpus.frequency(num_threads()))
-        self.negatives = sampler if is_host(device) else DeviceNegatives(sampler, device)
+        sampler = make_negatives(self.corpus.frequency(num_threads()), types)
+        self.negatives = sampler if is_host(device) else sampler.to(device)
         self.train = make_step(tables, objective_of(settings), self.shape, shard)
 
     def __len__(self) -> int:
@@ -67,7 +69,7 @@ class Run:
         key = stream_key(self.seed, Stream.NEGATIVES, self.first_epoch + epoch, start)
         done = epoch * size + np.arange(start, stop, self.shape.batch_size)
         rates = self.lr * (1 - done / (self.epochs * size))
-        negatives = self.negatives(stop - start, self.shape.shared, key)
+        negatives = self.negatives.for_walks(walks, self.shape.shared, key)
         return Chunk(walks, negatives, rates.astype(np.float32))
 
 

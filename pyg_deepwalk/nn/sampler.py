@@ -12,7 +12,7 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import as_numpy
 from pyg_deepwalk.nn.defaults import SHARED_NEGATIVES
 from pyg_deepwalk.nn.settings import MAX_SEED
-from pyg_deepwalk.skipgram.negatives import NegativeSampler
+from pyg_deepwalk.skipgram.negatives import NegativeSampler, TypedNegatives
 from pyg_deepwalk.walks.corpus import RandomWalks
 
 
@@ -21,16 +21,18 @@ class Sampler:
     """What a ``DataLoader`` sends to its workers, which need no tables and no generator."""
 
     corpus: RandomWalks
-    negatives: NegativeSampler
+    negatives: NegativeSampler | TypedNegatives
     generator: torch.Generator | None
 
     def __call__(self, batch: Tensor | list[int]) -> tuple[Tensor, Tensor]:
         corpus = self.corpus
-        starts = np.tile(checked_rows("batch", batch, corpus.graph.num_nodes), corpus.rounds)
+        nodes = checked_rows("batch", batch, corpus.graph.num_nodes)
+        if not len(starts := np.tile(corpus.starts_at(nodes), corpus.rounds)):
+            raise InputError("batch holds no node from which a walk can follow the metapath.")
         # A worker takes torch's global generator, which the loader has given a seed of its own.
         generator = None if get_worker_info() else self.generator
-        walks = corpus.walker(starts, corpus.length, draw_seed(generator), 1)
-        negatives = self.negatives(len(starts), SHARED_NEGATIVES, draw_seed(generator))
+        walks = corpus.draw(starts, draw_seed(generator), 1)
+        negatives = self.negatives.for_walks(walks, SHARED_NEGATIVES, draw_seed(generator))
         return torch.from_numpy(walks).long(), torch.from_numpy(negatives).long()
 
     def __getstate__(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pyg_deepwalk.core.errors import check_int, check_positive
+from pyg_deepwalk.core.errors import InputError, check_int, check_positive
 from pyg_deepwalk.walks.options import WalkOptions
 
 MAX_SEED = 2**63 - 1
@@ -16,6 +16,8 @@ class Settings(WalkOptions):
         embedding_dim: The length of each vector.
         window_size: How many steps apart two nodes of a walk may be and still form a pair.
         num_negative_samples: The expected number of negative samples for each pair.
+        typed_negatives: Whether each negative sample has the type of a node of its walk, and is
+            drawn among the nodes of that type.
         lr: The initial learning rate of row-wise Adagrad. By default it follows from the graph and
             the length of the run.
         batch_size: The number of walks in one update. By default it follows from the graph.
@@ -26,6 +28,7 @@ class Settings(WalkOptions):
     embedding_dim: int = 128
     window_size: int = 5
     num_negative_samples: int = 5
+    typed_negatives: bool = False
     lr: float | None = None
     batch_size: int | None = None
     seed: int | None = None
@@ -35,6 +38,8 @@ class Settings(WalkOptions):
         checked = vars(self)
         for name in ("embedding_dim", "window_size", "num_negative_samples"):
             checked[name] = check_int(name, checked[name])
+        if not isinstance(typed := self.typed_negatives, bool):
+            raise InputError(f"typed_negatives must be true or false, not {typed!r}.")
         if self.lr is not None:
             checked["lr"] = check_positive("lr", self.lr, below=1000)
         if self.batch_size is not None:
@@ -45,4 +50,8 @@ class Settings(WalkOptions):
     @property
     def method(self) -> str:
         """The method's name in reports."""
-        return f"DeepWalk (p={self.p:g}, q={self.q:g})" if self.is_biased else "DeepWalk"
+        name = "DeepWalk" if self.metapath is None else "metapath2vec"
+        details = [f"p={self.p:g}, q={self.q:g}"] * self.is_biased
+        details += [f"weight_power={self.weight_power:g}"] * (self.weight_power != 1)
+        details += ["typed negatives"] * self.typed_negatives
+        return f"{name} ({', '.join(details)})" if details else name

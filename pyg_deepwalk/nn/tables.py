@@ -15,6 +15,7 @@ from pyg_deepwalk.core.memory import require_memory
 from pyg_deepwalk.nn import defaults
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.skipgram.tables import Tables
+from pyg_deepwalk.walks.metapaths import walked_graph
 from pyg_deepwalk.walks.statistics import walk_lengths
 
 
@@ -40,9 +41,13 @@ def check_shapes(tables: Tables, num_nodes: int, columns: int) -> None:
 def initialise(tables: Tables, graph: Graph, settings: Settings, first_column: int = 0) -> None:
     """Fills tables that hold the columns from ``first_column`` on.
 
-    A node with no edge gets zeros, which it keeps, as no walk and no negative ever holds it.
+    A node that no walk can visit gets zeros, which it keeps, as it is never a negative either.
     """
-    dim, seed, isolated = settings.embedding_dim, settings.seed, graph.isolated
+    dim, seed, isolated = (
+        settings.embedding_dim,
+        settings.seed,
+        walked_graph(graph, settings).isolated,
+    )
     assert seed is not None
     lengths = (settings.walks_per_node or 0) * walk_lengths(graph, settings)
     for number, norm in enumerate(defaults.initial_norms(lengths)):

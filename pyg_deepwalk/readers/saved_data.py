@@ -1,4 +1,4 @@
-"""A PyG ``Data`` that ``torch.save`` wrote, or the processed file of a dataset."""
+"""A ``Data`` or ``HeteroData`` that ``torch.save`` wrote, or the processed file of a dataset."""
 
 from importlib import import_module
 from types import SimpleNamespace
@@ -12,6 +12,7 @@ from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.io.checkpoint import KEY
 from pyg_deepwalk.io.sizes import require_unpacking
 from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.hetero import Stores, read_stores
 from pyg_deepwalk.readers.objects import check_one_graph, read_data
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import RawEdges
@@ -19,7 +20,11 @@ from pyg_deepwalk.readers.reading import RawEdges
 _WHAT = "a saved PyG Data"
 _CLASSES = [
     f"torch_geometric.data.{name}"
-    for name in ("data.Data", "data.DataEdgeAttr", "data.DataTensorAttr", "storage.GlobalStorage")
+    for name in (
+        *("data.Data", "data.DataEdgeAttr", "data.DataTensorAttr", "hetero_data.HeteroData"),
+        *(f"storage.{kind}Storage" for kind in ("Global", "Base", "Node", "Edge")),
+        *("feature_store.TensorAttr", "graph_store.EdgeAttr"),
+    )
 ]
 
 
@@ -41,10 +46,11 @@ def read_saved_data(file: File, options: ReadOptions, *_: object) -> RawEdges:
         require_unpacking(archive, str(file))
         if archive.testzip() is not None:  # torch would load flipped bits without a word.
             raise InputError(f"{file} is damaged. Save it again.")
-    return read_data(open_saved_data(file), options)
+    data = open_saved_data(file)
+    return read_stores(data, options) if isinstance(data, Stores) else read_data(data, options)
 
 
-def open_saved_data(file: File) -> SavedData:
+def open_saved_data(file: File) -> SavedData | Stores:
     """Maps the file's tensors into memory, and runs none of its code."""
     with file.parsed_as(_WHAT):
         saved = _unpickle(file)
@@ -52,7 +58,14 @@ def open_saved_data(file: File) -> SavedData:
             raise InputError(f"{file} is a saved model, not a graph. Give the graph's own file.")
         if isinstance(saved, tuple):  # A dataset: its graphs as one, and where each of them starts.
             saved, starts = saved[:2]
-            check_one_graph(len(starts["edge_index"]) - 1 if starts else 1, str(file))
+            while isinstance(starts, dict) and starts:
+                starts = next(part for part in starts.values() if len(part))
+            check_one_graph(1 if starts is None or not len(starts) else len(starts) - 1, str(file))
+        if hasattr(saved, "_edge_store_dict"):
+            stores = saved._node_store_dict | saved._edge_store_dict
+            saved = {name: store._mapping for name, store in stores.items()}
+        if isinstance(saved, dict) and any(isinstance(name, tuple) for name in saved):
+            return Stores(saved)
         parts = saved._store._mapping if hasattr(saved, "_store") else saved
         if not isinstance(parts, dict) or not {"edge_index", "adj_t"} & set(parts):
             raise InputError(f"{file} holds no Data with an edge_index. Save one with torch.save.")
@@ -69,9 +82,7 @@ def _unpickle(file: File) -> Any:
     with torch.serialization.safe_globals([(_StandIn, name) for name in _CLASSES]):
         if any(name.startswith("torch_geometric.") for name in unknown()):
             import_module("torch_geometric")  # It declares its harmless classes, such as EdgeIndex.
-        if "torch_geometric.data.storage.EdgeStorage" in (names := unknown()):
-            raise InputError(f"{file} holds a HeteroData. Save its to_homogeneous() instead.")
-        if names:
+        if names := unknown():
             raise InputError(
                 f"{file} holds {some(names, 3)}, and loading that could run code. "
                 "Save a Data that holds only tensors, numbers, text and lists."

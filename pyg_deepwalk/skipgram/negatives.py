@@ -1,6 +1,8 @@
 """Drawing the negatives that a walk shares."""
 
+from copy import copy
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,8 +13,11 @@ from pyg_deepwalk.backends.cpu.jit import kernel
 from pyg_deepwalk.backends.cpu.random import below, random_bits
 from pyg_deepwalk.backends.cpu.threads import in_shares, num_threads
 from pyg_deepwalk.backends.gpu import draws
+from pyg_deepwalk.backends.gpu.support import upload
+from pyg_deepwalk.core.graph import PAD
 
 _WORTH_THREADS = 2**16
+_POWER = 0.75
 
 
 class NegativeSampler:
@@ -20,7 +25,7 @@ class NegativeSampler:
 
     def __init__(self, frequency: np.ndarray) -> None:
         nodes = np.flatnonzero(frequency)
-        weight = (frequency[nodes] / frequency.max()) ** 0.75
+        weight = (frequency[nodes] / frequency.max()) ** _POWER
         self.table = alias.alias_tables(np.array([0, len(nodes)]), nodes, weight)
 
     def __call__(self, walks: int, shared: int, key: int) -> np.ndarray:
@@ -29,6 +34,12 @@ class NegativeSampler:
         threads = num_threads() if negatives.size > _WORTH_THREADS else 1
         in_shares(partial(_draw, self.table, key, negatives.reshape(-1)), negatives.size, threads)
         return negatives
+
+    def for_walks(self, walks: Any, shared: int, key: int) -> np.ndarray:
+        return self(len(walks), shared, key)
+
+    def to(self, device: torch.device) -> "DeviceNegatives":
+        return DeviceNegatives(self, device)
 
 
 class DeviceNegatives:
@@ -41,6 +52,50 @@ class DeviceNegatives:
         bits = draws.random_bits(key, (walks, shared), self.entries.device)
         entries = self.entries[(draws.quantile(bits) * len(self.entries)).long()]
         return draws.own_or_other(entries, draws.fraction(bits))
+
+    def for_walks(self, walks: Any, shared: int, key: int) -> Tensor:
+        return self(len(walks), shared, key)
+
+
+class TypedNegatives:
+    """Gives each negative the type of a random node of its walk, and draws it within that type.
+
+    The host and a device draw the same negatives.
+    """
+
+    def __init__(self, frequency: np.ndarray, types: np.ndarray) -> None:
+        uncounted = np.bincount(types, frequency)[types] == 0  # A rare type may yet be visited.
+        frequency = np.where(uncounted, frequency.max(), frequency)
+        nodes = np.flatnonzero(frequency)
+        nodes = nodes[np.argsort(types[nodes], kind="stable")]
+        first = np.searchsorted(types[nodes], np.arange(types.max() + 2))
+        table = alias.alias_tables(first, nodes, (frequency[nodes] / frequency.max()) ** _POWER)
+        # Arrays, because tensors would reach a loader's workers through scarce shared memory.
+        self.parts: list[Any] = [types.astype(np.int64), first, table.view(np.int32).reshape(-1, 3)]
+
+    def for_walks(self, walks: Any, shared: int, key: int) -> Any:
+        """Returns int32 nodes ``[len(walks), shared]``, as an array on the host."""
+        on_host = isinstance(self.parts[0], np.ndarray)
+        types, first, entries = map(torch.from_numpy, self.parts) if on_host else self.parts
+        walks = upload(walks, entries.device)
+        place_bits, bits = draws.random_bits(key, (2, len(walks), shared), entries.device)
+        places = draws.quantile(place_bits) * (walks != PAD).sum(dim=1, keepdim=True)
+        kinds = types[walks.gather(1, places.long()).long()]
+        at = first[kinds] + (draws.quantile(bits) * first.diff()[kinds]).long()
+        negatives = draws.own_or_other(entries[at], draws.fraction(bits))
+        return negatives.numpy() if on_host else negatives
+
+    def to(self, device: torch.device) -> "TypedNegatives":
+        moved = copy(self)
+        moved.parts = [torch.as_tensor(part, device=device) for part in self.parts]
+        return moved
+
+
+def make_negatives(
+    frequency: np.ndarray, types: np.ndarray | None
+) -> NegativeSampler | TypedNegatives:
+    """Returns the sampler that draws by type, if each node's type is given."""
+    return NegativeSampler(frequency) if types is None else TypedNegatives(frequency, types)
 
 
 @kernel

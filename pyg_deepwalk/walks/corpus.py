@@ -12,8 +12,9 @@ from pyg_deepwalk.backends.cpu.random import Stream, stream_key
 from pyg_deepwalk.backends.gpu.support import upload
 from pyg_deepwalk.core.graph import PAD, Graph
 from pyg_deepwalk.walks.device import device_walker
+from pyg_deepwalk.walks.metapaths import states_of
 from pyg_deepwalk.walks.options import WalkOptions
-from pyg_deepwalk.walks.statistics import visits_follow_degree, walk_lengths
+from pyg_deepwalk.walks.statistics import visits_follow_degree, walk_lengths, walk_starts
 from pyg_deepwalk.walks.walker import Walker
 
 logger = logging.getLogger(__name__)
@@ -70,7 +71,10 @@ class Shuffler:
 
 
 class RandomWalks:
-    """``walks_per_node`` rounds of walks from ``starts``: by default, each node with a way out."""
+    """``walks_per_node`` rounds of walks from ``starts``: by default, each node with a way out.
+
+    With a metapath, the walker goes from state to state, and ``self.starts`` holds states.
+    """
 
     def __init__(
         self,
@@ -83,7 +87,10 @@ class RandomWalks:
         assert settings.walks_per_node is not None
         self.graph, self.walker, self.settings, self.seed = graph, walker, settings, seed
         self.rounds, self.length = settings.walks_per_node, settings.walk_length
-        self.starts: Any = np.flatnonzero(graph.degree) if starts is None else starts
+        self._states = states_of(graph, settings)
+        self._nodes: Any = self._states and self._states.nodes
+        self._all_starts = walk_starts(graph, settings)
+        self.starts: Any = self._all_starts if starts is None else self.starts_at(starts)
         self._shuffler = Shuffler(len(self.starts), seed)
 
     def __len__(self) -> int:
@@ -92,7 +99,21 @@ class RandomWalks:
     def walks(self, epoch: int, start: int, stop: int, threads: int) -> Any:
         starts = self.starts[self._shuffler.take(epoch, start, stop)]
         key = stream_key(self.seed, Stream.WALKS, epoch, start)
-        return self.walker(starts, self.length, key, threads)
+        return self.draw(starts, key, threads)
+
+    def start_nodes(self) -> np.ndarray:
+        """The nodes from which an ordinary epoch's walks leave."""
+        starts = self._all_starts
+        return starts if self._states is None else np.unique(self._states.nodes[starts])
+
+    def starts_at(self, nodes: np.ndarray) -> np.ndarray:
+        """Returns what :meth:`draw` takes for one round of walks from these nodes."""
+        return nodes if self._states is None else self._states.at(nodes)
+
+    def draw(self, starts: Any, key: int, threads: int) -> Any:
+        """Returns the nodes of one walk from each start."""
+        walks = self.walker(starts, self.length, key, threads)
+        return walks if self._nodes is None else self._nodes[walks]
 
     def lengths(self) -> np.ndarray:
         return self.rounds * walk_lengths(self.graph, self.settings)
@@ -100,13 +121,13 @@ class RandomWalks:
     def frequency(self, threads: int) -> np.ndarray:
         if visits_follow_degree(self.graph, self.settings):
             return self.graph.strength
-        starts = np.flatnonzero(self.graph.degree)
+        starts = self._all_starts
         rounds = max(-(-_COUNTING_WALKS // len(starts)), self.rounds // 10)
         starts = _on(self._shuffler.device, np.tile(starts, rounds))
 
         def walks(start: int, stop: int) -> Any:
             key = stream_key(self.seed, Stream.VISITS, start)
-            return self.walker(starts[start:stop], self.length, key, threads)
+            return self.draw(starts[start:stop], key, threads)
 
         return count_visits(walks, len(starts), self.graph.num_nodes)
 
@@ -116,6 +137,8 @@ class RandomWalks:
             return self
         moved = copy(self)
         moved.walker, moved.starts = walker, torch.as_tensor(self.starts, device=device)
+        if self._nodes is not None:
+            moved._nodes = torch.as_tensor(self._nodes, device=device)
         moved._shuffler = Shuffler(len(self.starts), self.seed, device)
         return moved
 

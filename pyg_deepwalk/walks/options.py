@@ -1,8 +1,10 @@
 """The options that decide the walks. Imports nothing heavy."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int, check_positive
+from pyg_deepwalk.walks.metapath_text import metapath_text, parse_metapaths
 
 WALKERS = ("auto", "torch_cluster", "native")
 MAX_WALK_LENGTH = 1024
@@ -15,9 +17,13 @@ class WalkOptions:
     Args:
         walk_length: The number of nodes in a walk, from 2 to 1,024.
         walks_per_node: The number of walks from each node in one epoch. By default 10, and
-            more where walks end early.
+            more where walks end early, or start only at a metapath's first type.
         p: node2vec's return parameter. Below 1, walks tend to step back.
         q: node2vec's in-out parameter. Below 1, walks tend to move away.
+        metapath: The types of node that a walk visits in turn, as in author-paper-author, with
+            commas between several metapaths. In Python also PyG's list of edge types.
+        weight_power: Walks and smoothing take each edge's weight to this power, from above 0 to 1.
+            Below 1 it damps skewed weights.
         walker: What draws the walks: torch_cluster, native, or auto, which takes torch-cluster for
             uniform walks if it is installed.
     """
@@ -26,6 +32,8 @@ class WalkOptions:
     walks_per_node: int | None = None
     p: float = 1.0
     q: float = 1.0
+    weight_power: float = 1.0
+    metapath: str | list[Any] | None = None
     walker: str = "auto"
 
     def __post_init__(self) -> None:
@@ -37,7 +45,17 @@ class WalkOptions:
             checked[name] = check_positive(name, checked[name])
             if not 1e-6 <= checked[name] <= 1e6:
                 raise InputError(f"{name} must be from 1e-6 to 1e6, not {checked[name]!r}.")
+        checked["weight_power"] = check_positive("weight_power", self.weight_power)
+        if self.weight_power > 1:
+            raise InputError(f"weight_power must be at most 1, not {self.weight_power!r}.")
         check_choice("walker", self.walker, WALKERS)
+        if self.metapath is not None:
+            paths = parse_metapaths(self.metapath)
+            checked["metapath"] = metapath_text(paths)
+            if self.is_biased:
+                raise InputError("A metapath decides each step, so it takes no p or q. Drop them.")
+            if self.walk_length <= (steps := max(map(len, paths))):
+                raise InputError(f"walk_length must be at least {steps + 1} for this metapath.")
 
     @property
     def is_biased(self) -> bool:

@@ -6,8 +6,10 @@ The sample depends on the graph alone, so the defaults are the same for every se
 import numpy as np
 
 from pyg_deepwalk.core.graph import PAD, Graph
+from pyg_deepwalk.walks.metapaths import states_of, walked_graph
 from pyg_deepwalk.walks.native import NativeWalker
 from pyg_deepwalk.walks.options import WalkOptions
+from pyg_deepwalk.walks.walker import damped
 
 _SAMPLE_WALKS = 2**12
 # How far the visits of nodes of one degree may be from what that degree predicts, as a factor, and
@@ -20,13 +22,19 @@ def full_lengths(walk_length: int) -> np.ndarray:
     return np.eye(1, walk_length + 1, walk_length)[0]
 
 
+def walk_starts(graph: Graph, settings: WalkOptions) -> np.ndarray:
+    """The nodes that have a way out or, with a metapath, the states at its start."""
+    return states.starts if (states := states_of(graph, settings)) else np.flatnonzero(graph.degree)
+
+
 def walk_lengths(graph: Graph, settings: WalkOptions) -> np.ndarray:
-    """Counts the walks of each length when one leaves every node, per node that has an edge."""
+    """Counts the walks of each length when one leaves every start, per node that can be visited."""
     dead_ends = graph.degree == 0
-    if not dead_ends.any() or not dead_ends[graph.col].any():
+    if settings.metapath is None and (not dead_ends.any() or not dead_ends[graph.col].any()):
         return full_lengths(settings.walk_length)
     sizes = (_sample(graph, settings) != PAD).sum(axis=1)
-    starts_per_node = np.count_nonzero(~dead_ends) / np.count_nonzero(~graph.isolated)
+    visited = np.count_nonzero(~walked_graph(graph, settings).isolated)
+    starts_per_node = len(walk_starts(graph, settings)) / visited
     return np.bincount(sizes, minlength=settings.walk_length + 1) * (starts_per_node / len(sizes))
 
 
@@ -36,7 +44,12 @@ def visits_follow_degree(graph: Graph, settings: WalkOptions) -> bool:
     Uniform walks on an undirected graph end up visiting each node in proportion to its degree. But
     a short walk stays near its start, so a dense part that few walks reach gets far fewer visits.
     """
-    if settings.is_biased or graph.weight is not None or not graph.is_undirected:
+    if (
+        settings.is_biased
+        or settings.metapath
+        or graph.weight is not None
+        or not graph.is_undirected
+    ):
         return False
     degree = graph.degree
     group = np.frexp(degree)[1]  # The nodes whose degrees have the same number of bits.
@@ -47,5 +60,8 @@ def visits_follow_degree(graph: Graph, settings: WalkOptions) -> bool:
 
 
 def _sample(graph: Graph, settings: WalkOptions) -> np.ndarray:
-    starts = np.random.default_rng(0).choice(np.flatnonzero(graph.degree), _SAMPLE_WALKS)
+    graph = damped(graph, settings)
+    starts = np.random.default_rng(0).choice(walk_starts(graph, settings), _SAMPLE_WALKS)
+    if states := states_of(graph, settings):
+        graph = states.graph
     return NativeWalker(graph, settings.p, settings.q)(starts, settings.walk_length, 0, 1)

@@ -1,11 +1,13 @@
 """Choosing the walker."""
 
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any, Protocol
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.walks.cluster import CLUSTER_REMEDY, ClusterWalker
+from pyg_deepwalk.walks.metapaths import states_of
 from pyg_deepwalk.walks.native import NativeWalker
 from pyg_deepwalk.walks.options import WalkOptions
 
@@ -32,7 +34,17 @@ def choose_walker(graph: Graph, settings: WalkOptions) -> str:
     return settings.walker
 
 
+def damped(graph: Graph, settings: WalkOptions) -> Graph:
+    """Returns the graph with its weights to the power ``weight_power``."""
+    if graph.weight is None or settings.weight_power == 1:
+        return graph
+    return replace(graph, weight=graph.weight**settings.weight_power)
+
+
 def make_walker(graph: Graph, settings: WalkOptions) -> Walker:
+    """Returns a walker of the nodes or, with a metapath, of their states."""
+    if states := states_of(graph, settings):
+        graph = states.graph
     if choose_walker(graph, settings) == "torch_cluster":
         return ClusterWalker(graph)
     return NativeWalker(graph, settings.p, settings.q)

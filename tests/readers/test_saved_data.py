@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from torch_geometric import EdgeIndex
-from torch_geometric.data import Data, HeteroData, InMemoryDataset
+from torch_geometric.data import Data, InMemoryDataset
 from torch_geometric.datasets import FakeDataset, KarateClub
 
 from pyg_deepwalk import InputError
@@ -56,11 +56,9 @@ def test_no_code_runs(tmp_path):
 
 
 def test_other_contents_are_named(tmp_path):
-    path, two = tmp_path / "data.pt", HeteroData()
-    two["user", "buys", "item"].edge_index = KARATE.edge_index
+    path = tmp_path / "data.pt"
     for saved, message in (
         (KARATE.x, "holds no Data"),
-        (two, "holds a HeteroData"),
         (InMemoryDataset.collate([KARATE] * 3), "holds 3 graphs"),
     ):
         torch.save(saved, path)
