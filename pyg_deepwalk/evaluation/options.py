@@ -48,16 +48,18 @@ class CompareOptions:
     """What the vectors are compared with.
 
     Args:
-        baselines: all, none, or any of SpectralClustering, Modularity, EdgeCluster, wvRN and
-            Majority.
-        baseline_dim: The dimensions of the first three baselines. The first two use at most a
+        baselines: all, none, or any of SpectralClustering, Modularity, EdgeCluster, wvRN, Majority,
+            LINK and RandomVectors. LINK is logistic regression on the rows of the adjacency matrix,
+            and RandomVectors is the post-processing alone, with no training.
+        baseline_dim: The dimension of the first three baselines and of RandomVectors. By default,
+            that of the widest vectors that are compared, or else 128. The first two use at most a
             quarter of the number of nodes.
-        classifier: What is fitted on the vectors and on those three baselines: logistic, mlp, svm,
+        classifier: What is fitted on the vectors and on those four baselines: logistic, mlp, svm,
             knn, tree or forest.
     """
 
     baselines: Sequence[str] = ("all",)
-    baseline_dim: int = 500
+    baseline_dim: int | None = None
     classifier: str = "logistic"
 
 
