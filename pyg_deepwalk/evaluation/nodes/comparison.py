@@ -185,7 +185,11 @@ def compare(
         for names in [(*_EMBEDDERS, *_VOTERS), *zip(_CONTROLS)] * bool(ours):
             notes += wins([row for row in new[ours:] if row.name in names], new[:ours], metrics)
         rows += new
-    settings = {"classifier": classifier, "baselines": baselines, "baseline_dim": dims}
+    settings: dict[str, Any] = {
+        "classifier": classifier,
+        "baselines": baselines,
+        "baseline_dim": dims,
+    }
     for name, about in metadata["vectors"].items():
         notes += [f"{name} is {about['method']}."] if about.get("method", name) != name else []
         notes += named[name].notes(name)

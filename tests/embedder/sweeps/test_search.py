@@ -147,3 +147,8 @@ def test_weight_power_is_the_same_as_damped_weights(awkward):
     assert model.update(new).model.graph.weight.max() == 100
     with pytest.raises(InputError, match="weight_power must be at most 1"):
         embed(awkward, weight_power=2)
+
+
+def test_links_may_ignore_direction_and_damp_weights(awkward):
+    report = sweep(awkward, task="links", embedding_dim=8, walk_length=10)
+    assert report.scores["directed=False weight_power=0.25/auc"] > report.scores["defaults/auc"]
