@@ -10,6 +10,7 @@ import argparse
 import os
 import time
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -93,8 +94,8 @@ def purchases(name, args):
 
 def baskets(args):
     """A random half of each order's products is given, and the other half is to be found."""
-    for name, columns in COLUMNS.items():
-        model, before, after = read_log(name, args.part, columns[1])
+    for name in args.logs:
+        model, before, after = read_log(name, args.part, COLUMNS[name][1])
         products = pd.Index(sorted(set().union(*before)))
         counts = np.zeros((len(products),) * 2, np.float32)
         for rows in map(products.get_indexer, map(list, before)):
@@ -126,9 +127,15 @@ def graphs(args):
 def untrained(num_nodes):
     """Times do not depend on the vectors, so the tables stay random and the mix is borrowed."""
     graph = planted_partition(num_nodes, 10 * num_nodes, num_blocks=num_nodes // 1000).graph
-    model, small = Embedder(DeepWalk(graph, seed=0)), Embedder.of("copurchase", seed=0).fit()
-    small.fitted_blend()
-    model.mixes = small.mixes
+    model = Embedder(DeepWalk(graph, seed=0))
+    model.mixes = small_model().mixes
+    return model
+
+
+@cache
+def small_model():
+    model = Embedder.of("copurchase", seed=0).fit()
+    model.recommend("sku-0001")  # This fits the mix and loads the kernels.
     return model
 
 
@@ -165,6 +172,7 @@ def main():
     parser.add_argument("tasks", nargs="+", choices=[*tasks, *COLUMNS])
     parser.add_argument("--part", choices=["validation", "test"], default="validation")
     parser.add_argument("--graphs", nargs="+", default=["facebook", "github", "chameleon"])
+    parser.add_argument("--logs", nargs="+", default=list(COLUMNS), help="For baskets.")
     parser.add_argument("--threads", type=int, default=1)
     args = parser.parse_args()
     torch.set_num_threads(args.threads)

@@ -212,7 +212,8 @@ class Recommender:
     def _in_blocks(self, rows: np.ndarray, k: int) -> Iterator[list[Recommendation]]:
         size = max(1, _BLOCK_RESULTS // k)
         for start in range(0, len(rows), size):
-            block, lists = rows[start : start + size], {}
+            block = rows[start : start + size]
+            lists: dict[int, list[Recommendation]] = {}
             kinds, live = self._kinds.of[block], (block >= 0) & self._search.live[block]
             for kind in np.unique(kinds[live]):
                 at = np.flatnonzero(live & (kinds == kind))
@@ -228,7 +229,7 @@ class Recommender:
     def _allowed(self, own: Sequence[int], basket: bool = False) -> tuple[Allowed, np.ndarray]:
         """The nodes that a query of these kinds may find, and a mask of their kinds."""
         search, kinds, kind = self._search, self._kinds, self._how.kind
-        wanted = search.partners[list(own)].any(axis=0)
+        wanted = np.asarray(search.partners[list(own)].any(axis=0))
         if basket and self._two_sided:
             wanted = np.arange(2) == _PRODUCT
         if kind is not None:

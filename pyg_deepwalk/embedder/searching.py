@@ -46,7 +46,8 @@ class Search:
     def of(cls, model: ModelState) -> "Search":
         """Returns the model's search, which is made anew after any training."""
         module = model.model
-        tables = [(table.data_ptr(), table._version) for table in module.tables[:2]]
+        # torch counts the changes to a tensor, unless it was made in inference mode.
+        tables = [(t.data_ptr(), t.is_inference() or t._version) for t in module.tables[:2]]
         state = module.graph, model.held_out, module.seed, module.epochs_trained, tables
         if (kept := _searches.get(module)) is None or kept[0] != state:
             kept = _searches[module] = state, cls(model)

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from pyg_deepwalk import DeepWalk, Embedder, InputError, Recommender, recommend, recommend_all
 from pyg_deepwalk.cli import main
@@ -202,6 +203,12 @@ def test_a_query_rebuilds_nothing_until_the_model_changes(small, monkeypatch, sc
     before = model.recommend("a", score=score)
     model.model.embedding.weight.detach()[0] *= -1
     assert model.recommend("a", score=score) != before
+
+
+def test_a_model_serves_in_inference_mode(model, tmp_path):
+    model.save(tmp_path / "m.pt")
+    with torch.inference_mode():
+        assert recommend(tmp_path / "m.pt", 1) == model.recommend(1)
 
 
 @pytest.mark.parametrize("score", ["link", "context"])

@@ -203,7 +203,7 @@ def _step(
 @inline
 def _level(share: float, degree: int) -> int:
     """Grows by 2 as the probability for each edge halves. It reads the bits of a float32."""
-    bits = np.float32(share / max(degree, 1)).view(np.int32)
+    bits = int(np.float32(share / max(degree, 1)).view(np.int32))
     return max(0, min(254 - (bits >> 22), _LEVELS - 1))
 
 
