@@ -16,7 +16,7 @@ from pyg_deepwalk.core.graph import hash_ids
 from pyg_deepwalk.readers.reading import EdgeRows
 
 # So many different rows do not all come again by chance.
-_CONCLUSIVE_ROWS = 16
+CONCLUSIVE_ROWS = 16
 
 
 class Applied(NamedTuple):
@@ -35,6 +35,7 @@ class History:
         removed: Whether any edge was removed, which the vectors have seen all the same.
         incomplete: Whether the graph lacks held-out edges, which format 1 did not keep.
         batches: The weighted batches that were added, beginning with the first graph.
+        unrecorded: Whether the graph also has weights from rows that ``batches`` lacks.
         files: Format 1 kept only a digest of the name and edges of each file that was added.
         drift: The share of the edges that have changed since the last full training.
         epochs: How many of the model's epochs were those of updates, on a part of the graph.
@@ -46,6 +47,7 @@ class History:
     removed: bool = False
     incomplete: bool = False
     batches: tuple[Applied, ...] = ()
+    unrecorded: bool = False
     files: tuple[str, ...] = ()
     drift: float = 0.0
     epochs: int = 0
@@ -103,7 +105,7 @@ def _find_batch(hashes: np.ndarray, rows: np.ndarray, certain: bool) -> np.ndarr
         return None
     # Among few nodes, a busy day contains the rows of a quiet one, but most of them more often.
     same_counts = np.mean(stop - start == counts) >= 0.5
-    large = 2 * len(rows) >= len(hashes) or len(values) >= _CONCLUSIVE_ROWS
+    large = 2 * len(rows) >= len(hashes) or len(values) >= CONCLUSIVE_ROWS
     if not (certain or (same_counts and large)):
         return None
     return order[np.repeat(start - np.cumsum(counts) + counts, counts) + np.arange(len(rows))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -24,7 +25,7 @@ from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io import checkpoint as files
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.io.locking import Snapshot, unchanged
-from pyg_deepwalk.io.output import check_suffix
+from pyg_deepwalk.io.output import check_suffix, user_path
 from pyg_deepwalk.io.vectors import MODEL_SUFFIXES, check_format
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
@@ -33,6 +34,7 @@ from pyg_deepwalk.readers.reading import EdgeRows
 from pyg_deepwalk.readers.source import load_source
 from pyg_deepwalk.walks.walker import damped
 
+logger = logging.getLogger(__name__)
 _UNREAD = Reading()
 
 
@@ -165,6 +167,8 @@ class ModelState:
 
     def rows(self) -> np.ndarray:
         """Returns the trained rows, before any sharpening. They may be the model's own memory."""
+        if self.model.is_untouched:
+            logger.warning("The model is not trained, so its vectors are random. Call fit first.")
         return self.model().detach().to("cpu", torch.float32).contiguous().numpy()
 
     def sharpened(self) -> Sharpened:
@@ -279,6 +283,7 @@ class ModelState:
             "version": files.VERSION,
             "graph": files.pack_graph(self.model.graph),
             "held_out": self.held_out and files.pack_graph(self.held_out),
+            "inputs": sorted({str(user_path(p).resolve()) for p in self.origin.inputs if p}),
             "requested": asdict(self.model.requested),
             "settings": asdict(self.model.settings),
             "reading": asdict(self.reading),
@@ -307,8 +312,8 @@ class ModelState:
             tensors, names = checkpoint["state_dict"], embedder.model.state_dict()
             embedder.model.load_state_dict({name: tensors[files.PREFIX + name] for name in names})
         data = checkpoint[files.KEY].get("run", {}).get("data", {})
-        inputs = path, *map(data.get, ("graph", "labels", "features", "init"))
-        embedder.origin = Origin(snapshot, inputs=inputs)
+        named = map(data.get, ("graph", "labels", "features", "init"))
+        embedder.origin = Origin(snapshot, inputs=(path, *checkpoint[files.KEY]["inputs"], *named))
         return embedder
 
     @classmethod

@@ -86,7 +86,7 @@ def migrate(header: dict[str, Any]) -> None:
     """Brings a header of an earlier format up to date, in place."""
     if header["version"] == 1:  # It kept neither the applied rows nor the held-out edges.
         incomplete = header.get("run", {}).get("data", {}).get("link_prediction", False)
-        header["history"] |= {"batches": [], "incomplete": incomplete}
+        header["history"] |= {"batches": [], "unrecorded": True, "incomplete": incomplete}
         updates = header["history"]["updates"]  # They may have changed any share of the graph.
         header["history"] |= {"epochs": updates, "drift": float(updates > 0)}
         if features := header["features"]:
@@ -94,7 +94,7 @@ def migrate(header: dict[str, Any]) -> None:
             features |= {"listed": listed, "unlinked": torch.zeros_like(listed)}
         if steps := header["metadata"].get("sharpening"):
             steps |= {"degree_power": 0.0, "whiten_power": 1.0, "degree_weight": 0.0, "norm": None}
-        header |= {"version": 2, "held_out": None, "blend": None, "mixes": {}}
+        header |= {"version": 2, "inputs": [], "held_out": None, "blend": None, "mixes": {}}
 
 
 @contextmanager

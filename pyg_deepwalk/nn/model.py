@@ -291,6 +291,11 @@ class DeepWalk(nn.Module):
         return self._settings
 
     @property
+    def is_untouched(self) -> bool:
+        """Whether neither :meth:`fit` nor an optimizer has changed the random initial vectors."""
+        return self._untrained and not self.embedding.weight._version
+
+    @property
     def seed(self) -> int:
         assert self.settings.seed is not None
         return self.settings.seed

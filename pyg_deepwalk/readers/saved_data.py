@@ -1,5 +1,6 @@
 """A ``Data`` or ``HeteroData`` that ``torch.save`` wrote, or the processed file of a dataset."""
 
+from collections import defaultdict
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
@@ -23,13 +24,16 @@ _CLASSES = [
     for name in (
         *("data.Data", "data.DataEdgeAttr", "data.DataTensorAttr", "hetero_data.HeteroData"),
         *(f"storage.{kind}Storage" for kind in ("Global", "Base", "Node", "Edge")),
-        *("feature_store.TensorAttr", "graph_store.EdgeAttr"),
+        *("feature_store.TensorAttr", "graph_store.EdgeAttr", "storage.AttrType"),
     )
 ]
 
 
 class _StandIn:
     """Takes the place of PyG's classes, whose import takes longer than training a small graph."""
+
+    def __init__(self, *_: object) -> None:
+        """An enumeration is rebuilt from its value."""
 
 
 class SavedData(SimpleNamespace):
@@ -76,15 +80,26 @@ def open_saved_data(file: File) -> SavedData | Stores:
 
 
 def _unpickle(file: File) -> Any:
-    def unknown() -> list[str]:
-        return sorted(torch.serialization.get_unsafe_globals_in_checkpoint(file.path))
+    safety = torch.serialization
+    ours: list[Any] = [(_StandIn, name) for name in _CLASSES]
+    ours.append((lambda *_: {}, "collections.defaultdict"))
 
-    with torch.serialization.safe_globals([(_StandIn, name) for name in _CLASSES]):
-        if any(name.startswith("torch_geometric.") for name in unknown()):
-            import_module("torch_geometric")  # It declares its harmless classes, such as EdgeIndex.
-        if names := unknown():
-            raise InputError(
-                f"{file} holds {some(names, 3)}, and loading that could run code. "
-                "Save a Data that holds only tensors, numbers, text and lists."
-            )
-        return torch.load(file.path, map_location="cpu", weights_only=True, mmap=True)
+    def unknown() -> list[str]:
+        with safety.safe_globals(ours):
+            return sorted(safety.get_unsafe_globals_in_checkpoint(file.path))
+
+    if any(name.startswith("torch_geometric.") for name in unknown()):
+        import_module("torch_geometric")  # It declares its harmless classes, such as EdgeIndex.
+    if names := unknown():
+        raise InputError(
+            f"{file} holds {some(names, 3)}, and loading that could run code. "
+            "Save a Data that holds only tensors, numbers, text and lists."
+        )
+    # PyG caches in a defaultdict and declares it safe, but torch refuses to fill one.
+    declared = safety.get_safe_globals()
+    safety.clear_safe_globals()
+    try:
+        with safety.safe_globals([*(c for c in declared if c is not defaultdict), *ours]):
+            return torch.load(file.path, map_location="cpu", weights_only=True, mmap=True)
+    finally:
+        safety.add_safe_globals(declared)

@@ -57,3 +57,30 @@ def test_no_step_replaces_the_file_that_the_model_was_made_from(tmp_path):
 def test_a_graph_is_refused_as_sequences(blocks):
     with pytest.raises(InputError, match="A Graph holds no sequences"):
         Embedder.of(blocks.graph, sequences=True)
+
+
+def test_a_saved_model_protects_the_file_that_it_was_trained_on(tmp_path):
+    source = tmp_path / "edges.csv"
+    source.write_text("source,target\n0,1\n1,2\n")
+    embed(source, embedding_dim=4, save_model=tmp_path / "a.pt")
+    update(tmp_path / "a.pt", NEW, save_model=tmp_path / "b.pt")
+    for step in (infer, update):
+        with pytest.raises(InputError, match="is also an input"):
+            step(tmp_path / "b.pt", NEW, output=source)
+
+
+def test_an_untrained_model_says_so(blocks, caplog):
+    model = Embedder.of(blocks.graph, embedding_dim=4, seed=0)
+    model.embeddings()
+    assert "Call fit first" in caplog.text
+    caplog.clear()
+    model.fit().embeddings()
+    assert not caplog.text
+
+
+def test_a_data_that_a_transform_has_touched_loads_from_its_file(tmp_path):
+    from torch_geometric.datasets import KarateClub
+    from torch_geometric.transforms import ToUndirected
+
+    torch.save(data := ToUndirected()(KarateClub()[0]), tmp_path / "data.pt")
+    assert_array_equal(embed(tmp_path / "data.pt", seed=0).vectors, embed(data, seed=0).vectors)

@@ -11,7 +11,13 @@ import numpy as np
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.core.types import is_path
-from pyg_deepwalk.embedder.history import Applied, find_new_rows, find_new_timed_rows, hash_rows
+from pyg_deepwalk.embedder.history import (
+    CONCLUSIVE_ROWS,
+    Applied,
+    find_new_rows,
+    find_new_timed_rows,
+    hash_rows,
+)
 from pyg_deepwalk.embedder.state import ModelState
 from pyg_deepwalk.embedder.updates.batches import Batch
 from pyg_deepwalk.readers.logs import graph_of
@@ -63,9 +69,14 @@ def drop_applied_rows(
 def _known_without_rows(model: ModelState, graph: Graph, batch: Batch, source: Any) -> bool:
     """Recognises a repeated batch without its rows, which format 1 and a bare ``Graph`` lack."""
     edges = batch.graph
-    if not model.applied() and not batch.new_ids and edges.num_edges == graph.num_edges:
-        ends = batch.rows[edges.row], batch.rows[edges.col]
-        if graph.same_edges(Graph.from_edges(*ends, edges.weight, ids=graph.ids)):
+    unrecorded = model.history.unrecorded or not model.applied()
+    if unrecorded and edges.weight is not None and graph.weight is not None:
+        keys, known = batch.keys(), graph.keys
+        at = np.searchsorted(known, keys).clip(max=len(known) - 1)
+        surplus = np.where(known[at] == keys, graph.weight[at], 0) - edges.weight
+        # A new day has some new edge, or at least changes most of the weights that it touches.
+        large = edges.num_edges >= min(2 * CONCLUSIVE_ROWS, graph.num_edges)
+        if large and (surplus >= 0).all() and np.mean(surplus == 0) >= 0.5:
             return True
     if not (model.history.files and is_path(source)):
         return False

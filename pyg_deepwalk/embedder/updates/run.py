@@ -89,6 +89,7 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
         updates=old.history.updates + changed,
         removed=old.history.removed or change.removed > 0,
         batches=batches,
+        unrecorded=old.history.unrecorded or not old.applied(),
         log=change_log(old.log(), batch, options.repeats, cuts[0], change.stays),
         drift=0.0 if anew else drift,
         epochs=0 if anew else old.history.epochs + spent,

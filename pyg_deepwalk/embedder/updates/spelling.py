@@ -39,4 +39,5 @@ def _lookalikes(
 def _simplified(ids: Sequence[Hashable]) -> list[str]:
     """Drops leading zeros, case and separators. One pass over one long text is the quickest."""
     text = "\n".join(str(node).replace("\n", " ") for node in ids).casefold()
+    text = re.sub(r"(?<=\d)\.0$", "", text, flags=re.MULTILINE)
     return _SEPARATORS.sub("", _LEADING_ZEROS.sub("", text)).split("\n")

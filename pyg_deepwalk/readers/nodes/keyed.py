@@ -89,6 +89,12 @@ class KeyedTable:
         blank = [i for i in found if "split" in names[i] and not any(self.table.cells(i))]
         return [i for i in found if i in blank or self.names_parts(i)]
 
+    def mask_columns(self) -> dict[str, int]:
+        """Returns the column of each part, for PyG's masks written out as ``train_mask`` etc."""
+        names = {key(self.table.names[i]): i for i in self.others}
+        masks = {name.removesuffix("mask"): i for name, i in names.items() if name.endswith("mask")}
+        return {PART_NAMES[name]: i for name, i in masks.items() if name in PART_NAMES}
+
     def names_parts(self, column: int) -> bool:
         """Whether any of a column's first cells says train, valid or test."""
         return any(key(cell) in PART_NAMES for cell in self.table.cells(column))

@@ -70,19 +70,23 @@ def read_labels(source: NodeTable, ids: Sequence[Hashable], **options: Any) -> L
     splits = keyed.split_columns() if how.split_column in (None, "") else []
     if how.split_column is not None and how.split_column != "":
         splits = [keyed.table.require(how.split_column, "split_column")]
-    keyed.set_aside(splits)
+    masks = keyed.mask_columns()
+    keyed.set_aside([*splits, *masks.values()])
     position, name = keyed.choose(how.column, _LABEL_NAMES, "labels"), keyed.table.name
     splits = [i for i in splits if i != position and how.split_column != ""]
-    listed = keyed.join([position, *splits])
+    if splits or how.split_column is not None or position in masks.values():
+        masks = {}
+    listed = keyed.join([position, *splits, *masks.values()])
     joined, texts = _one_label_per_row(listed, how.separator, name)
     if not texts:
         raise InputError(f"{name}: no node has a label in {keyed.table.label(position)!r}.")
     if numeric is None:
         numeric = _is_numeric(joined, texts, keyed.table.names[position], name)
     labels = _quantities(keyed, joined, texts) if numeric else _classes(joined, texts, len(ids))
-    labels = replace(
-        labels, split=[_parts(keyed, listed, i + 1) for i in range(len(splits))] or None
-    )
+    given = [_parts(keyed, listed, i + 1) for i in range(len(splits))]
+    if masks:
+        given = [{part: _marked(listed, i) for i, part in enumerate(masks, 1)}]
+    labels = replace(labels, split=given or None)
     classes = f"{len(labels.class_names):,} classes ({some(labels.class_names, 5)})"
     logger.info(
         "%s: %s of %s labelled by %r, with %s%s.",
@@ -114,6 +118,18 @@ def _parts(keyed: KeyedTable, joined: Joined, index: int) -> dict[str, np.ndarra
         )
     keyed.refuse_conflicts(joined.only(rows), parts[rows], "part of the split")
     return {str(part): joined.nodes[rows[parts[rows] == part]] for part in np.unique(parts[rows])}
+
+
+def _marked(joined: Joined, index: int) -> np.ndarray:
+    """Returns the rows that a column of true and false, or of 1 and 0, marks."""
+    column = joined.rows.coded[index]
+    words = np.array([as_text(value).lower() for value in column.value_list()])[column.codes]
+    if (unknown := ~np.isin(words, ("true", "1", "false", "0", "", "none"))).any():
+        raise InputError(
+            f"{joined.rows.place(int(unknown.argmax()))}: a mask must hold true or false. "
+            'Fix it, or give split_column="".'
+        )
+    return np.unique(joined.nodes[np.isin(words, ("true", "1")) & (joined.nodes >= 0)])
 
 
 def _one_label_per_row(

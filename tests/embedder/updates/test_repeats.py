@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from numpy.testing import assert_array_equal
 
 from pyg_deepwalk import Embedder, embed, update
@@ -96,3 +97,12 @@ def test_a_model_of_format_1_knows_its_own_graph():
     rows = [["ann", "tea", 2], ["ann", "cup", 4], ["bo", "pot", 3], ["bo", "tea", 1]]
     again = update(model, pd.DataFrame(rows, columns=["user", "item", "n"]))
     assert again.model.graph.same_edges(model.model.graph)
+
+
+def test_an_updated_model_of_format_1_knows_its_first_rows_by_their_weights(monday, tmp_path):
+    checkpoint = torch.load(monday)
+    checkpoint["pyg_deepwalk"]["version"] = 1
+    torch.save(checkpoint, tmp_path / "old.pt")
+    later = update(tmp_path / "old.pt", LATE)
+    assert_array_equal(weights(update(later, FIRST)), counted(FIRST, MONDAY, LATE))
+    assert_array_equal(weights(update(later, TUESDAY)), counted(FIRST, MONDAY, LATE, TUESDAY))

@@ -229,6 +229,7 @@ def test_saving_an_update_later_loses_no_other_update(small, edges, tmp_path):
         ("007 008, 008 100", "7 8"),
         ("007 008, 008 100", "7 100, 100 101, 101 102, 102 103"),
         ("7 8, 8 9", "007 008"),
+        ("007 008, 008 100", "7.0 8.0"),
         ("sku-007 sku-008", "SKU7 SKU8"),
         ("Tea Pot, Pot Cup", "tea pot, pot Cup"),
     ],

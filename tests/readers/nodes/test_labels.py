@@ -125,3 +125,13 @@ def test_real_labels(real_data, name, column, kind):
     assert labels.kind == kind
     found = labels.y if kind == "numeric" else np.array(labels.class_names)[labels.y]
     assert (found == expected[column].astype(float if kind == "numeric" else str)).all()
+
+
+def test_masks_written_as_columns_are_the_split(tmp_path):
+    path = tmp_path / "nodes.csv"
+    rows = "c,x,False,0,1\na,x,True,0,0\nb,y,False,1,0\nd,y,True,0,0\n"
+    path.write_text("id,sort,train_mask,val_mask,test_mask\n" + rows)
+    (split,) = read_labels(path, list("abcd")).split
+    assert sorted(nodes.tolist() for nodes in split.values()) == [[0, 3], [1], [2]]
+    assert split["train"].tolist() == [0, 3]
+    assert read_labels(path, list("abcd"), split_column="").split is None
