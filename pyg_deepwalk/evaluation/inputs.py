@@ -70,10 +70,12 @@ def as_source(graph: Any, labels: Any = None) -> Source:
     known to the user, so pandas labels follow them by position, unless they have a column of ids.
     """
     source, graph = graph, Graph.from_data(graph) if is_data(graph) else graph
+    if _is_source(labels):
+        labels = None if labels is source else load_source(labels).labels
     is_series = is_instance(labels, "pandas", "Series")
     by_id = _has_ids(labels) or (is_series and not isinstance(graph, Graph))
     data = load_source(graph, labels=labels if by_id else None)
-    labels = data.labels if by_id or labels is None or _is_source(labels) else labels
+    labels = data.labels if by_id or labels is None else labels
     if labels is not None:
         labels = with_split(as_labels(labels, data.graph.num_nodes), source, data.labels)
     return replace(data, labels=labels)
@@ -104,8 +106,9 @@ def without_edges(vectors: Any) -> Graph:
 
 
 def is_data(graph: Any) -> bool:
-    """Whether this is a PyG ``Data``."""
-    return not _is_pyg_dataset(graph) and getattr(graph, "edge_index", None) is not None
+    """Whether this is a PyG ``Data``, with an ``edge_index`` or an ``adj_t``."""
+    edges = (getattr(graph, name, None) for name in ("edge_index", "adj_t"))
+    return not _is_pyg_dataset(graph) and any(each is not None for each in edges)
 
 
 def _is_source(labels: Any) -> bool:

@@ -49,7 +49,7 @@ _BLEND_NOTES = {
     "test": "A blend is fitted on the validation pairs.",
     "validation": "A blend is cross-fitted, so no validation pair is scored by a fit that saw it.",
 }
-_NO_TABLES = "The score link needs both tables of a model, and these are only vectors."
+_NO_TABLES = "The link score needs a model's input and context tables, but only vectors are given."
 
 
 @runtime_checkable

@@ -9,7 +9,7 @@ from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.evaluation.inputs import is_data
-from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges
+from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges, orient_non_edges
 from pyg_deepwalk.evaluation.links.pair_inputs import NO_PAIRS, PairReader
 from pyg_deepwalk.evaluation.pairs import among, distinct, linked_pairs, pack, unpack
 
@@ -88,6 +88,8 @@ def _fields(
     if graph.is_undirected:
         held = np.hstack([held, held[::-1]])
     whole = Graph.from_edge_index(np.hstack([[graph.row, graph.col], held]), ids=graph.ids)
+    if not graph.is_undirected:  # Only there does a score use a pair's direction.
+        negatives |= {part: orient_non_edges(negatives[part], whole, rng) for part in drawn}
     return {
         "train": graph,
         "positives": {part: pairs.astype(np.int64) for part, pairs in positives.items()},

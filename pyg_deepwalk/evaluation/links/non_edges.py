@@ -5,6 +5,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.evaluation.pairs import among, distinct, pack, unpack
 
 
@@ -34,6 +35,26 @@ def draw_non_edges(linked: np.ndarray, num_held: int, rng: np.random.Generator) 
             )
             found = distinct(np.concatenate([found, absent(a, rng.integers(count[a]))]))
     return rng.permutation(found)[: len(linked)]
+
+
+def either_way(pairs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Gives each pair a random direction, so that the order of the rows tells a scorer nothing."""
+    return np.where(rng.random(pairs.shape[1]) < 0.5, pairs, pairs[::-1])
+
+
+def orient_non_edges(pairs: np.ndarray, graph: Graph, rng: np.random.Generator) -> np.ndarray:
+    """Gives non-edges a random direction, or the only one that an edge of ``graph`` can have.
+
+    If all edges lead from one side to the other, as from users to items, a pair that leads back
+    would give itself away.
+    """
+    pairs, row = either_way(pairs, rng), graph.row
+    starts, ends = np.zeros((2, graph.num_nodes), bool)
+    between = row != graph.col
+    starts[row[between]] = ends[graph.col[between]] = True
+    if (starts & ends).any():
+        return pairs
+    return np.where(ends[pairs[0]] | starts[pairs[1]], pairs[::-1], pairs)
 
 
 def _partners(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:

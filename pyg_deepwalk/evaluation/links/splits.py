@@ -13,7 +13,7 @@ from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, StrPath
 from pyg_deepwalk.evaluation.inputs import is_data
 from pyg_deepwalk.evaluation.links.given import fields_from_pairs, fields_from_pyg
-from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges
+from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges, either_way, orient_non_edges
 from pyg_deepwalk.evaluation.links.split_files import read_split, write_split
 from pyg_deepwalk.evaluation.options import SplitOptions
 from pyg_deepwalk.evaluation.pairs import among, linked_pairs, pack, unpack
@@ -185,7 +185,7 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
     return EdgeSplit(
         Graph.from_edges(row[stays], graph.col[stays], weight, ids=graph.ids),
         by_part(_as_edges(np.concatenate([held, kept]), graph, rng)),
-        by_part(_either_way(absent, rng)),
+        by_part(orient_non_edges(unpack(absent), graph, rng)),
         {"validation": validation, "test": test, "seed": seed}
         | ({} if how.forest else {"forest": False}),
         graph.fingerprint,
@@ -219,15 +219,9 @@ def _hold_out(
     return spare[:count], rng.permutation(np.concatenate([spare[count:], forest]))
 
 
-def _either_way(keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Unpacks in a random direction, so that the order of the rows tells a scorer nothing."""
-    pairs = unpack(keys)
-    return np.where(rng.random(len(keys)) < 0.5, pairs, pairs[::-1])
-
-
 def _as_edges(keys: np.ndarray, graph: Graph, rng: np.random.Generator) -> np.ndarray:
     """Unpacks in a direction in which the graph has the edge."""
-    pairs = _either_way(keys, rng)
+    pairs = either_way(unpack(keys), rng)
     if graph.is_undirected:
         return pairs
     exists = among(pairs[0] << 32 | pairs[1], graph.keys)

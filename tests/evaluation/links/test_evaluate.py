@@ -143,7 +143,7 @@ def test_a_model_is_scored_by_its_own_score_and_vectors_by_the_rows_that_apply(b
     assert seeds.rows[0].runs["auc"][0] == own != seeds.rows[0].runs["auc"][1]
     rows = [row.name for row in evaluate_links(model.embeddings(), split, baselines=()).rows]
     assert rows == ["blend", *link_scores.VECTOR_SCORES]
-    with pytest.raises(InputError, match="needs both tables"):
+    with pytest.raises(InputError, match="input and context tables"):
         evaluate_links(model.embeddings(), split, scores="link")
 
 

@@ -7,10 +7,11 @@ import torch
 from scipy.stats import rankdata
 from sklearn.metrics import roc_auc_score
 from torch_geometric import seed_everything
-from torch_geometric.transforms import RandomLinkSplit
+from torch_geometric.transforms import RandomLinkSplit, ToSparseTensor
 
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import EdgeSplit, evaluate_links, split_edges
 from pyg_deepwalk.readers import load_graph
@@ -175,3 +176,21 @@ def test_the_commands_take_pair_files(blocks, tmp_path, monkeypatch):
         (tmp_path / "r.csv").touch()
         with pytest.raises(SystemExit, match=message):
             main(f"links {flags}".split())
+
+
+def test_drawn_negatives_of_a_directed_graph_do_not_follow_the_order_of_the_rows(blocks):
+    edges = np.stack([blocks[0].row, blocks[0].col])
+    edges = np.random.default_rng(0).permutation(edges[:, edges[0] > edges[1]], axis=1)
+    train = Graph.from_edge_index(edges[:, 1000:], num_nodes=450)
+    split = EdgeSplit.from_pairs(train, edges[:, :500], edges[:, 500:1000])
+    for first, second in split.negatives.values():
+        assert np.mean(first > second) == pytest.approx(0.5, abs=0.08)
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_the_parts_of_a_split_may_hold_adj_t(blocks):
+    seed_everything(0)
+    parts = RandomLinkSplit(is_undirected=True)(blocks[0].to_data())
+    plain, sparse = EdgeSplit.from_pyg(*parts), EdgeSplit.from_pyg(*map(ToSparseTensor(), parts))
+    assert sparse.train.same_edges(plain.train)
+    assert np.array_equal(sparse.positives["test"], plain.positives["test"])

@@ -100,3 +100,14 @@ def test_a_bipartite_graphs_non_edges_join_its_two_kinds(users, items, edges):
     kind = np.stack([np.arange(graph.num_nodes) < users, np.ones(graph.num_nodes)], axis=1)
     scores = evaluate_links(kind, split, scores=["average"], baselines=[]).scores
     assert scores["average/auc"] == 0.5
+
+
+def test_the_direction_of_a_pair_does_not_give_a_one_way_bipartite_graph_away():
+    rng = np.random.default_rng(0)
+    users, items = np.split(rng.permutation(600), 2)
+    edges = np.stack([rng.choice(users, 4000), rng.choice(items, 4000)])
+    split = split_edges(Graph.from_edge_index(np.hstack([edges, [users[:1], users[:1]]])))
+    assert all(np.isin(pairs[0], users).all() for pairs in split.negatives.values())
+    how = {"scores": "dot", "baselines": "blend_without_vectors"}
+    scores = evaluate_links(rng.normal(size=(600, 2)), split, **how).scores
+    assert scores["blend_without_vectors/auc"] == pytest.approx(0.5, abs=0.08)

@@ -5,6 +5,7 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
+from torch_geometric.datasets import KarateClub
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
@@ -191,3 +192,11 @@ def test_the_spread_of_trainings_is_over_their_means(case):
 def test_a_bad_split_is_refused(blocks, options, message):
     with pytest.raises(InputError, match=message):
         evaluate(blocks[2], blocks[1], **options)
+
+
+def test_a_dataset_gives_its_labels_and_masks_beside_another_graph():
+    club, x = KarateClub(), np.random.default_rng(0).normal(size=(34, 4))
+    other = club[0].update({"y": club[0].y.flip(0), "train_mask": ~club[0].train_mask})
+    expected = evaluate(x, club, **LOGISTIC).scores
+    assert evaluate(x, club, graph=other, **LOGISTIC).scores == expected
+    assert evaluate(x, graph=other, **LOGISTIC).scores != expected
