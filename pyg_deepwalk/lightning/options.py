@@ -16,8 +16,8 @@ class Scoring:
     Args:
         classifiers: The classifiers for test: one name, or a list such as [logistic,mlp]. validate
             uses the first.
-        repeats: The number of random node splits that test averages over, or of fits on a given
-            split. validate uses one.
+        repeats: The number of random node splits that test averages over. validate uses one. Each
+            given split is scored once, and with 1 only the first if their test nodes differ.
     """
 
     classifiers: Sequence[str] | str = ("logistic", "mlp")

@@ -27,11 +27,10 @@ def score(
     how: dict[str, Any] = {"part": part, "seed": data.split_seed}
     reports = []
     if data.data.labels is not None:
-        labels = data.data.labels
-        nodes: dict[str, Any] = {"classifiers": classifiers, "repeats": repeats}
-        if labels.split is not None:  # One repeat asks for test nodes that validation never saw.
-            labels, nodes["repeats"] = for_choosing(labels) if repeats == 1 else labels, 1
-        reports.append(evaluation.evaluate(vectors, labels, **nodes, **how))
+        # One repeat asks for test nodes that validation never saw.
+        labels = for_choosing(data.data.labels) if repeats == 1 else data.data.labels
+        nodes = how | {"classifiers": classifiers, "repeats": 1 if labels.split else repeats}
+        reports.append(evaluation.evaluate(vectors, labels, graph=data.train_graph, **nodes))
         if data.split is not None:
             reports[0].notes.append("The vectors were trained without the held-out edges.")
     if data.split is not None:

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation import compare, evaluate
+from pyg_deepwalk.lightning.data import GraphDataModule
+from pyg_deepwalk.lightning.scoring import score
 
 
 def test_twins_give_random_labels_away_but_not_the_twin_free_score():
@@ -23,6 +26,8 @@ def test_twins_give_random_labels_away_but_not_the_twin_free_score():
     assert (
         compare(graph, y, x, baselines="none", **how).scores["vectors/twin_free_accuracy"] == free
     )
+    data = GraphDataModule(graph, Labels(y, **how))
+    assert score(x, data, "test", ["logistic"], 1)[0].scores["logistic/twin_free_accuracy"] == free
 
 
 def test_a_graph_without_twins_has_no_such_score(blocks):
