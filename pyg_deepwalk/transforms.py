@@ -87,7 +87,7 @@ class AddDeepWalk(BaseTransform):
         graph, pairs = source.graph, _keys(labelled)
         split, self._split = self._split, None
         if split is not None and pairs is not None and split.goes_on_with(graph, pairs):
-            self._split = replace(split, graph=graph, pairs=pairs)
+            self._split = replace(split, graph=graph, pairs=pairs, parts=split.parts + 1)
             return split.vectors.to(device, copy=True)
         if graph.num_edges:
             options = {"device": device, **self.options, **(asdict(ReadOptions()) if read else {})}
@@ -112,19 +112,21 @@ class _Split:
         training_pairs: The labelled pairs of the training graph.
         graph: The edges of the latest part.
         pairs: The labelled pairs of the latest part.
+        parts: How many parts have had these vectors.
     """
 
     vectors: Tensor
     training_pairs: np.ndarray
     graph: Graph
     pairs: np.ndarray
+    parts: int = 1
 
     def goes_on_with(self, graph: Graph, pairs: np.ndarray) -> bool:
         """Whether this is the next part: the latest graph, plus at most that graph's own pairs.
 
         Such a graph holds every edge that the vectors were trained on, so they give nothing away.
         """
-        if np.array_equal(pairs, self.training_pairs):
+        if self.parts == 3 or np.array_equal(pairs, self.training_pairs):
             return False
         if list(graph.ids) != list(self.graph.ids):
             return False

@@ -134,6 +134,16 @@ def test_no_other_graph_gets_the_vectors_of_a_split(blocks):
     assert not torch.equal(add(test).deepwalk, add(val).deepwalk)  # It has seen val's pairs.
 
 
+def test_a_growing_graph_does_not_keep_the_vectors_of_its_first_snapshot(blocks):
+    edges, add = blocks.graph.to_data().edge_index, AddDeepWalk(embedding_dim=8, seed=1)
+    snapshots = [
+        Data(edge_index=edges[:, :end], edge_label_index=edges[:, end : end + 500], num_nodes=400)
+        for end in range(2000, 4000, 500)
+    ]
+    last = [add(snapshot) for snapshot in snapshots][-1]
+    assert torch.equal(last.deepwalk, vectors(last.edge_index, num_nodes=400))
+
+
 def shop():
     data = PagePageDataset("unused", "copurchase")[0]
     data.row = torch.arange(data.num_nodes)
