@@ -56,7 +56,7 @@ class Labels:
 
 def split_of(source: Any) -> Any:
     """Returns the split of ``Labels``, or the masks of a PyG ``Data``, or else ``None``."""
-    if isinstance(source, Labels):
+    if isinstance(source, Labels) or hasattr(source, "reading"):  # Or a loaded source.
         return source.split
     names = [f"{name}_mask" for name in PART_NAMES] if hasattr(source, "edge_index") else []
     masks = {name: getattr(source, name, None) for name in names}

@@ -80,7 +80,7 @@ def _at_random(graph: Graph, share: float, seed: int) -> _Split:
 
 def _latest(graph: Graph, reading: Reading, rng: np.random.Generator) -> _Split | None:
     """Holds out a log's last period, if that adds enough edges between the earlier nodes."""
-    from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges
+    from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges, orient_non_edges
     from pyg_deepwalk.evaluation.pairs import linked_pairs, unpack
 
     if reading.rows is None or reading.rows.time is None:
@@ -94,7 +94,7 @@ def _latest(graph: Graph, reading: Reading, rng: np.random.Generator) -> _Split 
         return None
     edges = rng.permutation(edges, axis=1)[:, :MAX_EXAMPLES]
     absent = draw_non_edges(linked_pairs(graph), edges.shape[1], rng)[: edges.shape[1]]
-    return _Split(train, edges, rng.permuted(unpack(absent), axis=0), by_time=True)
+    return _Split(train, edges, orient_non_edges(unpack(absent), graph, rng), by_time=True)
 
 
 def _fit_mixes(

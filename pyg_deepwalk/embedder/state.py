@@ -283,7 +283,9 @@ class ModelState:
             "version": files.VERSION,
             "graph": files.pack_graph(self.model.graph),
             "held_out": self.held_out and files.pack_graph(self.held_out),
-            "inputs": sorted({str(user_path(p).resolve()) for p in self.origin.inputs if p}),
+            "inputs": sorted(
+                {str(user_path(p).resolve()) for p in filter(is_path, self.origin.inputs)}
+            ),
             "requested": asdict(self.model.requested),
             "settings": asdict(self.model.settings),
             "reading": asdict(self.reading),

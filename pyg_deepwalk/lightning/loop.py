@@ -93,9 +93,7 @@ class Ticks:
 
 def show_rate(trainer: Trainer, run: Run, position: int) -> None:
     """Puts the next step's learning rate where ``LearningRateMonitor`` reads it."""
-    epoch, chunk = divmod(position, run.chunks_per_epoch)
-    done = (epoch + chunk * run.chunk_size / len(run.corpus)) / run.epochs
-    trainer.optimizers[0].param_groups[0]["lr"] = run.lr * (1 - done)
+    trainer.optimizers[0].param_groups[0]["lr"] = float(run.rates(position)[0])
 
 
 def check_callbacks(trainer: Trainer) -> None:

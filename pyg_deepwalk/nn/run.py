@@ -67,10 +67,15 @@ class Run:
         stop = min(start + self.chunk_size, size)
         walks = self.corpus.walks(self.first_epoch + epoch, start, stop, num_threads())
         key = stream_key(self.seed, Stream.NEGATIVES, self.first_epoch + epoch, start)
-        done = epoch * size + np.arange(start, stop, self.shape.batch_size)
-        rates = self.lr * (1 - done / (self.epochs * size))
         negatives = self.negatives.for_walks(walks, self.shape.shared, key)
-        return Chunk(walks, negatives, rates.astype(np.float32))
+        return Chunk(walks, negatives, self.rates(number))
+
+    def rates(self, number: int) -> np.ndarray:
+        """Returns the learning rate of each mini-batch of a chunk."""
+        epoch, within = divmod(number, self.chunks_per_epoch)
+        start, size = within * self.chunk_size, len(self.corpus)
+        done = np.arange(start, min(start + self.chunk_size, size), self.shape.batch_size)
+        return (self.lr * (1 - (epoch * size + done) / (self.epochs * size))).astype(np.float32)
 
 
 def objective_of(settings: Settings) -> Objective:

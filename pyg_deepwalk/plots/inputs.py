@@ -19,6 +19,7 @@ class Nodes(NamedTuple):
     ids: Any
     labels: Labels | None
     names: Any = None
+    graph: Graph | None = None
 
 
 def as_nodes(vectors: Any, labels: Any, graph: Any) -> Nodes:
@@ -26,7 +27,7 @@ def as_nodes(vectors: Any, labels: Any, graph: Any) -> Nodes:
     if (graph := graph_for(vectors, labels, graph)) is not None:
         data = as_source(graph, labels)
         x = as_vectors(vectors, data.graph, _needed(vectors, data.graph))
-        return Nodes(x, data.graph.ids, data.labels, data.names)
+        return Nodes(x, data.graph.ids, data.labels, data.names, data.graph)
     # With no labels to match, any order will do.
     x = as_vectors(getattr(vectors, "vectors", vectors) if labels is None else vectors)
     ids = getattr(vectors, "ids", range(len(x)))

@@ -125,7 +125,9 @@ def _own_scores(nodes: Nodes, seed: int) -> list[Report]:
     if nodes.labels is None:
         return []
     try:
-        return [evaluate(nodes.x, nodes.labels, classifiers=["logistic"], seed=seed)]
+        return [
+            evaluate(nodes.x, nodes.labels, graph=nodes.graph, classifiers=["logistic"], seed=seed)
+        ]
     except InputError as error:  # Labels too few to score can still colour a map.
         logger.warning("The page has no scores: %s", error)
         return []

@@ -11,7 +11,7 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy
-from pyg_deepwalk.core.labels import Labels, with_split
+from pyg_deepwalk.core.labels import Labels, split_of, with_split
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, LabelSource, NodeTable, is_path
 from pyg_deepwalk.datasets.labelled import LabelledGraph
@@ -43,6 +43,7 @@ class Source(LabelledGraph):
         encoding: The encoding of the user's text files.
         target: The labels that its vectors will be scored on, which features must not give away.
         labels_by_type: The labels of each node type of a ``HeteroData`` that has some.
+        split: The masks of a ``Data``, which also serve labels from elsewhere.
     """
 
     reading: Reading = field(default_factory=Reading)
@@ -51,6 +52,7 @@ class Source(LabelledGraph):
     encoding: str = _DEFAULTS.encoding
     target: Labels | None = field(default=None, repr=False)
     labels_by_type: dict[str, Labels] = field(default_factory=dict, repr=False)
+    split: Any = field(default=None, repr=False)
 
     def with_graph(self, graph: Graph) -> Source:
         """Returns the source with only some of its edges, such as those of a training split."""
@@ -77,7 +79,7 @@ def load_source(
         how = asdict(label or LabelOptions())
         how["encoding"] = how["encoding"] or data.encoding
         labels = read_labels(cast(NodeTable, labels), data.graph.ids, **how)
-    return data if labels is None else replace(data, labels=with_split(labels, source, data.labels))
+    return data if labels is None else replace(data, labels=with_split(labels, data, data.labels))
 
 
 def load_graph(
@@ -192,6 +194,7 @@ def node_data(source: Any, num_nodes: int) -> dict[str, Any]:
     return {
         "labels": with_split(Labels(as_numpy(y)), source) if by_node else None,
         "features": features,
+        "split": split_of(source),
     }
 
 

@@ -38,3 +38,17 @@ def test_a_pyg_dataset_stands_for_its_one_graph():
     how = {"classifiers": ["knn"], "split": "random"}
     assert evaluate(z, dataset, **how).scores == evaluate(z, dataset[0], **how).scores
     assert split_edges(dataset).train.same_edges(split_edges(dataset[0]).train)
+
+
+def test_the_masks_of_a_saved_data_serve_labels_from_elsewhere(tmp_path):
+    import torch
+
+    from pyg_deepwalk import read_graph
+
+    data, rows = read_graph(nx.karate_club_graph()), torch.arange(34)
+    data.train_mask, data.test_mask = rows < 20, rows >= 20
+    torch.save(data, tmp_path / "data.pt")
+    z = np.random.default_rng(0).normal(size=(34, 4))
+    for labels in (rows.numpy() % 2, {node: "ab"[node % 2] for node in range(34)}):
+        report = evaluate(z, labels, graph=tmp_path / "data.pt", classifiers=["knn"])
+        assert report.settings["split"] == "given"
