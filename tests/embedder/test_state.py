@@ -44,7 +44,9 @@ def test_format_1_opens_whole():
     assert (model.model.seed, model.model.epochs_trained, model.model.embedding_dim) == (5, 2, 4)
     assert (model.history.updates, model.history.removed, len(model.history.files)) == (1, True, 1)
     assert model.features.columns == ["price"]
-    assert model.metadata() == vectors.metadata | {"features": {"columns": ["price"], "graphs": []}}
+    for name, stored in vectors.metadata.items():  # Later options add entries, and change none.
+        now = model.metadata()[name]
+        assert stored == ({key: now[key] for key in stored} if name == "settings" else now)
     assert vectors.metadata["method"] == "DeepWalk + features + smoothing (1 hop) + whitening"
     model.sharpen(model.sharpened().whitening)  # Made again from the stored parts.
     assert_allclose(model.vectors(), vectors.vectors, atol=1e-4)
