@@ -138,7 +138,7 @@ class ModelState:
 
     @classmethod
     def for_queries(cls, model: ModelSource) -> Self:
-        """As :meth:`open`. A bare ``DeepWalk`` could not keep a blend, so none is fitted for it.
+        """Returns what :meth:`open` does. A bare ``DeepWalk`` keeps no blend, so none is fitted.
 
         Args:
             model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or a saved model's path.
