@@ -41,7 +41,7 @@ class Trainings:
 
     @classmethod
     def of(cls, vectors: Any) -> "Trainings":
-        """Takes one set of vectors as a single training.
+        """Returns one set of vectors as a single training.
 
         Args:
             vectors: One set of vectors, or ``Trainings``, which are returned as they are.
@@ -54,7 +54,7 @@ class Trainings:
         return metadata_of(self.vectors[0])
 
     def notes(self, name: str) -> list[str]:
-        """Says what the spread of a row covers, if there are several trainings.
+        """Returns a note on what the spread of a row covers, if there are several trainings.
 
         Args:
             name: The name of the row.
