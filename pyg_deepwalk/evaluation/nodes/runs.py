@@ -1,5 +1,6 @@
 """Runs a predictor on each split, and gathers the scores into a row."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
@@ -7,6 +8,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation.nodes.classifiers import Choice, Prediction, fit_predict
@@ -43,8 +45,11 @@ def run_splits(
     twins: np.ndarray | None,
 ) -> tuple[Row, list[Outcome]]:
     """Scores each training's predictor on each split. Of several trainings, each is one run."""
-    jobs = product(predictors, splits)
-    outcomes = map_threads(lambda job: _run(job[0], job[1], labels, twins), jobs, f"Fitting {name}")
+    jobs, title = product(predictors, splits), f"Fitting {name}"
+    with warnings.catch_warnings():
+        # A fit that reaches its limit of iterations is scored as it is. Users cannot raise it.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        outcomes = map_threads(lambda job: _run(job[0], job[1], labels, twins), jobs, title)
     # A split whose test nodes nearly all have twins has no twin-free score.
     metrics = [key for key in outcomes[0].metrics if all(key in o.metrics for o in outcomes)]
     runs = {key: np.array([outcome.metrics[key] for outcome in outcomes]) for key in metrics}

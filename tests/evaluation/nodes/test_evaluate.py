@@ -10,6 +10,7 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import evaluate
+from pyg_deepwalk.evaluation.nodes import classifiers
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, fit_predict
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
 
@@ -170,3 +171,12 @@ def test_the_seed_alone_fixes_the_scores(blocks):
 def test_bad_input_is_refused_by_name(change, message):
     with pytest.raises(InputError, match=message):
         evaluate(**{"vectors": np.eye(20), "labels": np.arange(20) % 2, **change})
+
+
+def test_a_fit_that_runs_out_of_iterations_is_scored_without_a_warning(
+    blocks, monkeypatch, recwarn
+):
+    _, labels, x = blocks
+    monkeypatch.setattr(classifiers, "_model", lambda *_: LogisticRegression(max_iter=1))
+    assert evaluate(x, labels, **QUICK).scores["logistic/accuracy"] > 0.9
+    assert not recwarn
