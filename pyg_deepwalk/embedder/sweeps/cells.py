@@ -7,6 +7,8 @@ from statistics import fmean
 from time import perf_counter
 from typing import Any, TypeAlias
 
+import torch
+
 from pyg_deepwalk import __version__
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.memory import available_bytes
@@ -23,6 +25,7 @@ from pyg_deepwalk.embeddings.neighbours import both_ways
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.rows import Row
+from pyg_deepwalk.evaluation.threads import allowed_threads
 from pyg_deepwalk.readers.source import Source
 
 logger = logging.getLogger(__name__)
@@ -32,6 +35,8 @@ Cell: TypeAlias = dict[str, Any]
 AFTER_TRAINING = {"recipe", "features", *(item.name for item in fields(Sharpening))}
 # Trainings are kept for later only while this many times their size is free.
 _HEADROOM = 8
+# Each cell that is being scored holds its own final vectors.
+_MOST_AT_ONCE = 3
 
 
 def viewed(source: Source, options: dict[str, Any]) -> tuple[Source, dict[str, Any]]:
@@ -100,7 +105,7 @@ class Cells:
         vectors, seconds = [], []
         for plain, spent in zip(trained.vectors, trained.seconds, strict=True):
             start = perf_counter()
-            model.model.embedding.weight.detach().numpy()[:] = plain.vectors
+            model.model.embedding.weight.detach().copy_(torch.from_numpy(plain.vectors))
             about = model.metadata() | {
                 name: plain.metadata[name] for name in ("settings", "epochs")
             }
@@ -145,14 +150,11 @@ class Validation:
         waiting = [cell for name, cell in new.items() if self._keys[name] not in self.state.cells]
         if done := len(new) - len(waiting):
             logger.info("%d of %d cells are done already, in %s.", done, len(new), self.state.path)
+        alone = not self.job.one_fit or self.maker.seeds.seeds > 1
+        size = 1 if alone else min(allowed_threads(), _MOST_AT_ONCE)
         for group in self.maker.each(waiting):
-            for cell in group:
-                name, trainings = name_of(cell), self.maker.vectors(cell)
-                runs = self.job.score(scored(trainings), "validation").rows[0].runs
-                self.state.add(self._keys[name], runs | {"embed_seconds": list(trainings.seconds)})
-                place = f"{len(self.rows())}/{len(self.cells)} {name}"
-                score, seconds = fmean(runs[self.metric]), fmean(trainings.seconds)
-                logger.info("%s: %s %.4f, trained in %.1f s", place, self.metric, score, seconds)
+            for start in range(0, len(group), size):
+                self._record(group[start : start + size])
             self.maker.forget(but=self.leader())
 
     def rows(self) -> list[Row]:
@@ -168,6 +170,18 @@ class Validation:
     def leader(self) -> Cell:
         """Returns the first of the best cells so far."""
         return max((self.cells[row.name] for row in self.rows()), key=self.merit)
+
+    def _record(self, cells: Sequence[Cell]) -> None:
+        """Scores one cell, or side by side several that have one run each."""
+        made = [self.maker.vectors(cell) for cell in cells]
+        together = Trainings([z for each in made for z in each.vectors])
+        every = self.job.score(scored(together), "validation").rows[0].runs
+        for i, (name, trainings) in enumerate(zip(map(name_of, cells), made, strict=True)):
+            runs = {metric: values[i :: len(cells)] for metric, values in every.items()}
+            self.state.add(self._keys[name], runs | {"embed_seconds": list(trainings.seconds)})
+            place = f"{len(self.rows())}/{len(self.cells)} {name}"
+            score, seconds = fmean(runs[self.metric]), fmean(trainings.seconds)
+            logger.info("%s: %s %.4f, trained in %.1f s", place, self.metric, score, seconds)
 
     def _key(self, cell: Cell) -> str:
         """Checks a cell, and returns the key of all that its scores depend on."""

@@ -91,12 +91,12 @@ def run_sweep(
     how, seeds = take(options, SweepOptions), take(options, Seeds)
     options["seed"] = seed = check_int("seed", how.seed, 0)
     task, state = check_choice("task", how.task, TASKS), State(files and files.state)
-    job = TASKS[task](data, how.scorer, how.repeats, seed, plan is None)
+    job = TASKS[task](data, how, plan is None)
     cells = Cells(for_scoring(data, job.held_out, None), options, seeds, keep=plan is None)
     tried = Validation(cells, job, how.metric, state)
     if plan is None:
         best = search(tried, reading.directed)
-        rule = "The winner is the simplest within one standard error of the best"
+        rule = "The winner is the simplest within noise of the best"
     else:
         tried.score(plan.cells)
         best, rule = tried.leader(), "The winner is the best"

@@ -42,6 +42,9 @@ _SHALLOW: list[Cell] = [
 _DAMPED: Cell = {"weight_power": 0.25}
 #: A table of more numbers than this gets two epochs in the long training, in place of three.
 _SMALL_TABLE = 2_000_000
+#: Cells are scored on the same nodes and mostly fail on the same ones, so a difference between two
+#: of them has about this share of the standard error of one score.
+_PAIRED = 0.5
 
 
 def search(tried: Validation, directed: bool | None) -> Cell:
@@ -74,10 +77,14 @@ def search(tried: Validation, directed: bool | None) -> Cell:
     form = halves(_simplest(tried))[0]
     epochs = 3 if source.graph.num_nodes * dim <= _SMALL_TABLE else 2
     score(form, [_ONE_HOP])
-    score(form, _SHALLOW if leading(form).get("smooth") == 1 else _SMOOTH)
-    steps = leading(form)
-    score(form | {"window_size": 2}, [steps])
-    score(form | {"window_size": 10, "epochs": epochs}, [steps])
+    shallow = leading(form).get("smooth") == 1
+    score(form, _SHALLOW if shallow else _SMOOTH)
+    steps, short, long = leading(form), {"window_size": 2}, {"window_size": 10, "epochs": epochs}
+    # Training takes most of the time. Labels that favour few hops tend to favour a short window.
+    for training in (short, long) if shallow else (long, short):
+        score(form | training, [steps])
+        if final and "window_size" in _simplest(tried):
+            break
     return _simplest(tried)
 
 
@@ -119,7 +126,7 @@ def per_split(data: Source, directed: bool | None, options: dict[str, Any]) -> P
         if split.validation is not None and not np.isin(split.validation, split.test).any():
             parts["validation"] = split.validation
         own = replace(data, labels=replace(labels, split=parts))
-        job = node_task(own, how.scorer, how.repeats, how.seed, search=True)
+        job = node_task(own, replace(how, split="given"), search=True)
         best = search(Validation(maker, job, how.metric, State(None)), directed)
         if (name := name_of(best)) not in winners:
             winners[name] = maker.vectors(best)
@@ -133,15 +140,14 @@ def _simplest(tried: Validation) -> Cell:
     best = tried.merit(tried.leader())
     # A score is treated as a proportion, though R² may be negative, and an error as a scale.
     variance = best**2 if tried.metric in LOWER_IS_BETTER else max(best * (1 - best), 0)
-    least = best - math.sqrt(variance / tried.job.size)
+    least = best - _PAIRED * math.sqrt(variance / tried.job.size)
     close = [cell for cell in tried.cells.values() if tried.merit(cell) >= least]
     return min(close, key=lambda cell: (_complexity(cell), -tried.merit(cell)))
 
 
 def _complexity(cell: Cell) -> tuple[int, int]:
-    """First a changed graph and longer training count, and then anything but a recipe."""
-    costly = len(cell.keys() & {"directed", "weight_power", "epochs"})
-    return costly, len(cell) if cell in ({}, _ENHANCED) else 2
+    """First each change to the graph or the training counts, and then anything but a recipe."""
+    return len(halves(cell)[0]), len(cell) if cell in ({}, _ENHANCED) else 2
 
 
 def _skewed(weight: np.ndarray) -> bool:

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 from pyg_deepwalk import Embedder, Embeddings, Graph, InputError, Labels, embed, searched, sweep
 from pyg_deepwalk.cli import main
+from pyg_deepwalk.embedder.sweeps import cells as cells_module
 from pyg_deepwalk.embedder.sweeps.search import _simplest
 from pyg_deepwalk.evaluation import compare
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
@@ -30,8 +31,8 @@ def test_three_trainings_serve_the_whole_search(blocks, trained):
     report = sweep(blocks, embedding_dim=8, walk_length=3, repeats=1)
     assert [(each.get("window_size"), each.get("epochs")) for each in trained] == [
         (None, None),
-        (2, None),
         (10, 3),
+        (2, None),
     ]
     assert len(report.rows) <= 8 + 1
     assert report.scores["test/accuracy"] > 0.9
@@ -65,6 +66,37 @@ def test_the_printed_flags_and_the_saved_model_give_the_winner(
     assert (tmp_path / "s.score.png").exists()
 
 
+def test_a_training_that_wins_ends_the_search(blocks, trained):
+    report = sweep(blocks, embedding_dim=8, walk_length=2, smooth=0, repeats=1)
+    assert report.best["epochs"] == 3
+    assert len(trained) == 2
+
+
+def test_cells_scored_side_by_side_score_as_they_do_alone(blocks, monkeypatch, caplog):
+    def scores(threads):
+        monkeypatch.setattr(cells_module, "allowed_threads", lambda: threads)
+        return [(row.name, row.runs["macro_f1"]) for row in sweep(blocks, **WEAK).rows]
+
+    assert scores(1) == scores(3)
+    assert "not trained" not in caplog.text
+
+
+def test_split_random_ignores_a_given_split(blocks):
+    def scores(labels, **how):
+        report = sweep(blocks.graph, {"epochs": [1]}, labels=labels, **WEAK, **how)
+        return [row.runs["macro_f1"] for row in report.rows], report.settings["split"]
+
+    nodes = np.arange(400)
+    split = {"train": nodes[::4], "valid": nodes[1::4], "test": nodes[2::4]}
+    plain, masked = Labels(blocks.labels.y), Labels(blocks.labels.y, split=split)
+    assert scores(masked, split="random") == scores(plain) != scores(masked)
+    assert scores(plain, split=split) == scores(masked)
+    with pytest.raises(InputError, match="No split is given"):
+        scores(plain, split="given")
+    with pytest.raises(InputError, match="Drop split"):
+        sweep(blocks, task="links", split="random")
+
+
 def test_given_options_stay_fixed(blocks, awkward, trained, capsys):
     fixed = {"window_size": 5, "weight_power": 1, "directed": True, "smooth": 0}
     report = sweep(awkward, labels=blocks.labels, **fixed, **WEAK)
@@ -91,13 +123,14 @@ def test_shuffled_labels_stay_at_chance(blocks):
         ((0.7, 0.7, 0.78, 0.81), 3),
     ],
 )
-def test_noise_does_not_beat_a_simpler_cell(scores, winner):
-    cells = [{}, {"recipe": "enhanced"}, {"smooth": 8}, {"epochs": 3}]
+@pytest.mark.parametrize("training", [{"epochs": 3}, {"window_size": 2, "smooth": 8}], ids=str)
+def test_noise_does_not_beat_a_simpler_cell(scores, winner, training):
+    cells = [{}, {"recipe": "enhanced"}, {"smooth": 8}, training]
 
     def merit(cell):
         return scores[cells.index(cell)]
 
-    job = SimpleNamespace(size=1000)  # One standard error is 0.012.
+    job = SimpleNamespace(size=250)  # The standard error of a difference is 0.012.
     tried = SimpleNamespace(cells=dict(enumerate(cells)), merit=merit, job=job, metric="accuracy")
     tried.leader = lambda: max(cells, key=merit)
     assert _simplest(tried) == cells[winner]
@@ -105,7 +138,7 @@ def test_noise_does_not_beat_a_simpler_cell(scores, winner):
 
 def test_links_search_the_training_alone(blocks):
     report = sweep(blocks, task="links", embedding_dim=8, walk_length=10)
-    names = ["defaults", "window_size=2", "window_size=10 epochs=3", "test"]
+    names = ["defaults", "window_size=10 epochs=3", "window_size=2", "test"]
     assert [row.name for row in report.rows] == names
     assert report.scores["test/auc"] > 0.7
 
