@@ -1,9 +1,8 @@
-"""Measures infer, update, recommend and sharpening on real graphs.
+"""Measures infer, update and sharpening on real graphs.
 
 python benchmarks/living_graph.py quality --graphs facebook github
 python benchmarks/living_graph.py speed --graphs facebook github
 python benchmarks/living_graph.py nightly --graphs shop retail --data FOLDER
-python benchmarks/living_graph.py recommend --graphs facebook github --part validation
 python benchmarks/living_graph.py sharpening --graphs facebook chameleon --part validation
 """
 
@@ -14,12 +13,10 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, diags_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -31,10 +28,10 @@ from pyg_deepwalk.embedder.options import METHODS, SCORES
 from pyg_deepwalk.embedder.recommending import Recommender
 from pyg_deepwalk.embeddings.features import fit_features
 from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.evaluation import evaluate, split_edges
+from pyg_deepwalk.evaluation import evaluate
 from pyg_deepwalk.readers.source import load_source
 
-DAYS, K, QUERIES = 10, 10, 2000
+DAYS, K = 10, 10
 NIGHTS = 60
 #: Each log's columns, the first day of its test period, and that period's length in days.
 LOGS = {
@@ -202,34 +199,6 @@ def nightly(name, args):
             show(name, f"first day's classifier, {label}", f"{100 * accuracy:.1f}")
 
 
-def recommend(name, args):
-    rows = defaultdict(list)
-    for seed in range(args.seeds):
-        split = split_edges(load_dataset(name).graph, seed=seed)
-        graph = replace(split.train, ids=range(split.train.num_nodes))
-        pairs = split.positives[args.part]
-        adjacency = graph.to_scipy()
-        held = csr_array((np.ones(pairs.size), np.c_[pairs, pairs[::-1]]), adjacency.shape)
-        nodes = np.random.default_rng(seed).permutation(np.unique(pairs))[:QUERIES]
-        model, found = Embedder(DeepWalk(graph, seed=seed).fit()), {}
-        for score in SCORES:
-            lists = Recommender(model, score=score).for_each(nodes, K)
-            found[score] = [[match.id for match in matches] for matches in lists]
-        noise = np.random.default_rng(seed).random(graph.num_nodes) * 1e-6  # Breaks ties.
-        shared = adjacency[nodes] @ diags_array(1 / np.log(np.maximum(graph.degree, 2))) @ adjacency
-        for i, node in enumerate(nodes):
-            baselines = {"popularity": graph.degree, "Adamic-Adar": shared[[i]].toarray()[0]}
-            for label, scores in baselines.items():
-                scores = scores + noise
-                scores[[node, *adjacency[[node]].indices]] = -np.inf
-                found.setdefault(label, []).append(np.argpartition(scores, -K)[-K:])
-        wanted = [held[[node]].indices for node in nodes]
-        for label, lists in found.items():
-            rows[label] += [np.isin(*pair).mean() for pair in zip(wanted, lists, strict=True)]
-    for label, recalls in rows.items():
-        show(name, label, f"recall@{K} {100 * np.mean(recalls):.1f}")
-
-
 def sharpening(name, args):
     data, rows = load_dataset(name), defaultdict(list)
     for seed in range(args.seeds):
@@ -265,7 +234,7 @@ def show(*cells):
 
 
 def main():
-    tasks = {task.__name__: task for task in (quality, speed, nightly, recommend, sharpening)}
+    tasks = {task.__name__: task for task in (quality, speed, nightly, sharpening)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("task", choices=tasks)
     parser.add_argument("--graphs", nargs="+", default=["facebook", "github"])

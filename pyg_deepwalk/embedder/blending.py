@@ -1,7 +1,6 @@
 """Fits the blend and the mixes of a whole model, which has no held-out edges of its own."""
 
 import logging
-import math
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
@@ -85,8 +84,8 @@ def _latest(graph: Graph, reading: Reading, rng: np.random.Generator) -> _Split 
 
     if reading.rows is None or reading.rows.time is None:
         return None
-    end = last_period(reading.rows.time)
-    train, _ = log_before(reading, graph.ids, end, reading.half_life or math.inf)
+    train = log_before(reading, graph.ids, last_period(reading.rows.time))
+    train = train.without(train.without(graph))  # The rows include any that a split held out.
     new, live = graph.without(train), ~train.isolated
     edges = np.stack([new.row, new.col], dtype=np.int64)
     edges = edges[:, live[edges].all(axis=0) & (reading.directed | (new.row < new.col))]
@@ -101,7 +100,8 @@ def _fit_mixes(
     graph: Graph, split: _Split, tables: LinkTables, reading: Reading, rng: np.random.Generator
 ) -> dict[str, Blend]:
     """Both mixes learn from the held-out edges of the first kind of node."""
-    train, held, kinds = split.train, graph.without(split.train), Kinds(NodeFinder(graph.ids))
+    train, held = split.train, graph.without(split.train)
+    kinds = Kinds(NodeFinder(graph.ids), reading.relations)
     ranker, partners, live = Ranker(train), kinds.partners(graph), ~train.isolated
     nodes = rng.permutation(np.flatnonzero((kinds.of == 0) & (held.degree > 0)))
     allowed, mixes = partners[0][kinds.of], {}

@@ -21,6 +21,7 @@ from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.readers import ReadOptions
 from pyg_deepwalk.readers.logs import age_graph
+from pyg_deepwalk.walks.metapaths import walked_graph
 from pyg_deepwalk.walks.walker import damped
 
 logger = logging.getLogger(__name__)
@@ -39,9 +40,8 @@ def infer_vectors(
     batch = read_batch(edges, model.model.graph.ids, model.reading, how)
     batch, given = read_given(model, batch, features, how.encoding)
     rows = model.rows()
-    had_edges = ~model.model.graph.isolated
-    known = np.r_[had_edges, np.zeros(len(batch.new_ids), bool)][batch.rows]
-    wanted = ~known & ((batch.rows >= len(rows)) | ~batch.graph.isolated)
+    had_edges, known = (np.pad(m, (0, len(batch.new_ids)))[batch.rows] for m in _masks(model))
+    wanted = ~had_edges & ((batch.rows >= len(rows)) | ~batch.graph.isolated)
     found = batch.rows[wanted]
     if method == "mean" and not model.steps:
         # A new node's edges are all in the batch, so the rest of the graph is never touched.
@@ -65,6 +65,13 @@ def infer_vectors(
     if output is not None:
         result.save(output)
     return result
+
+
+def _masks(model: ModelState) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the nodes with an edge, and of the trained ones, which a metapath makes fewer."""
+    graph = model.model.graph
+    linked, walked = ~graph.isolated, walked_graph(graph, model.model.settings)
+    return linked, linked if walked is graph else ~walked.isolated
 
 
 def _check_not_all_vectors(output: StrPath | None, ids: Sequence[Hashable]) -> None:
@@ -96,12 +103,13 @@ def _on_whole_graph(
     """
     change = apply_change(age_graph(model.model.graph, model.reading, batch.reading), batch)
     graph, origin = both_ways(damped(change.graph, model.model.settings)), change.origin
-    known = (origin >= 0) & ~model.model.graph.isolated[origin]
+    had_edges, known = ((origin >= 0) & mask[origin] for mask in _masks(model))
     table = model.rows()[origin]
     table[~known] = 0
     lost = fill_outwards(graph, known, table)
     if options.method != "mean":
         average_walks(graph, known, table, options.steps, by_rarity=options.method == "tfidf")
+    table[had_edges & ~known] = 0
     features, unlinked = grow_features(model.features, given, change, graph), np.empty(0, np.int64)
     if model.steps:
         values = None if features is None else features.values

@@ -132,13 +132,16 @@ class Recommender:
         """
         nodes, kind, k = list(nodes), self._kind_of_bare(_CUSTOMER), check_int("k", k)
         rows = self._rows(nodes, kind)
+        kinds = self._kinds.of[rows]
         if missing := list(compress(nodes, rows < 0)):
-            for node in missing:
-                if not self._falls_back(self._kind_shown(node, kind)):
+            shown = [self._kind_shown(node, kind) for node in missing]
+            for node, number in zip(missing, shown, strict=True):
+                if not self._falls_back(number):
                     raise self._no_node(node)
+            kinds[rows < 0] = np.maximum(shown, _CUSTOMER)
             what = f"{count(len(missing), 'id')} ({some(missing)})"
             logger.warning("Not in the model, and so given popular matches: %s.", what)
-        return self._in_blocks(rows, k)
+        return self._in_blocks(rows, kinds, k)
 
     def for_all(
         self, k: int = 10, kind: str | None = None
@@ -155,7 +158,8 @@ class Recommender:
         kind = kind or self._kind_of_bare(_CUSTOMER) or ANY
         rows, bare = np.flatnonzero(self._kinds.mask(kind)), not self._how.prefixes and kind != ANY
         ids = (self._id(row, bare) for row in rows.tolist())
-        return zip(ids, self._in_blocks(rows, check_int("k", k)), strict=True)
+        lists = self._in_blocks(rows, self._kinds.of[rows], check_int("k", k))
+        return zip(ids, lists, strict=True)
 
     def _kind_of_bare(self, side: int) -> str | None:
         """The kind of an id with no prefix, if the options settle it."""
@@ -209,20 +213,20 @@ class Recommender:
         is_customer = self._two_sided and kind == _CUSTOMER
         return self._how.unknown == "popular" or (self._how.unknown == "auto" and is_customer)
 
-    def _in_blocks(self, rows: np.ndarray, k: int) -> Iterator[list[Recommendation]]:
+    def _in_blocks(
+        self, rows: np.ndarray, of_kind: np.ndarray, k: int
+    ) -> Iterator[list[Recommendation]]:
         size = max(1, _BLOCK_RESULTS // k)
         for start in range(0, len(rows), size):
-            block = rows[start : start + size]
+            block, kinds = rows[start : start + size], of_kind[start : start + size]
             lists: dict[int, list[Recommendation]] = {}
-            kinds, live = self._kinds.of[block], (block >= 0) & self._search.live[block]
+            live = (block >= 0) & self._search.live[block]
             for kind in np.unique(kinds[live]):
                 at = np.flatnonzero(live & (kinds == kind))
                 lists.update(zip(at.tolist(), self._find(Queries.each(block[at]), k), strict=True))
-            for i, row in enumerate(block.tolist()):
+            for i in range(len(block)):
                 if i in lists:
                     yield lists[i]
-                elif row < 0:
-                    yield self._popular(k)
                 else:
                     yield self._popular(k, kinds[i]) if self._falls_back(kinds[i]) else []
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,6 +22,17 @@ from pyg_deepwalk.similarity import top_k
 _searches: WeakKeyDictionary[Any, tuple[Any, "Search"]] = WeakKeyDictionary()
 
 
+class Factors(NamedTuple):
+    """A query row and a candidate row for each node, whose dot product is a score.
+
+    ``usable`` is a mask of the nodes whose vector is not zeros, as it is where no metapath leads.
+    """
+
+    queries: np.ndarray
+    candidates: np.ndarray
+    usable: np.ndarray
+
+
 class Search:
     """The prepared state of one model. Get it with :meth:`of`.
 
@@ -34,13 +45,15 @@ class Search:
     def __init__(self, model: ModelState) -> None:
         self.known = graph = model.model.graph
         self.finder, self.ranker = NodeFinder(graph.ids), Ranker(graph)
-        self.kinds, self.tables = Kinds(self.finder), LinkTables.of(model.model)
+        self.kinds = Kinds(self.finder, model.reading.relations)
+        self.tables = LinkTables.of(model.model)
         self.live, self.partners = ~graph.isolated, self.kinds.partners(graph)
         if (held := model.held_out) is not None:
             ends = np.r_[graph.row, held.row], np.r_[graph.col, held.col]
             self.known = Graph.from_edges(*ends, ids=graph.ids)
         self._allowed: dict[Hashable, Allowed] = {}
-        self._factors: tuple[Any, Any] = None, None
+        self._factors: Factors | None = None
+        self._recipe: tuple[Any, ...] = ()
 
     @classmethod
     def of(cls, model: ModelState) -> "Search":
@@ -48,7 +61,8 @@ class Search:
         module = model.model
         # torch counts the changes to a tensor, unless it was made in inference mode.
         tables = [(t.data_ptr(), t.is_inference() or t._version) for t in module.tables[:2]]
-        state = module.graph, model.held_out, module.seed, module.epochs_trained, tables
+        graphs = module.graph, model.held_out, model.reading.relations
+        state = graphs, module.seed, module.epochs_trained, tables
         if (kept := _searches.get(module)) is None or kept[0] != state:
             kept = _searches[module] = state, cls(model)
         return kept[1]
@@ -59,21 +73,22 @@ class Search:
             self._allowed[key] = Allowed.of(mask() & self.live, self.ranker.share)
         return self._allowed[key]
 
-    def factors(self, model: ModelState, score: str) -> tuple[np.ndarray, np.ndarray]:
-        """Returns a query and a candidate row for each node, whose dot product is the score."""
-        recipe, factors = self._factors
-        if recipe != (wanted := (score, model.sharpening, model.features)):
+    def factors(self, model: ModelState, score: str) -> Factors:
+        """Returns the factors of any score but the mix. Those of the latest score are kept."""
+        if self._factors is None or self._recipe != (score, model.sharpening, model.features):
             if score in ("cosine", "dot"):
-                factors = (unit(model.vectors()) if score == "cosine" else model.vectors(),) * 2
+                vectors = unit(model.vectors()) if score == "cosine" else model.vectors()
+                rows = vectors, vectors
             else:
-                graph = self.ranker.graph
-                factors = self.tables.factors(Popularity.of(graph) if score == "link" else None)
-            self._factors = wanted, factors
-        return factors[0], factors[1]
+                popularity = Popularity.of(self.ranker.graph) if score == "link" else None
+                vectors, rows = self.tables.inputs, self.tables.factors(popularity)
+            self._factors = Factors(*rows, np.asarray(vectors.any(axis=1)))
+            self._recipe = score, model.sharpening, model.features
+        return self._factors
 
     def by_vectors(
         self,
-        factors: tuple[np.ndarray, np.ndarray],
+        factors: Factors,
         queries: Queries,
         k: int,
         mask: np.ndarray,
@@ -82,7 +97,7 @@ class Search:
         within_components: bool,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Searches all nodes of ``mask``, for several single nodes or for one basket."""
-        shape, groups = (queries.size, len(mask)), None
+        shape, groups, mask = (queries.size, len(mask)), None, mask & factors.usable
         barred = csr_array((np.ones(len(queries.rows), bool), queries.rows, queries.starts), shape)
         if not neighbors:
             barred = barred + barred @ self._edges
@@ -91,8 +106,12 @@ class Search:
                 mask = mask & np.isin(component, component[queries.rows])
             else:
                 groups = component[queries.rows], component
-        vectors = queries.mean(factors[0][queries.rows])
-        return top_k(vectors, factors[1], k, metric="dot", exclude=barred, mask=mask, groups=groups)
+        vectors = queries.mean(factors.queries[queries.rows])
+        rows, scores = top_k(
+            vectors, factors.candidates, k, metric="dot", exclude=barred, mask=mask, groups=groups
+        )
+        rows[~np.logical_or.reduceat(factors.usable[queries.rows], queries.starts[:-1])] = -1
+        return rows, scores
 
     @cached_property
     def _edges(self) -> csr_array:

@@ -14,6 +14,7 @@ from pyg_deepwalk.embeddings.leaks import refuse_blended, seen_by
 from pyg_deepwalk.embeddings.neighbours import average_walks, both_ways, fill_outwards
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.walks.metapaths import walked_graph
 
 logger = logging.getLogger(__name__)
 # Trained vectors have a length of 2 to 5. The steps of a training hardly move far longer ones.
@@ -38,7 +39,7 @@ def start_from(init: Any, model: DeepWalk, target: Labels | None) -> dict[str, A
         )
     if target is not None:
         refuse_blended(vectors.metadata, target, "The vectors of init")
-    table, live = vectors.aligned(graph.ids, fill=0), ~graph.isolated
+    table, live = vectors.aligned(graph.ids, fill=0), ~walked_graph(graph, model.settings).isolated
     if not (known := table.any(axis=1) & live).any():
         raise InputError(
             f"init has no vector for any node. It has {some(vectors.ids)}, and the graph has "

@@ -51,22 +51,13 @@ def age_graph(graph: Graph, earlier: Reading, later: Reading) -> Graph:
     return replace(graph, weight=decay(graph.weight, age, later.half_life))
 
 
-def log_before(
-    reading: Reading, ids: Sequence[Hashable], end: float, half_life: float | None = None
-) -> tuple[Graph, Reading]:
-    """Returns the graph and the reading of a log's rows before ``end``. Every node keeps its row.
-
-    Args:
-        reading: The whole log's reading, which has ``rows``.
-        ids: The whole log's ids.
-        end: The first time that is left out.
-        half_life: As in ``ReadOptions``. By default it is chosen anew, from the earlier rows alone.
-    """
+def log_before(reading: Reading, ids: Sequence[Hashable], end: float) -> Graph:
+    """Returns the graph of a log's rows before the time ``end``. Every node keeps its row."""
     assert reading.rows is not None
     assert reading.rows.time is not None
-    rows = reading.rows.take(reading.rows.time < end)
-    reading = with_times(replace(reading, latest_time=None), rows, len(ids), half_life)
-    return graph_of(rows, ids, reading), reading
+    early = reading.rows.time < end
+    latest = float(reading.rows.time[early].max(initial=-math.inf))
+    return graph_of(reading.rows.take(early), ids, replace(reading, latest_time=latest))
 
 
 def with_times(

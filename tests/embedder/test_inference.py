@@ -10,6 +10,15 @@ from pyg_deepwalk.core.graph import Graph
 SQUARE = "a b 1, b c 2, c d 1, d a 4"
 
 
+@pytest.mark.parametrize("options", [{"method": "mean"}, {"method": "walks", "steps": 1}])
+def test_the_zeros_of_nodes_that_no_metapath_visits_do_not_count(edges, options):
+    graph = edges("user:1 film:1, user:2 film:1, user:2 film:2, film:1 genre:1")
+    model = Embedder.of(graph, metapath="user-film-user", embedding_dim=4, seed=0).fit()
+    new = model.infer(edges("film:3 user:1, film:3 genre:1"), **options)
+    assert new.ids == ["film:3"]
+    assert_allclose(new["film:3"], model.embeddings()["user:1"], rtol=1e-5)
+
+
 @pytest.mark.parametrize("directed", [False, True])
 def test_the_mean_goes_by_weight_whichever_way_an_edge_leads(small, edges, directed):
     model = small(SQUARE, directed=directed)

@@ -5,7 +5,15 @@ import pandas as pd
 import pytest
 import torch
 
-from pyg_deepwalk import DeepWalk, Embedder, InputError, Recommender, recommend, recommend_all
+from pyg_deepwalk import (
+    DeepWalk,
+    Embedder,
+    Embeddings,
+    InputError,
+    Recommender,
+    recommend,
+    recommend_all,
+)
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.datasets import load_dataset
 from pyg_deepwalk.evaluation import split_edges
@@ -103,6 +111,14 @@ def test_a_log_is_fitted_on_its_latest_rows_also_after_an_update(shop, log):
     assert not set(zip(user, item, strict=True)) & set(zip(log.user, log.item, strict=True))
 
 
+def test_the_fit_never_trains_on_a_logs_held_out_edges(shop, monkeypatch):
+    train, seen, fit = split_edges(shop.model.graph).train, [], DeepWalk.fit
+    model = Embedder(DeepWalk(train, 4, walks_per_node=1, seed=0).fit(), shop.reading)
+    monkeypatch.setattr(DeepWalk, "fit", lambda self, n: seen.append(self.graph) or fit(self, n))
+    assert model.fitted_blend() is not None
+    assert [graph.without(train).num_edges for graph in seen] == [0]
+
+
 def test_lists_agree_with_single_queries_the_exact_search_and_any_threads(shop, monkeypatch):
     lists = dict(recommend_all(shop, 5))
     assert all(shop.recommend(node, 5) == lists[node] for node in list(lists)[::50])
@@ -138,6 +154,33 @@ def test_each_query_gets_the_right_kind(shop):
         shop.recommend(1)
 
 
+@pytest.fixture(scope="module")
+def typed():
+    """Users rate movies, whose type comes first in the alphabet and so in the rows."""
+    types = {"source_type": "user", "target_type": "movie"}
+    return pd.DataFrame({"source": [1, 1, 2, 2, 3, 3], "target": [1, 2, 2, 3, 3, 4], **types})
+
+
+def test_the_source_type_of_a_typed_graph_is_the_customer(typed):
+    model = Embedder.of(typed, embedding_dim=4, seed=0).fit()
+    assert {m.id for m in model.recommend(["movie:1", "movie:2"])} == {"movie:3", "movie:4"}
+    assert {m.id for m in model.recommend(1, prefixes=False)} == {"3", "4"}
+    assert {m.id for m in model.recommend("user:new", 2)} == {"movie:2", "movie:3"}
+    assert {m.id[:4] for m in model.recommend("movie:new", unknown="popular")} == {"user"}
+
+
+@pytest.mark.parametrize("score", ["link", "cosine"])
+def test_a_node_that_no_metapath_visits_has_no_vector_to_rank_by(typed, score):
+    genres = pd.DataFrame([[1, 1, "movie", "genre"], [2, 2, "movie", "genre"]], columns=list(typed))
+    table, how = pd.concat([typed, genres]), {"embedding_dim": 4, "seed": 0}
+    init = Embedder.of(table, **how).fit().embeddings()
+    model = Embedder.of(table, metapath="user-movie-user", init=init, **how).fit()
+    assert not model.embeddings()["genre:1"].any()
+    assert model.recommend("genre:1", score=score) == []
+    assert {m.id for m in model.recommend("movie:4", score=score)} == {"user:1", "user:2"}
+    assert model.recommend("genre:1")[0].id == "movie:2"  # Short walks still find its matches.
+
+
 def test_an_id_with_no_prefix_is_matched_by_its_text():
     table = pd.DataFrame({"user": ["7.0", "7.0", "8.0"], "item": ["a", "b", "b"]})
     model = Embedder.of(table, bipartite=True, embedding_dim=4, seed=0).fit()
@@ -147,6 +190,8 @@ def test_an_id_with_no_prefix_is_matched_by_its_text():
 def test_colons_alone_do_not_make_two_sides(small):
     model = small("x:a x:b, x:b y:c, x:b x:d, y:c y:e")
     assert {match.id for match in model.recommend("x:a")} == {"y:c", "x:d", "y:e"}
+    pages = Embeddings(["http://a", "https://b", "http://c"], [[1, 0], [1, 0], [0, 1]])
+    assert pages.most_similar("http://a", 1) == [("https://b", 1.0)]
 
 
 @pytest.mark.parametrize("score", ["mix", "link"])

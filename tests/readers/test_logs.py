@@ -53,9 +53,8 @@ def test_an_aged_graph_and_a_later_batch_add_up_to_the_whole_log(write, edges):
 
 def test_the_log_before_a_date_keeps_every_node(write):
     graph, reading = load_graph(write(LOG), ReadOptions(**HOW))
-    early, then = log_before(reading, graph.ids, parse_time("2024-01-21"), 10)
+    early = log_before(reading, graph.ids, parse_time("2024-01-21"))
     assert (early.ids, early.weight.tolist()) == (graph.ids, [1.5, 1.5])
-    assert then.latest_time == parse_time("2024-01-11")
 
 
 def test_an_old_edge_stays_an_edge(write, edges):

@@ -42,6 +42,11 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
     sources = edges, options.remove_edges, options.remove_nodes, features
     if all(source is None for source in sources) and not options.retrain:
         raise InputError("There is nothing to change. Give edges to add, or something to remove.")
+    if options.retrain and old.reading.sequences:
+        raise InputError(
+            "The model was trained on sequences, which it does not keep. Drop retrain, or embed "
+            "the sequences again."
+        )
     check_targets(output, save_model)
     check_outputs(output, inputs=old.origin.inputs)
     check_outputs(output, save_model, inputs=sources)

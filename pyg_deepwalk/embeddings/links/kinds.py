@@ -14,18 +14,26 @@ ANY = "any"
 
 
 class Kinds:
-    """Numbers the kinds in the order of their first nodes. Without prefixes, all are of kind 0."""
+    """Numbers the kinds in the order of their first nodes. Without prefixes, all are of kind 0.
 
-    def __init__(self, finder: NodeFinder) -> None:
-        self._finder = finder
+    Args:
+        finder: It holds the ids.
+        relations: Those of a typed graph's ``Reading``. The source of the first one is kind 0, as
+            the first column of a bipartite graph is.
+    """
+
+    def __init__(self, finder: NodeFinder, relations: list[list[str]] | None = None) -> None:
+        self._finder, self._first = finder, relations[0][0] if relations else None
         self._masks: dict[str, np.ndarray] = {}
         self._bare: dict[str, tuple[IdIndex, np.ndarray]] = {}
 
     @cached_property
     def names(self) -> list[str]:
         """The name of each kind, without its colon."""
-        names = [prefix[:-1] for prefix in self._finder.prefixes]
-        return sorted(names, key=lambda name: self.mask(name).argmax())
+        rows = {prefix[:-1]: int(self.mask(prefix).argmax()) for prefix in self._finder.prefixes}
+        if any(str(self._finder.ids[row]).startswith(f"{name}://") for name, row in rows.items()):
+            return []  # The ids are addresses, and http and https are no kinds of node.
+        return sorted(rows, key=lambda name: (name != self._first, rows[name]))
 
     @cached_property
     def of(self) -> np.ndarray:

@@ -63,6 +63,12 @@ def test_freeze_puts_off_the_new_training(parts, caplog):
         old.update(rest, freeze=True, retrain=True)
 
 
+def test_random_walks_never_replace_sequences():
+    model = Embedder.of([["a", "b", "c"], ["c", "a", "d"]], sequences=True, embedding_dim=4).fit(1)
+    with pytest.raises(InputError, match="embed the sequences again"):
+        model.update(retrain=True)
+
+
 def test_a_new_training_repeats_at_any_thread_count(model, set_threads):
     results = []
     for threads in (1, 2):
