@@ -57,7 +57,7 @@ def _ranked(matches: list, columns: list[str]) -> list[list]:
 
 def _print(rows: list[list], *, named: bool) -> None:
     if not rows:
-        logger.info("There is nothing to recommend.")
+        logger.info("There is nothing to recommend. For a node with no edge, use most_similar.")
     width = max((len(str(row[1])) for row in rows), default=0)
     for rank, node, name, score, popular in rows:
         shown = "popular" if popular else score

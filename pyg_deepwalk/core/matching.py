@@ -93,6 +93,13 @@ class NodeFinder(IdIndex):
             found.add(node[: node.index(":") + 1])
         return sorted(found) if 2 <= len(found) <= _MAX_KINDS else []
 
+    def find(self, node: Hashable) -> int:
+        """Also matches the text after a prefix: user:7.0 is user:7."""
+        if (row := super().find(node)) < 0 and isinstance(node, str) and ":" in node:
+            kind, _, own = node.partition(":")
+            return super().find(f"{kind}:{as_text(own)}") if self.prefixes else -1
+        return row
+
     def is_node(self, text: str) -> bool:
         spellings = [text, *(p + text for p in self.prefixes), *self._with_colon(text)]
         return any(self.find(spelling) >= 0 for spelling in spellings)

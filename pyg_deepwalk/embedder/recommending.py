@@ -141,6 +141,8 @@ class Recommender:
             kinds[rows < 0] = np.maximum(shown, _CUSTOMER)
             what = f"{count(len(missing), 'id')} ({some(missing)})"
             logger.warning("Not in the model, and so given popular matches: %s.", what)
+            if kind and not self._how.for_kind:
+                logger.warning("Ids are taken to be of the kind %s. for_kind names another.", kind)
         return self._in_blocks(rows, kinds, k)
 
     def for_all(
@@ -236,6 +238,8 @@ class Recommender:
         wanted = np.asarray(search.partners[list(own)].any(axis=0))
         if basket and self._two_sided:
             wanted = np.arange(2) == _PRODUCT
+        elif basket and len(own) == 1:
+            wanted = np.arange(len(wanted)) == own[0]
         if kind is not None:
             number = self._kind_shown("", kind)
             wanted = (np.arange(len(wanted)) == number) | (number < 0)
@@ -249,9 +253,15 @@ class Recommender:
         search, how, own = self._search, self._how, np.unique(self._kinds.of[queries.rows]).tolist()
         allowed, wanted = self._allowed(own, basket)
         if how.score == "mix":
-            alike = self._two_sided and own == np.flatnonzero(wanted).tolist() != [0, 1]
+            alike = (
+                own == np.flatnonzero(wanted).tolist() and not search.partners[own][:, own].any()
+            )
             # A mix knows only the lists that it was fitted on.
-            mix = self._mixes.get("baskets") if alike and own == [_PRODUCT] else None
+            mix = (
+                self._mixes.get("baskets")
+                if alike and self._two_sided and own == [_PRODUCT]
+                else None
+            )
             if own == [0] and (wanted <= search.partners[0]).all() and not how.include_neighbors:
                 mix = self._mixes.get("nodes")
             limits = k, allowed, None if how.include_neighbors else search.known

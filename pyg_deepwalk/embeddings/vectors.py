@@ -90,7 +90,7 @@ class Embeddings:
         write_vectors(path, self.ids, self.vectors, self.metadata)
 
     def most_similar(
-        self, id: Hashable, k: int = 10, *, kind: str | None = None
+        self, id: Hashable, k: int = 10, *, kind: str | None = None, prefixes: bool = True
     ) -> list[tuple[Hashable, float]]:
         """Finds the nearest neighbours of a node by cosine similarity.
 
@@ -101,10 +101,16 @@ class Embeddings:
             k: The largest number of neighbours to return.
             kind: The kind of node to return, such as ``item`` for the ids that start with
                 ``item:``, or ``any``. By default it is the node's own kind, if all ids have one.
+            prefixes: With false, ``id`` and the results are of ``kind``, and lack its prefix.
 
         Returns:
             Pairs of another id and its similarity, best first. Ties are in row order.
         """
+        if not prefixes:
+            if kind is None or (row := self._kinds.find_bare([id], kind)[0]) < 0:
+                raise InputError(f"No node of the kind {kind} has the id {id!r}. Check kind.")
+            found = self.most_similar(self.ids[row], k, kind=kind)
+            return [(str(node).partition(":")[2], score) for node, score in found]
         query = self[id]
         mask = np.asarray(self.vectors.any(axis=1) & query.any())
         mask[row := self._index.exact[id]] = False

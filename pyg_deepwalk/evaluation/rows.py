@@ -39,7 +39,7 @@ def wins(baselines: list[Row], others: list[Row], metrics: Iterable[str]) -> lis
     """Returns a note for each baseline that is best in a metric, ahead of all the other rows."""
     won: dict[str, list[str]] = {}
     for metric in metrics:
-        best = max([*others, *baselines], key=lambda row: row.mean[metric])
+        best = max([*others, *baselines], key=lambda row: round(row.mean[metric], 6))
         if best.name not in (row.name for row in others):
             where = f" with {100 * best.share:g}% labelled" if best.share else ""
             won.setdefault(f"{best.name} beats the vectors{where}", []).append(metric)

@@ -64,7 +64,7 @@ def report_unvisited(graph: Graph, settings: WalkOptions) -> None:
         names, types = node_types(graph, "metapath")
         sizes = zip(names, np.bincount(types[left], minlength=len(names)), strict=True)
         logger.warning(
-            "No metapath visits %s, whose vectors are zeros: %s.",
+            "No metapath visits %s, so they are not trained: %s.",
             count(int(left.sum()), "node"),
             ", ".join(f"{size:,} of the type {name}" for name, size in sizes if size),
         )

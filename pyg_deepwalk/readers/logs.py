@@ -12,6 +12,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.readers.reading import EdgeRows, Reading
@@ -19,6 +20,8 @@ from pyg_deepwalk.readers.reading import EdgeRows, Reading
 DAY = 86_400
 #: No row fades further than this, so that an old edge is still an edge.
 LEAST_WEIGHT = 2.0**-50
+# After so many half-lives, a row has a thousandth of its weight.
+_MAX_GAP = 10
 _HELD_OUT_SHARE, _TOP, _FEWEST_NODES, _BLOCK = 0.1, 10, 30, 128
 
 
@@ -69,12 +72,27 @@ def with_times(
         initial=-math.inf if reading.latest_time is None else reading.latest_time
     )
     half_life = half_life or choose_half_life(rows, num_nodes, reading)
+    _refuse_stray_times(rows.time, reading.latest_time, half_life)
     return replace(
         reading,
         half_life=None if half_life == math.inf else float(half_life),
         latest_time=None if latest == -math.inf else float(latest),
         rows=rows,
     )
+
+
+def _refuse_stray_times(time: np.ndarray, earlier: float | None, half_life: float) -> None:
+    """Refuses a few rows far in the future, beside which all the others would fade to nothing."""
+    times = np.sort(time if earlier is None else np.maximum(time, earlier))
+    few = min(max(3, len(times) // 10), (len(times) - 1) // 2)
+    others, latest = times[: len(times) - few], times[len(times) - few - 1 :]
+    usual = max(half_life * DAY, np.diff(others).max(initial=0))
+    if (gaps := np.diff(latest) > _MAX_GAP * usual).any():
+        before, after = map(show_time, latest[gaps.argmax() :][:2])
+        raise InputError(
+            f"A few rows are from {after} or later, and the others end at {before}. With a "
+            f"half-life of {half_life:g} days, only those few would count. Correct their dates."
+        )
 
 
 def last_period(time: np.ndarray, share: float = _HELD_OUT_SHARE) -> float:

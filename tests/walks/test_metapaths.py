@@ -86,7 +86,7 @@ def test_the_defaults_follow_the_nodes_that_are_visited(caplog):
     model = DeepWalk(dense_graph(), 4, metapath="a-p-a", typed_negatives=True, seed=0).fit()
     assert model.settings.walks_per_node == 20  # Four starts must train eight nodes.
     assert np.array_equal(model().detach().any(dim=1), TYPES != "s")
-    assert "No metapath visits 4 nodes, whose vectors are zeros: 4 of the type s" in caplog.text
+    assert "No metapath visits 4 nodes, so they are not trained: 4 of the type s" in caplog.text
     walks, negatives = next(iter(model.loader()))
     assert set(TYPES[walks[:, 0]]) == {"a"}
     assert set(TYPES[negatives].ravel()) == {"a", "p"}

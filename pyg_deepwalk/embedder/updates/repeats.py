@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 from hashlib import blake2b
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from pyg_deepwalk.embedder.history import (
 from pyg_deepwalk.embedder.state import ModelState
 from pyg_deepwalk.embedder.updates.batches import Batch
 from pyg_deepwalk.readers.logs import graph_of
+from pyg_deepwalk.readers.reading import EdgeRows
 
 logger = logging.getLogger(__name__)
 
@@ -57,13 +59,24 @@ def drop_applied_rows(
         "Applied before, and not counted again: %s of %s. If they are new, give --new_batch.",
         *(f"{len(hashes) - len(new):,}", count(len(hashes), "row")),
     )
-    # An edge that was removed meanwhile comes back, as it does in a graph without weights.
-    keys, edges = batch.rows[listed.source] << 32 | batch.rows[listed.target], graph.keys
-    counts = edges.take(np.searchsorted(edges, keys), mode="clip") != keys
-    counts[new] = True
-    rest = listed.take(counts)
-    edges_left = graph_of(rest, batch.graph.ids, batch.reading)
-    return replace(batch, graph=edges_left, reading=replace(batch.reading, rows=rest)), batches
+    return _only_rows(batch, listed.take(new), graph.num_nodes), batches
+
+
+def _only_rows(batch: Batch, rest: EdgeRows, num_nodes: int) -> Batch:
+    """Also drops the new nodes of the other rows: they were removed, and must not come back."""
+    stays = batch.rows < num_nodes
+    stays[rest.source] = stays[rest.target] = True
+    rows, number = batch.rows[stays], np.cumsum(stays, dtype=np.int32) - 1
+    new, place = np.unique(rows[rows >= num_nodes], return_inverse=True)
+    rows[rows >= num_nodes] = num_nodes + place
+    rest = replace(rest, source=number[rest.source], target=number[rest.target])
+    return replace(
+        batch,
+        graph=graph_of(rest, list(compress(batch.graph.ids, stays)), batch.reading),
+        rows=rows,
+        new_ids=[batch.new_ids[row - num_nodes] for row in new.tolist()],
+        reading=replace(batch.reading, rows=rest),
+    )
 
 
 def _known_without_rows(model: ModelState, graph: Graph, batch: Batch, source: Any) -> bool:

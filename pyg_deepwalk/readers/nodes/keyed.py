@@ -217,9 +217,16 @@ class KeyedTable:
 
     def _find_ids(self) -> int:
         table = self.table
-        for name in (*_ID_NAMES, *(prefix[:-1] for prefix in self.index.prefixes)):
+        for name in _ID_NAMES:
             if (position := table.find(name)) is not None:
                 return position
+        kinds = [i for p in self.index.prefixes if (i := table.find(p[:-1])) is not None]
+        if kinds:  # A log has a column for each kind. The values belong to the one that fixes them.
+            values = [table.cells(i) for i, n in enumerate(table.names) if key(n) in self._expected]
+            ids = {i: table.cells(i) for i in kinds}
+            return min(
+                kinds, key=lambda i: len({*zip(ids[i], *values, strict=True)}) / len({*ids[i], ""})
+            )
         columns = table.content() if any(table.names) else []
         columns = [i for i in columns if key(table.names[i]) not in self._expected]
         return max(

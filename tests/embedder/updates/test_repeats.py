@@ -8,7 +8,7 @@ import pytest
 import torch
 from numpy.testing import assert_array_equal
 
-from pyg_deepwalk import Embedder, embed, update
+from pyg_deepwalk import Embedder, InputError, embed, update
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -106,3 +106,21 @@ def test_an_updated_model_of_format_1_knows_its_first_rows_by_their_weights(mond
     later = update(tmp_path / "old.pt", LATE)
     assert_array_equal(weights(update(later, FIRST)), counted(FIRST, MONDAY, LATE))
     assert_array_equal(weights(update(later, TUESDAY)), counted(FIRST, MONDAY, LATE, TUESDAY))
+
+
+def test_rows_that_were_counted_do_not_undo_a_removal(monday):
+    gone = update(monday, remove_nodes=["3"], remove_edges=MONDAY[:5])
+    fresh = pd.DataFrame({"source": ["1"], "target": ["41"]})
+    later = update(gone, pd.concat([FIRST, MONDAY, fresh]))
+    assert later.model.graph.ids == [*gone.model.graph.ids, "41"]
+    assert later.model.graph.num_edges == gone.model.graph.num_edges + 2
+
+
+def test_a_mistyped_year_is_refused():
+    days = pd.Timestamp("2026-01-01") + pd.to_timedelta(np.arange(360) // 10, "D")
+    rows = pd.concat([FIRST, MONDAY]).assign(time=days)
+    model = Embedder.of(rows[:300], time="time", half_life=10, embedding_dim=4, seed=0).fit()
+    update(model, rows[300:].assign(time=days[300:] + pd.Timedelta(days=200)))  # A long pause.
+    rows.iloc[-1, -1] = pd.Timestamp("2062-02-05")
+    with pytest.raises(InputError, match="from 2062-02-05"):
+        update(model, rows[300:])
