@@ -134,3 +134,18 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
     assert pool.map_async(work, [0]).get(120) == [recommend("model.pt", 0)]
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_format_2_opens_whole():
+    path = FIXTURE.with_name("model_v2.pt")
+    model, vectors = Embedder.load(path), Embeddings.load(path)
+    graph = model.model.graph
+    assert vectors.ids == ["user:ann", "user:bo", "item:cup", "item:pot", "item:tea", "user:cy"]
+    weights = [[0.25, 0, 0.25], [0, 0.5, 0.5], [0, 1, 0]]  # Ten days halve a weight.
+    assert graph.to_scipy().toarray()[[0, 1, 5], 2:5].tolist() == weights
+    assert (model.reading.time_column, model.reading.half_life) == ("day", 10)
+    model.sharpen(model.sharpened().whitening)
+    assert_allclose(model.vectors(), vectors.vectors, atol=1e-4)
+    again = pd.DataFrame({"user": ["cy"], "item": ["pot"], "day": ["2026-01-21"]})
+    assert update(model, again).model.graph.same_edges(graph)
+    assert [match.id for match in model.recommend("user:cy", 2)] == ["item:tea", "item:cup"]
