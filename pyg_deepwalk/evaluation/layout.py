@@ -21,8 +21,9 @@ _PERCENT = {
     "twin_free_accuracy": "Twin-free accuracy",
     "twin_free_micro_f1": "Twin-free Micro-F1",
 }
+_OF_LISTS = re.compile(r"(new|repeat)_(recall|ndcg|coverage)(@\d+)")
 _MAX_LINES = 100
-_ACRONYMS = {"auc", "ap", "mrr", "nmi", "ari", "r2", "mae", "rmse"}
+_ACRONYMS = {"auc", "ap", "mrr", "ndcg", "nmi", "ari", "r2", "mae", "rmse"}
 _DECIMALS = {"seconds": 2, "fit_seconds": 2, "embed_seconds": 2, "clusters": 0, "support": 0}
 _COUNTS = ("clusters", "support")
 _LATEX = str.maketrans(
@@ -112,6 +113,9 @@ def heading(metric: str) -> str:
     """Returns a metric's name for a reader."""
     if metric in _PERCENT:
         return f"{_PERCENT[metric]} %"
+    if found := _OF_LISTS.fullmatch(metric):
+        task, name, k = found.groups()
+        return f"{task.capitalize()} {name.upper() if name in _ACRONYMS else name}{k} %"
     if metric.startswith("twin_free_"):
         return f"Twin-free {heading(metric.removeprefix('twin_free_'))}"
     return metric.upper() if metric in _ACRONYMS else metric.replace("_", " ").capitalize()
@@ -119,7 +123,7 @@ def heading(metric: str) -> str:
 
 def scale_of(metric: str) -> int:
     """Returns 100 for a metric that is shown as a percentage, else 1."""
-    return 100 if metric in _PERCENT else 1
+    return 100 if metric in _PERCENT or _OF_LISTS.fullmatch(metric) else 1
 
 
 def _cell(row: Row, metric: str) -> str:
@@ -132,7 +136,8 @@ def _cell(row: Row, metric: str) -> str:
 
 
 def _number(metric: str, value: Any) -> str:
-    return f"{100 * value:.2f}" if metric in _PERCENT else f"{value:.{_DECIMALS.get(metric, 4)}f}"
+    scale = scale_of(metric)
+    return f"{scale * value:.{2 if scale > 1 else _DECIMALS.get(metric, 4)}f}"
 
 
 def _text_table(grid: Grid) -> str:

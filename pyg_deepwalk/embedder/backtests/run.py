@@ -1,0 +1,75 @@
+"""``backtest``: how well the recommendations would have foreseen later purchases."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.options import takes_options
+from pyg_deepwalk.core.types import GraphSource
+from pyg_deepwalk.embedder.backtests.options import NOT_TAKEN, BacktestOptions
+from pyg_deepwalk.embedder.job import Embedder
+from pyg_deepwalk.embedder.options import EMBEDDING, split_embedding
+from pyg_deepwalk.embedder.recommending import Recommender
+from pyg_deepwalk.embedder.trainers import take
+from pyg_deepwalk.evaluation.recommendations.baselines import Ranker
+from pyg_deepwalk.evaluation.recommendations.evaluate import evaluate_lists
+from pyg_deepwalk.evaluation.recommendations.splits import LogSplit, split_log
+from pyg_deepwalk.evaluation.report import Report
+from pyg_deepwalk.readers.options import ReadOptions
+
+logger = logging.getLogger(__name__)
+
+
+@takes_options(BacktestOptions, *EMBEDDING, skip=NOT_TAKEN)
+def backtest(log: GraphSource, *, seed: int = 0, progress: bool = False, **options: Any) -> Report:
+    """Trains on a log up to a date, and scores the recommendations on the purchases that followed.
+
+    The later rows reach neither training, nor the choice of the half-life, nor the ranking.
+
+    Args:
+        log: A file or a DataFrame with a row for each purchase. The first of its two ``columns``
+            holds the customers, and the second the products.
+        seed: The seed of the training and of any sample.
+        progress: Whether to show progress during a long training.
+        **options: Those of ``BacktestOptions`` and ``embed``.
+
+    Returns:
+        Recall, NDCG and catalogue coverage of the model and the baselines, for new purchases and
+        for repeats. Its ``scores`` have keys such as ``"DeepWalk/new_recall@10"``.
+    """
+    if refused := [name for name in NOT_TAKEN if options.get(name) is not None]:
+        raise InputError(f"A backtest learns from the log's earlier rows alone. Drop {refused[0]}.")
+    how = take(options, BacktestOptions)
+    split_embedding(options | {"seed": seed})  # A bad option is refused before the log is read.
+    split = split_log(log, take(options, ReadOptions), how.until, how.test)
+    logger.info("%s", split.notes[0])
+    model = Embedder.of(split.train, seed=seed, **options).fit(progress=progress)
+    ranker = _ranker(model, split, how.score)
+    report = evaluate_lists("DeepWalk", ranker, split, how.k, how.sample, seed)
+    report.settings.update(score=how.score, half_life=split.train.reading.half_life)
+    if model.features is not None:
+        report.notes.append(
+            "The features are used as given. They must not reflect the test period."
+        )
+    return replace(report, metadata=model.metadata())
+
+
+def _ranker(model: Embedder, split: LogSplit, score: str) -> Ranker:
+    """Returns the lists that ``recommend`` would serve."""
+    ids, first = split.train.graph.ids, split.past.shape[0]
+    column = {node: row - first for row, node in enumerate(ids) if row >= first}
+    recommenders: dict[bool, Recommender] = {}
+
+    def rank(rows: np.ndarray, k: int, repeats: bool) -> np.ndarray:
+        if repeats not in recommenders:
+            recommenders[repeats] = Recommender(model, score=score, include_neighbors=repeats)
+        lists = np.full((len(rows), k), -1)
+        found = recommenders[repeats].for_each([ids[row] for row in rows], k)
+        for line, matches in zip(lists, found, strict=True):
+            line[: len(matches)] = [column[match.id] for match in matches]
+        return lists
+
+    return rank

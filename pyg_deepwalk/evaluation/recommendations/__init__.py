@@ -1,0 +1,1 @@
+"""Scores lists of products, from any method, on the purchases that followed."""
