@@ -75,10 +75,20 @@ def test_the_guide_runs_as_written(tmp_path, monkeypatch, capsys):
                     main(args)
                 else:
                     subprocess.run([{"python": sys.executable}[program], *args], check=True)
-    assert names["accuracy"] > 0.85
-    assert len(Embeddings.load("new.parquet")) >= 30
-    assert len(Embeddings.load("shop.pt")) >= 2998
-    assert len(re.findall(r"sku-\d{4}  \w+ .* no\. \d+", capsys.readouterr().out)) == 15
+    printed, in_stock = capsys.readouterr().out, set(names["in_stock"])
+    recall = dict(re.findall(r"^(DeepWalk|Popularity) +([\d.]+)", printed, re.M))
+    assert float(recall["DeepWalk"]) > 2 * float(recall["Popularity"])
+    assert len(re.findall(r"sku-\d{4}  \w+ .* no\. \d+", printed)) == 15
+    assert [node[:8] for node, _ in names["similar"]] == ["product:"] * 5
+    served = names["available"] + names["for_stranger"]
+    assert [match.popular for match in served] == [False] * 5 + [True] * 5
+    listed = set(re.findall(r"sku-\d+", Path("recommendations.csv").read_text("utf-8")))
+    assert {match.id for match in served} | listed <= in_stock
+    assert len(listed) > 100
+    assert len(Embeddings.load("new.parquet")) >= 10
+    assert len(names["arrivals"]) > 30
+    assert names["on_old"] > 0.85
+    assert names["on_new"] > 0.45
 
 
 @pytest.mark.parametrize(
