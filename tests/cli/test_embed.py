@@ -58,7 +58,7 @@ def test_walks_follow_edges_and_serve_as_sequences():
         ("embed edges.csv --output v.npy", "v.npy"),
         ("embed edges.csv --output v.csv --epochs 0", "epochs must be"),
         ("embed edges.csv --output v.csv --smooth many", "smooth"),
-        ("embed edges.csv --output v.csv --features table.csv", "feature_columns"),
+        ("embed edges.csv --output v.csv --features table.csv --feature_columns cost", "no column"),
         ("embed edges.csv --output v.csv --features true", "no features of its own"),
         ("embed edges.csv --output v.csv --sequences true --directed true", "take only encoding"),
     ],
