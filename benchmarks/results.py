@@ -15,9 +15,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from accuracy import FIVE, NETWORKS, baselines, enhanced, prone, search_choices
 from page import DOCS, main, table
 
-NETWORKS = ("facebook", "chameleon", "crocodile", "squirrel")
 SHARES = (0.1, 0.5, 0.9)
 # Perozzi, Al-Rfou and Skiena (2014), Table 2: micro-F1 and then macro-F1 at each share.
 PAPER = {
@@ -63,15 +63,12 @@ def beside_the_paper(options):
 
 
 def blogcatalog():
-    return beside_the_paper("--walks_per_node 80 --window_size 10")
+    theirs = f"--baselines {' '.join(FIVE)} --baseline_dim 500"
+    return beside_the_paper(f"--walks_per_node 80 --window_size 10 {theirs}")
 
 
 def edgecluster():
     return beside_the_paper("--train false --baselines EdgeCluster --baseline_dim 5000")
-
-
-def baselines():
-    return "\n\n".join(report(f"compare {name}") for name in NETWORKS)
 
 
 def links():
@@ -141,6 +138,9 @@ SECTIONS = (
     blogcatalog,
     edgecluster,
     baselines,
+    enhanced,
+    prone,
+    search_choices,
     links,
     classifiers,
     tsne,
