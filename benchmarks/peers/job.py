@@ -21,8 +21,9 @@ def edges():
 
 @contextmanager
 def timed():
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), time.process_time()
     yield
+    result["cpu_seconds"] = result.get("cpu_seconds", 0) + time.process_time() - cpu
     result["seconds"] = result.get("seconds", 0) + time.perf_counter() - start
 
 
