@@ -9,6 +9,7 @@ from torch_geometric.datasets import KarateClub
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.embedder.sweeps.options import SweepOptions
 from pyg_deepwalk.embedder.sweeps.tasks import node_task
 from pyg_deepwalk.evaluation import compare, evaluate
 from pyg_deepwalk.evaluation.inputs import Trainings
@@ -143,7 +144,8 @@ def test_a_sweep_keeps_to_the_splits_that_hide_its_test_nodes(case):
     each = [evaluate(x, y, split=split, **LOGISTIC).rows[0].mean for split in (PARTS, swapped)]
 
     def runs(part):
-        return node_task(load_source(data), None, None, 0).score(x, part).rows[0].runs["accuracy"]
+        task = node_task(load_source(data), SweepOptions(), search=False)
+        return task.score(x, part).rows[0].runs["accuracy"]
 
     assert runs("test") == [mean["accuracy"] for mean in each]
     data.val_mask[:, 1], data.test_mask = data.test_mask, mask(PARTS["test"]).repeat(2, 1).T
