@@ -9,6 +9,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import Labels, split_of, with_split
+from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embeddings.leaks import copies_of, refuse_blended
 from pyg_deepwalk.io.ids import id_text
@@ -148,6 +149,12 @@ def as_vectors(vectors: Any, graph: Graph | None = None, needed: Any = None) -> 
     if not finite.all():
         raise InputError(f"vectors holds NaN or infinity in row {finite.argmin()}.")
     return x
+
+
+def linked_vectors(vectors: Any, graph: Graph) -> np.ndarray:
+    """As :func:`as_vectors`, but a node with no edge may lack a vector, and then gets zeros."""
+    has_one = IdIndex(getattr(vectors, "ids", ())).find_all(graph.ids) >= 0
+    return as_vectors(vectors, graph, needed=has_one | ~graph.isolated)
 
 
 def is_method(vectors: Any) -> bool:

@@ -6,9 +6,14 @@ import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.types import StrPath, is_path
-from pyg_deepwalk.evaluation.inputs import as_labels, as_source, as_vectors, graph_for
+from pyg_deepwalk.evaluation.inputs import (
+    as_labels,
+    as_source,
+    as_vectors,
+    graph_for,
+    linked_vectors,
+)
 from pyg_deepwalk.evaluation.report import Report
 
 
@@ -26,17 +31,12 @@ def as_nodes(vectors: Any, labels: Any, graph: Any) -> Nodes:
     """Lines the vectors up with the graph and the labels, as ``evaluate`` does."""
     if (graph := graph_for(vectors, labels, graph)) is not None:
         data = as_source(graph, labels)
-        x = as_vectors(vectors, data.graph, _needed(vectors, data.graph))
+        x = linked_vectors(vectors, data.graph)
         return Nodes(x, data.graph.ids, data.labels, data.names, data.graph)
     # With no labels to match, any order will do.
     x = as_vectors(getattr(vectors, "vectors", vectors) if labels is None else vectors)
     ids = getattr(vectors, "ids", range(len(x)))
     return Nodes(x, ids, None if labels is None else as_labels(labels, len(x)))
-
-
-def _needed(vectors: Any, graph: Graph) -> np.ndarray:
-    """Other tools give no vector to a node with no edge, which is then left off the map."""
-    return ~graph.isolated | (IdIndex(getattr(vectors, "ids", ())).find_all(graph.ids) >= 0)
 
 
 def as_report(report: Report | StrPath) -> Report:

@@ -17,13 +17,14 @@ from pyg_deepwalk.embedder.options import Seeds
 from pyg_deepwalk.embedder.recipes import with_recipe
 from pyg_deepwalk.embedder.sweeps.files import State, key_of
 from pyg_deepwalk.embedder.sweeps.grid import name_of
-from pyg_deepwalk.embedder.sweeps.tasks import LOWER_IS_BETTER, Task
+from pyg_deepwalk.embedder.sweeps.tasks import Task
 from pyg_deepwalk.embedder.trainers import for_scoring, scored, train_seeds
 from pyg_deepwalk.embedder.workers import count_workers, devices_of
 from pyg_deepwalk.embeddings.links.own import WithTables
 from pyg_deepwalk.embeddings.neighbours import both_ways
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.evaluation.inputs import Trainings
+from pyg_deepwalk.evaluation.layout import lower_is_better
 from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.evaluation.threads import allowed_threads
 from pyg_deepwalk.readers.source import Source
@@ -165,7 +166,7 @@ class Validation:
     def merit(self, cell: Cell) -> float:
         """Returns a cell's mean score, with the sign that makes more better."""
         score = fmean(self.state.cells[self._keys[name_of(cell)]][self.metric])
-        return -score if self.metric in LOWER_IS_BETTER else score
+        return -score if lower_is_better(self.metric) else score
 
     def leader(self) -> Cell:
         """Returns the first of the best cells so far."""

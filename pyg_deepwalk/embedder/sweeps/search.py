@@ -15,9 +15,10 @@ from pyg_deepwalk.embedder.sweeps.cells import AFTER_TRAINING, Cell, Cells, Vali
 from pyg_deepwalk.embedder.sweeps.files import State
 from pyg_deepwalk.embedder.sweeps.grid import name_of
 from pyg_deepwalk.embedder.sweeps.options import SweepOptions
-from pyg_deepwalk.embedder.sweeps.tasks import LOWER_IS_BETTER, node_task
+from pyg_deepwalk.embedder.sweeps.tasks import node_task
 from pyg_deepwalk.embedder.trainers import for_scoring, take
 from pyg_deepwalk.evaluation.inputs import Trainings, as_source
+from pyg_deepwalk.evaluation.layout import lower_is_better
 from pyg_deepwalk.evaluation.nodes.comparison import PerSplit
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit
 from pyg_deepwalk.nn.settings import Settings
@@ -139,7 +140,7 @@ def _simplest(tried: Validation) -> Cell:
     """The one-standard-error rule: the best of the simplest cells that are about as good as any."""
     best = tried.merit(tried.leader())
     # A score is treated as a proportion, though R² may be negative, and an error as a scale.
-    variance = best**2 if tried.metric in LOWER_IS_BETTER else max(best * (1 - best), 0)
+    variance = best**2 if lower_is_better(tried.metric) else max(best * (1 - best), 0)
     least = best - _PAIRED * math.sqrt(variance / tried.job.size)
     close = [cell for cell in tried.cells.values() if tried.merit(cell) >= least]
     return min(close, key=lambda cell: (_complexity(cell), -tried.merit(cell)))

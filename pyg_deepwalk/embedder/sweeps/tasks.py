@@ -17,7 +17,7 @@ from pyg_deepwalk.evaluation.nodes.given import for_choosing
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
 from pyg_deepwalk.readers.source import Source
 
-LOWER_IS_BETTER = ("mae", "rmse")
+_NUMBER_METRICS = ("r2", "mae", "rmse")
 #: The built-in search draws no further splits once it has so many validation nodes.
 _ENOUGH_NODES = 1500
 _CLASS_METRICS = ("micro_f1", "macro_f1", "weighted_f1", "accuracy")
@@ -72,7 +72,7 @@ def node_task(data: Source, how: SweepOptions, search: bool) -> Task:
         return evaluate(vectors, labels, graph=graph, classifiers=[classifier], **which)
 
     numeric = labels.kind == "numeric"
-    metrics = ("r2", *LOWER_IS_BETTER) if numeric else _CLASS_METRICS
+    metrics = _NUMBER_METRICS if numeric else _CLASS_METRICS
     settings = {"scorer": classifier, "repeats": counts["validation"]}
     notes = ["A fifth of the labelled nodes is the test set. Each cell splits the others 80/20."]
     if given:

@@ -9,7 +9,6 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import Matrix
 from pyg_deepwalk.embeddings.leaks import read_record, seen_by
@@ -19,9 +18,9 @@ from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import (
     PARTS,
     Trainings,
-    as_vectors,
     check_choices,
     is_method,
+    linked_vectors,
     metadata_of,
 )
 from pyg_deepwalk.evaluation.links.metrics import link_metrics
@@ -120,7 +119,7 @@ def evaluate_links(
         notes += [
             "The vectors do not name their graph. A held-out edge in it would inflate scores."
         ]
-    xs = [_rows(one, split.train) for one in trainings.vectors]
+    xs = [linked_vectors(one, split.train) for one in trainings.vectors]
     negatives = split.negatives[part]
     pairs = np.hstack([split.positives[part], negatives.reshape(2, -1)])
 
@@ -156,12 +155,6 @@ def _leave_out(name: str, names: list[str], given: Any, reason: str, remedy: str
         raise InputError(f"{reason} {remedy}, or leave {name} out.")
     names.remove(name)
     return [reason]
-
-
-def _rows(vectors: Any, graph: Graph) -> np.ndarray:
-    """A node with no training edge may lack a vector, and then gets zeros."""
-    has_one = IdIndex(getattr(vectors, "ids", ())).find_all(graph.ids) >= 0
-    return as_vectors(vectors, graph, needed=has_one | ~graph.isolated)
 
 
 def _split_notes(split: EdgeSplit, part: str) -> list[str]:
@@ -205,7 +198,7 @@ def _scorers(
     tables = LinkTables(x, x)
     if isinstance(vectors, WithTables):
         tables = LinkTables(
-            *(_rows(Embeddings(vectors.ids, t), split.train) for t in vectors.tables)
+            *(linked_vectors(Embeddings(vectors.ids, t), split.train) for t in vectors.tables)
         )
     return {
         "blend": partial(blend_scores, partial(features, tables), split, part),
