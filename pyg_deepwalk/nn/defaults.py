@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.nn.batch_size import default_batch_size
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.skipgram.tables import Objective
 from pyg_deepwalk.walks.metapaths import walked_graph
@@ -20,7 +21,6 @@ from pyg_deepwalk.walks.walker import choose_walker
 INPUT_STATE, CONTEXT_STATE = 5.0, 100.0
 #: The negatives that all the positions of one walk share.
 SHARED_NEGATIVES = 16
-_MAX_SLOTS = 2**14
 _SPARSE_LR = 0.12
 #: The default for walks that never end early.
 WALKS_PER_NODE = 10
@@ -41,7 +41,7 @@ def settle(settings: Settings, given: Settings, graph: Graph, lengths: np.ndarra
     """Returns ``settings`` with the ``lr`` and ``batch_size`` for a run of these walks."""
     graph = walked_graph(graph, settings)
     lr = given.lr or default_lr(graph, given, lengths)
-    batch_size = given.batch_size or default_batch_size(graph, given, lengths)
+    batch_size = given.batch_size or default_batch_size(graph, given, lengths, SHARED_NEGATIVES)
     return replace(settings, lr=lr, batch_size=batch_size)
 
 
@@ -84,15 +84,6 @@ def initial_norms(lengths: np.ndarray) -> tuple[float, float]:
     saddle. A long run has the time, and does better from a smaller start, which leaves less noise.
     """
     return 0.01, 0.1 / _long_run_factor(lengths)
-
-
-def default_batch_size(graph: Graph, settings: Settings, lengths: np.ndarray) -> int:
-    """A power of two. A mini-batch visits at most a quarter of the graph, so that few updates of
-    one row are summed, and its gradients stay small enough for a processor's cache.
-    """
-    by_graph = np.count_nonzero(graph.degree) / (4 * mean_length(lengths))
-    by_cache = _MAX_SLOTS / (2 * settings.walk_length + SHARED_NEGATIVES)
-    return 2 ** int(np.log2(max(2, min(by_graph, by_cache))))
 
 
 def mean_length(lengths: np.ndarray) -> float:
