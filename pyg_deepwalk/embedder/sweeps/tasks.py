@@ -65,7 +65,7 @@ def node_task(data: Source, how: SweepOptions, search: bool) -> Task:
     # Validation keeps only the first split's test nodes out, so the test must be that one split.
     counts = {"validation": usual if how.repeats is None else how.repeats, "test": 1}
     for part, count in counts.items():
-        check_size(classifier, Protocol(part, repeats=count, seed=seed).splits(labels))
+        check_size(classifier, Protocol(part, repeats=count, seed=seed).splits(labels), labels)
 
     def score(vectors: Embeddings | Trainings, part: str) -> Report:
         which: dict[str, Any] = {"part": part, "repeats": counts[part], "seed": seed}

@@ -1,12 +1,11 @@
 """The six kinds of model, for one class a node, several classes, or a number."""
 
 import math
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -15,17 +14,25 @@ from sklearn.svm import SVC, SVR, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.evaluation.nodes.logistic import Logistic
 from pyg_deepwalk.evaluation.nodes.mlp import MLP
-from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, hold_out
+from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, at_most, hold_out
 
 CLASSIFIERS = ("logistic", "mlp", "svm", "knn", "tree", "forest")
 MAX_TRAINING_NODES = {"svm": 40_000, "knn": 250_000, "tree": 250_000}
+# Training nodes times classes. A tree keeps a number for each class in each leaf.
+MAX_NODES_TIMES_CLASSES = {"logistic": 10**9, "tree": 10**8}
+# The eigenbasis of more columns takes longer to find than it saves.
+MAX_COLUMNS_TO_ROTATE = 1024
 MAX_NODES_PER_TREE = 20_000
 # C, the inverse strength of the penalty, may move this many powers of ten from where it starts.
 C_STEPS = {"logistic": 2, "svm": 1}
 # C is chosen with at most this many nodes on each side. It weighs a sum over the nodes, so the
 # best value changes little with their number.
 MAX_NODES_TO_CHOOSE = {"logistic": 4000, "svm": 2000}
+# With more classes, the nodes of this many choose it, so that each class still has several.
+MAX_CLASSES_TO_CHOOSE = 200
 # With fewer training nodes, rows get length 1. With more, standardising, which keeps what their
 # lengths say, is tried first, and a change must cut the error to CLEAR_GAIN times what it was.
 MANY_NODES = 1000
@@ -49,51 +56,73 @@ class Prediction(NamedTuple):
     choice: Choice | None = None
 
 
-def check_size(name: str, splits: dict[Any, list[NodeSplit]]) -> None:
-    """Refuses a model whose time would run away."""
+def check_size(name: str, splits: dict[Any, list[NodeSplit]], labels: Labels) -> None:
+    """Refuses a model whose time or memory would run away."""
     num_training_nodes = max(len(split.train) for group in splits.values() for split in group)
-    if num_training_nodes > MAX_TRAINING_NODES.get(name, np.inf):
+    most, where, classes = MAX_TRAINING_NODES.get(name, np.inf), "", len(labels.class_names or ())
+    if classes * min(num_training_nodes, most) > (
+        cells := MAX_NODES_TIMES_CLASSES.get(name, np.inf)
+    ):
+        most, where = cells // classes, f" with {classes:,} classes"
+    if num_training_nodes > most:
         raise InputError(
-            f"{name} takes at most {MAX_TRAINING_NODES[name]:,} training nodes, not "
+            f"{name} takes at most {most:,} training nodes{where}, not "
             f"{num_training_nodes:,}. Choose another classifier, or lower shares."
         )
 
 
 def fit_predict(name: str, x: Any, y: np.ndarray, split: NodeSplit) -> Prediction:
     """Fits on the training nodes and predicts the test nodes, whose labels it never reads."""
-    if y.ndim == 2:
-        rows = x[split.train], x[split.test]
-        x_train, x_test = rows if name == "logistic" else _scaled(name, *rows)  # As in the paper.
-        return Prediction(_class_scores(name, x_train, y[split.train], x_test, split.seed))
-    choice = _choose(name, x, y, split) if name in C_STEPS else None
-    guess = _predict(name, x[split.train], y[split.train], x[split.test], split.seed, choice)
-    return Prediction(guess, choice)
+    choice = _choose(name, x, y, split) if name in C_STEPS and y.ndim == 1 else None
+    standardised, power = choice or (False, 0)
+    rows = x[split.train], x[split.test]
+    if y.ndim == 1 or name != "logistic":  # The paper does not scale for several labels.
+        rows = _scaled(name, *rows, standardised)
+    return Prediction(_predict(name, *rows, y[split.train], split.seed, power), choice)
 
 
 def _scaled(name: str, x: Any, x_test: Any, standardised: bool = False) -> tuple[Any, Any]:
     if name in ("tree", "forest"):
         return x, x_test
+    if issparse(x) and name != "mlp":
+        scale = StandardScaler(with_mean=False).fit(x).transform if standardised else normalize
+        return scale(x), scale(x_test)
+    x, x_test = (rows.toarray() if issparse(rows) else rows for rows in (x, x_test))
     if standardised:
-        scaler = StandardScaler(with_mean=not issparse(x)).fit(x)
-        return scaler.transform(x), scaler.transform(x_test)
+        mean = x.mean(axis=0, dtype=np.float64).astype(np.float32)
+        x = x - mean
+        spread = _lengths(x.T, math.sqrt(len(x)))
+        return np.divide(x, spread, out=x), (x_test - mean) / spread
     length = math.sqrt(x.shape[1]) if name == "mlp" else 1
-    return normalize(x) * length, normalize(x_test) * length
+    return x / _lengths(x, length)[:, None], x_test / _lengths(x_test, length)[:, None]
+
+
+def _lengths(x: np.ndarray, unit: float = 1.0) -> np.ndarray:
+    """Returns the length of each row in that unit, and 1 for a row of zeros."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", x, x, dtype=np.float64)) / unit
+    return np.where(lengths > 0, lengths, 1).astype(np.float32)
 
 
 def _choose(name: str, x: Any, y: np.ndarray, split: NodeSplit) -> Choice:
     """Chooses on the validation nodes, or else on a quarter of the training nodes."""
     rng, most = np.random.default_rng(split.seed), MAX_NODES_TO_CHOOSE[name]
-    numeric, sides = y.dtype.kind == "f", (split.train, split.validation)
+    numeric = y.dtype.kind == "f"
+    sides: Any = split.train, split.validation
     if split.validation is None:
         sides = hold_out(split.train, np.zeros(len(y), int) if numeric else y, 0.75, rng)
-    fit, check = (_at_most(most, rows, rng) for rows in sides)
+    if not numeric:
+        classes = at_most(MAX_CLASSES_TO_CHOOSE, np.unique(y[split.train]), rng)
+        sides = [rows[np.isin(y[rows], classes)] for rows in sides]
+    fit, check = (at_most(most, rows, rng) for rows in sides)
     start = Choice(False, int(name == "logistic"))
     if not len(check):
         return start
 
+    scaled = cache(partial(_scaled, name, x[fit], x[check]))
+
     @cache
     def error(choice: Choice) -> float:
-        guess = _predict(name, x[fit], y[fit], x[check], split.seed, choice)
+        guess = _predict(name, *scaled(choice.standardised), y[fit], split.seed, choice.power)
         return float(np.mean((guess - y[check]) ** 2 if numeric else guess != y[check]))
 
     gain = CLEAR_GAIN if (many := len(split.train) >= MANY_NODES) else 1
@@ -108,32 +137,38 @@ def _choose(name: str, x: Any, y: np.ndarray, split: NodeSplit) -> Choice:
     return best
 
 
-def _at_most(size: int, rows: Any, rng: np.random.Generator) -> np.ndarray:
-    return rng.choice(rows, size, replace=False) if len(rows) > size else rows
-
-
-def _predict(
-    name: str, x: Any, y: np.ndarray, x_test: Any, seed: int, choice: Choice | None
-) -> np.ndarray:
-    if (y == y[0]).all():  # A fold took the only node of the other class.
+def _predict(name: str, x: Any, x_test: Any, y: np.ndarray, seed: int, power: int) -> np.ndarray:
+    if y.ndim == 1 and (y == y[0]).all():  # A fold took the only node of the other class.
         return np.full(x_test.shape[0], y[0])
-    standardised, power = choice or (False, 0)
-    x, x_test = _scaled(name, x, x_test, standardised)
-    model = _model(name, y, seed, 10.0**power)
-    if y.dtype.kind == "f":
-        model = TransformedTargetRegressor(model, transformer=StandardScaler(), check_inverse=False)
-    return model.fit(x, y).predict(x_test)
+    model: Any
+    if name == "mlp":
+        model = MLP(seed)
+    elif name == "logistic" and y.dtype.kind != "f" and _narrow(x):
+        model = Logistic(10.0**power)
+    elif y.ndim == 2 and name in C_STEPS:
+        return _one_vs_rest(name, x, y, x_test, seed)
+    else:
+        # Regression on the 0/1 columns gives each class's share of a leaf or of the neighbours.
+        y = y.astype(np.float32) if y.ndim == 2 else y
+        model = _model(name, y, seed, 10.0**power)
+    if y.ndim == 2 or y.dtype.kind != "f":
+        return model.fit(x, y).predict(x_test)
+    mean, spread = y.mean(), y.std()
+    return model.fit(x, (y - mean) / spread).predict(x_test) * spread + mean
 
 
-def _model(name: str, y: np.ndarray, seed: int, c: float = 1.0) -> Any:
+def _narrow(x: Any) -> bool:
+    return not issparse(x) and x.shape[1] <= MAX_COLUMNS_TO_ROTATE
+
+
+def _model(name: str, y: np.ndarray, seed: int, c: float) -> Any:
+    """Returns one of scikit-learn's models."""
     numeric = y.dtype.kind == "f"
     match name:
         case "logistic":
             return (
                 Ridge(1 / c, solver="lsqr") if numeric else LogisticRegression(C=c, max_iter=1000)
             )
-        case "mlp":
-            return MLP(seed)
         case "svm":
             return (SVR if numeric else SVC)(C=c, cache_size=500)
         case "knn":
@@ -146,13 +181,7 @@ def _model(name: str, y: np.ndarray, seed: int, c: float = 1.0) -> Any:
     )
 
 
-def _class_scores(name: str, x: Any, y: np.ndarray, x_test: Any, seed: int) -> np.ndarray:
-    if name == "mlp":
-        return MLP(seed).fit(x, y).predict_proba(x_test)
-    if name not in ("logistic", "svm"):
-        # Regression on the 0/1 columns gives each class's share of a leaf or of the neighbours.
-        shares = y.astype(np.float32)
-        return _model(name, shares, seed).fit(x, shares).predict(x_test)
+def _one_vs_rest(name: str, x: Any, y: np.ndarray, x_test: Any, seed: int) -> np.ndarray:
     model = LogisticRegression(solver="liblinear") if name == "logistic" else LinearSVC(dual=False)
     model.set_params(random_state=seed)
     scores = np.tile(np.where(y.all(axis=0), np.inf, -np.inf), (x_test.shape[0], 1))

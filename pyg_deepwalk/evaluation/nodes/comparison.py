@@ -110,7 +110,7 @@ def compare(
     baselines = inputs.check_choices("baselines", how.baselines, BASELINES)
     classifier = check_choice("classifier", how.classifier, CLASSIFIERS)
     splits = protocol.splits(labels)
-    check_size(classifier, splits)
+    check_size(classifier, splits, labels)
     named = _named(vectors, baselines, seconds or {})
     if how.baseline_dim is not None:  # Refuses it before any training.
         _dimensions(how.baseline_dim, graph.num_nodes, baselines)

@@ -77,7 +77,7 @@ def evaluate(
         inputs.check_unseen(each, x, labels)
     splits = protocol.splits(labels)
     for name in names:
-        check_size(name, splits)
+        check_size(name, splits, labels)
     twins, twin_notes = find_twins(graph, labels)
 
     rows: list[Row] = []

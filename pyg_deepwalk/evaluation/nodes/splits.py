@@ -186,6 +186,11 @@ def hold_out(
     return np.sort(nodes[train]), np.sort(nodes[~train])
 
 
+def at_most(size: int, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Returns the nodes, or a sample of them if there are more than ``size``."""
+    return rng.choice(nodes, size, replace=False) if len(nodes) > size else nodes
+
+
 def _folds(
     nodes: np.ndarray, strata: np.ndarray, folds: int, rng: np.random.Generator
 ) -> list[tuple[np.ndarray, np.ndarray]]:

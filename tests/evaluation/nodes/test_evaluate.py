@@ -166,6 +166,10 @@ def test_the_seed_alone_fixes_the_scores(blocks):
             },
             "svm takes at most",
         ),
+        (
+            {"vectors": np.ones((100_000, 1)), "labels": np.arange(100_000) % 20_000},
+            "logistic takes at most 50,000 training nodes with 20,000 classes",
+        ),
     ],
 )
 def test_bad_input_is_refused_by_name(change, message):
@@ -177,6 +181,7 @@ def test_a_fit_that_runs_out_of_iterations_is_scored_without_a_warning(
     blocks, monkeypatch, recwarn
 ):
     _, labels, x = blocks
+    monkeypatch.setattr(classifiers, "MAX_COLUMNS_TO_ROTATE", 0)
     monkeypatch.setattr(classifiers, "_model", lambda *_: LogisticRegression(max_iter=1))
     assert evaluate(x, labels, **QUICK).scores["logistic/accuracy"] > 0.9
     assert not recwarn
