@@ -19,17 +19,22 @@ _PLACEHOLDER = re.compile(r"^( +)\*\*\w+:.*(?:\n\1 +.*)*", re.MULTILINE)
 
 def descriptions(kind: type) -> dict[str, str]:
     """Returns the description of each option of a dataclass, and of those that it inherits."""
+    return {k: text for base in reversed(kind.__mro__) for k, text in _described_in(base).items()}
+
+
+def _described_in(target: Any) -> dict[str, str]:
     found = {}
-    for base in reversed(kind.__mro__):
-        for section in _ARGS.findall(inspect.cleandoc(base.__doc__ or "")):
-            for entry in re.split(r"^ {4}(?=\w)", section, flags=re.MULTILINE)[1:]:
-                name, _, text = entry.partition(":")
-                found[name] = " ".join(text.split())
+    for section in _ARGS.findall(inspect.cleandoc(target.__doc__ or "")):
+        for entry in re.split(r"^ {4}(?=\w)", section, flags=re.MULTILINE)[1:]:
+            name, _, text = entry.partition(":")
+            found[name] = " ".join(text.split())
     return found
 
 
 def takes_options(*kinds: Any, skip: Collection[str] = ()) -> Callable[[Target], Target]:
     """Spells out the ``**options`` of a function or class in its signature and its docstring.
+
+    An option that the signature names itself keeps its place there, and any description of its own.
 
     Args:
         *kinds: The dataclasses that declare the options.
@@ -40,14 +45,16 @@ def takes_options(*kinds: Any, skip: Collection[str] = ()) -> Callable[[Target],
         function = vars(target)["__init__"] if isinstance(target, type) else target
         signature = inspect.signature(function)
         own = {n: p for n, p in signature.parameters.items() if p.kind != p.VAR_KEYWORD}
-        keyword, lines = inspect.Parameter.KEYWORD_ONLY, []
+        keyword, texts = inspect.Parameter.KEYWORD_ONLY, {}
         for kind in kinds:
-            texts = descriptions(kind)
+            described = descriptions(kind)
             for item in fields(kind):
-                if item.name not in (*own, *skip):
+                if item.name not in (*texts, *skip):
                     how = {"default": item.default, "annotation": item.type}
-                    own[item.name] = inspect.Parameter(item.name, keyword, **how)
-                    lines.append(f"{item.name}: {texts.get(item.name, '')}")
+                    own.setdefault(item.name, inspect.Parameter(item.name, keyword, **how))
+                    texts[item.name] = described.get(item.name, "")
+        missing = texts.keys() - _described_in(target).keys()
+        lines = [f"{name}: {texts[name]}" for name in own if name in missing]
         function.__signature__ = signature.replace(parameters=list(own.values()))
         target.__doc__ = _PLACEHOLDER.sub(
             lambda found: "\n".join(found[1] + line for line in lines), target.__doc__ or ""

@@ -11,29 +11,21 @@ from pyg_deepwalk.core.errors import InputError, check_choice, check_int
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import is_path
+from pyg_deepwalk.embedder.options import Training
 from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.lightning.datasets import build_dataset, dataset_spec
 from pyg_deepwalk.lightning.loop import Ticks
-from pyg_deepwalk.lightning.options import DataOptions, describe
+from pyg_deepwalk.lightning.options import DataOptions
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
 from pyg_deepwalk.readers.source import Source, load_source
 
 
-@takes_options(ReadOptions)
+@takes_options(DataOptions, Training, ReadOptions, skip=("epochs", "device"))
 class GraphDataModule(LightningDataModule):
     """A graph, and the labels or held-out edges that its vectors are scored on.
 
     Args:
-        graph: {graph}
-        labels: {labels}
-        label: {label}
-        features: {features}
-        link_prediction: {link_prediction}
-        split_seed: {split_seed}
-        root: {root}
-        split: {split}
-        init: {init}
-        **reading: Those of ``ReadOptions``.
+        **reading: ``features``, ``init``, and those of ``DataOptions`` and ``ReadOptions``.
     """
 
     def __init__(
@@ -115,9 +107,6 @@ class GraphDataModule(LightningDataModule):
             "split": self.node_split,
             "root": str(user_path(self.options.root).resolve()),
         }
-
-
-describe(GraphDataModule, DataOptions, ReadOptions)
 
 
 def _address(source: Any) -> str | None:

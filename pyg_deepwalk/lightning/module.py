@@ -20,7 +20,7 @@ from pyg_deepwalk.io.checkpoint import KEY, PREFIX, migrate, unpack_graph
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.lightning import checkpoints, loop, scoring, strategy
 from pyg_deepwalk.lightning.data import GraphDataModule
-from pyg_deepwalk.lightning.options import Scoring, describe
+from pyg_deepwalk.lightning.options import Scoring
 from pyg_deepwalk.nn.model import DeepWalk, default_epochs
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.nn.sharded import ShardedDeepWalk
@@ -30,15 +30,13 @@ logger = logging.getLogger(__name__)
 _LOSS_TOKENS = 512
 
 
-@takes_options(Recipe, Settings, Sharpening)
+@takes_options(Training, Scoring, Recipe, Settings, Sharpening, skip=("device", "features", "init"))
 class LitDeepWalk(LightningModule):
     """Trains and scores DeepWalk in a Lightning ``Trainer``. A seed gives the vectors of ``embed``.
 
     Args:
-        epochs: {epochs}
-        classifiers: {classifiers}
-        repeats: {repeats}
-        **options: Those of ``Recipe``, ``Settings`` and ``Sharpening``.
+        **options: ``epochs``, and those of ``Scoring``, ``Recipe``, ``Settings`` and
+            ``Sharpening``.
 
     Attributes:
         model: The ``DeepWalk``, once there is a graph or a checkpoint. With several ranks, it holds
@@ -289,6 +287,3 @@ class LitDeepWalk(LightningModule):
             scores = {f"{prefix}/{k}": v for each in self.reports for k, v in each.scores.items()}
         # All ranks log the same scores, so that their callbacks make the same decisions.
         self.log_dict(self.trainer.strategy.broadcast(scores), batch_size=1)
-
-
-describe(LitDeepWalk, Scoring)

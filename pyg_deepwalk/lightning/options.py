@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pyg_deepwalk.core.options import descriptions
-from pyg_deepwalk.embedder.options import Training
 from pyg_deepwalk.readers.options import LabelOptions
 
 
@@ -45,12 +43,6 @@ class DataOptions:
     link_prediction: bool = False
     split_seed: int = 0
     split: str | None = None
-
-
-def describe(target: type, *kinds: type) -> None:
-    """Fills in each ``{name}`` in a docstring: ``takes_options`` skips positional arguments."""
-    texts = {name: text for kind in (Training, *kinds) for name, text in descriptions(kind).items()}
-    target.__doc__ = (target.__doc__ or "").format(**texts)
 
 
 def take_plain_data(parser: Any) -> None:
