@@ -56,15 +56,14 @@ class Labels:
 
 def split_of(source: Any) -> Any:
     """Returns the split of ``Labels``, or the masks of a PyG ``Data``, or else ``None``."""
-    if isinstance(source, Labels) or hasattr(source, "reading"):  # Or a loaded source.
+    if isinstance(source, Labels):
         return source.split
     names = [f"{name}_mask" for name in PART_NAMES] if hasattr(source, "edge_index") else []
     masks = {name: getattr(source, name, None) for name in names}
     return {name: mask for name, mask in masks.items() if mask is not None} or None
 
 
-def with_split(labels: Labels, *sources: Any) -> Labels:
-    """Gives labels that have no split that of the first of the sources that has one."""
-    found = (split for source in sources if (split := split_of(source)) is not None)
-    split = next(found, None) if labels.split is None else None
-    return labels if split is None else replace(labels, split=split)
+def with_split(labels: Labels, *splits: Any) -> Labels:
+    """Gives labels that have no split the first of these that is not ``None``."""
+    split = next((each for each in splits if each is not None), None)
+    return replace(labels, split=split) if labels.split is None and split is not None else labels

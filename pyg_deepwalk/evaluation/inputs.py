@@ -78,7 +78,8 @@ def as_source(graph: Any, labels: Any = None) -> Source:
     data = load_source(graph, labels=labels if by_id else None)
     labels = data.labels if by_id or labels is None else labels
     if labels is not None:
-        labels = with_split(as_labels(labels, data.graph.num_nodes), source, data, data.labels)
+        splits = split_of(source), data.split, split_of(data.labels)
+        labels = with_split(as_labels(labels, data.graph.num_nodes), *splits)
     return replace(data, labels=labels)
 
 

@@ -79,7 +79,9 @@ def load_source(
         how = asdict(label or LabelOptions())
         how["encoding"] = how["encoding"] or data.encoding
         labels = read_labels(cast(NodeTable, labels), data.graph.ids, **how)
-    return data if labels is None else replace(data, labels=with_split(labels, data, data.labels))
+    if labels is None:
+        return data
+    return replace(data, labels=with_split(labels, data.split, split_of(data.labels)))
 
 
 def load_graph(
@@ -191,11 +193,9 @@ def node_data(source: Any, num_nodes: int) -> dict[str, Any]:
     x, y = (getattr(source, name, None) if hasattr(source, "edge_index") else None for name in "xy")
     by_node = y is not None and as_numpy(y).shape[:1] == (num_nodes,)
     features = None if x is None else partial(getattr, source, "x")
-    return {
-        "labels": with_split(Labels(as_numpy(y)), source) if by_node else None,
-        "features": features,
-        "split": split_of(source),
-    }
+    split = split_of(source)
+    labels = Labels(as_numpy(y), split=split) if by_node else None
+    return {"labels": labels, "features": features, "split": split}
 
 
 def _is_saved_data(path: Any, options: ReadOptions) -> bool:
