@@ -1,9 +1,7 @@
-"""The state of a trained model: its final vectors, and how it is saved."""
+"""All that a trained model holds, and how it is saved and opened."""
 
 from __future__ import annotations
 
-import logging
-import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, Self, Union
@@ -15,13 +13,12 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.types import StrPath, is_path
 from pyg_deepwalk.embedder.blending import fit_blends
+from pyg_deepwalk.embedder.final import FinalVectors, Sharpened
 from pyg_deepwalk.embedder.history import Applied, History, hash_rows
 from pyg_deepwalk.embeddings.features import Features
 from pyg_deepwalk.embeddings.links.blend import Blend
-from pyg_deepwalk.embeddings.links.own import LinkTables, WithTables
 from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.embeddings.sharpening import Affine, sharpen
-from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.embeddings.sharpening import Affine
 from pyg_deepwalk.io import checkpoint as files
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.io.locking import Snapshot, unchanged
@@ -31,11 +28,6 @@ from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers import Reading
 from pyg_deepwalk.readers.reading import EdgeRows
-from pyg_deepwalk.readers.source import load_source
-from pyg_deepwalk.walks.walker import damped
-
-logger = logging.getLogger(__name__)
-_UNREAD = Reading()
 
 
 class HasEmbedder(Protocol):
@@ -47,14 +39,6 @@ class HasEmbedder(Protocol):
 
 #: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or checkpoint.
 ModelSource = Union["ModelState", DeepWalk, HasEmbedder, StrPath]
-
-
-class Sharpened(NamedTuple):
-    """Final vectors, with the whitening that made them and a checksum of the trained rows."""
-
-    vectors: np.ndarray
-    whitening: Affine | None
-    checksum: int
 
 
 class Origin(NamedTuple):
@@ -72,52 +56,22 @@ class Origin(NamedTuple):
 
 
 @dataclass(eq=False)
-class ModelState:
+class ModelState(FinalVectors):
     """All that a saved model holds. :class:`~pyg_deepwalk.Embedder` adds the steps of a job.
 
     Attributes:
-        model: The ``DeepWalk``, with the graph, its ids, the settings and both tables.
-        reading: How the graph's source was understood. By default, as the graph itself shows.
-        sharpening: The post-processing that turns the trained rows into the final vectors.
-        features: The node features that are blended in.
-        history: What the updates so far have done.
         held_out: The edges that link prediction kept out of training. They are part of the graph
             for ``recommend`` and ``update``.
         blend: What ``score`` has learned, once it has been fitted.
         mixes: What ``recommend`` has learned with it, for ``nodes`` and for ``baskets``.
     """
 
-    model: DeepWalk
-    reading: Reading = _UNREAD
-    sharpening: Sharpening = field(default_factory=Sharpening)
-    features: Features | None = field(default=None, repr=False)
-    history: History = field(default_factory=History)
     held_out: Graph | None = field(default=None, repr=False)
     origin: Origin = field(default_factory=Origin, repr=False, init=False)
     blend: Blend | None = field(default=None, repr=False, init=False)
     mixes: dict[str, Blend] = field(default_factory=dict, repr=False, init=False)
     # Whether the blend may yet be fitted. A loaded model's may not, so that no query trains.
     _blend_due: bool = field(default=True, repr=False, init=False)
-    # The final vectors as they were last made, with all that they were made from.
-    _made: tuple[Sharpened, Sharpening, Features | None] | None = field(
-        default=None, repr=False, init=False
-    )
-
-    def __post_init__(self) -> None:
-        if self.reading is _UNREAD:
-            self.reading = load_source(self.model.graph).reading
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "sharpening":
-            value.check_dimension(self.model.embedding_dim)
-        if name == "sharpening" and vars(self).get("features") is not None:
-            for option in ("feature_dim", "feature_columns"):
-                if getattr(value, option) != getattr(self.sharpening, option):
-                    raise InputError(
-                        f"{option} cannot change, because the model keeps only the reduced "
-                        "features. Embed again with the new value."
-                    )
-        super().__setattr__(name, value)
 
     @classmethod
     def open(cls, model: ModelSource) -> Self:
@@ -156,46 +110,9 @@ class ModelState:
             )
 
     @property
-    def steps(self) -> list[str]:
-        """The names of the post-processing steps that are in use."""
-        return self.sharpening.steps(self.features is not None)
-
-    @property
     def full_epochs(self) -> int:
         """The number of epochs on the whole graph, which a second training repeats."""
         return max(1, self.model.epochs_trained - self.history.epochs)
-
-    def rows(self) -> np.ndarray:
-        """Returns the trained rows, before any sharpening. They may be the model's own memory."""
-        if self.model.is_untouched:
-            logger.warning("The model is not trained, so its vectors are random. Call fit first.")
-        return self.model().detach().to("cpu", torch.float32).contiguous().numpy()
-
-    def sharpened(self) -> Sharpened:
-        """Returns the final vectors of a model that has :attr:`steps`.
-
-        They are made again, with a new whitening, once the rows, options or features have changed.
-        """
-        if self._made is not None:
-            made, *recipe = self._made
-            if recipe == [self.sharpening, self.features] and made.checksum == _crc(self.rows()):
-                return made
-        return self.sharpen()
-
-    def sharpen(self, whitening: Affine | None = None) -> Sharpened:
-        """Computes, keeps and returns the final vectors.
-
-        Args:
-            whitening: An earlier whitening with these options, to stay in its space. By default, a
-                new one is fitted.
-        """
-        rows, features = self.rows(), None if self.features is None else self.features.values
-        graph = damped(self.model.graph, self.model.settings)
-        final = sharpen(rows, features, graph, self.sharpening, whitening)
-        if self.features is not None:
-            self.features.place_unlinked(final[0])
-        self._made = Sharpened(*final, _crc(rows)), self.sharpening, self.features
-        return self._made[0]
 
     def fitted_blend(self) -> Blend | None:
         """Returns the blend for ``score``, after fitting it and the mixes if that is still due.
@@ -219,42 +136,6 @@ class ModelState:
         if (rows := self.reading.rows) is None:
             return self.history.batches
         return (Applied(hash_rows(rows, self.model.graph.ids, self.reading.directed)),)
-
-    def vectors(self) -> np.ndarray:
-        """Returns the final vectors in row order. Do not change them: they may not be a copy."""
-        return self.sharpened().vectors if self.steps else self.rows()
-
-    def embeddings(self) -> Embeddings:
-        """Returns a copy of the final vectors, as ``Embeddings`` with their ids and metadata."""
-        return Embeddings(self.model.graph.ids, self.vectors().copy(), self.metadata())
-
-    def with_tables(self) -> WithTables:
-        """Returns the final vectors with both tables, for ``evaluate_links``, without a copy."""
-        tables = LinkTables.of(self.model)
-        return WithTables(self.model.graph.ids, self.vectors(), self.metadata(), tables)
-
-    def metadata(self, graph: str | None = None) -> dict[str, Any]:
-        """Returns a record of how the vectors were made.
-
-        Args:
-            graph: A fingerprint to record in place of that of the training graph.
-        """
-        metadata = {
-            "method": " + ".join([self.model.settings.method, *self.steps]),
-            "settings": asdict(self.model.settings),
-            "epochs": self.model.epochs_trained,
-            # After a removal the fingerprint must match no graph, or held-out edges could leak.
-            "graph": graph or self.model.graph.fingerprint + "+removed" * self.history.removed,
-        }
-        if self.steps:
-            metadata["sharpening"] = asdict(self.sharpening)
-        if self.features is not None:
-            metadata["features"] = self.features.record()
-        if self.history.init is not None:
-            metadata["init"] = self.history.init
-        if self.history.updates:
-            metadata["updates"] = self.history.updates
-        return metadata
 
     def save(self, path: StrPath) -> None:
         """Writes a saved model, atomically.
@@ -346,10 +227,6 @@ class ModelState:
         if sharpened:
             embedder._made = Sharpened(**sharpened), embedder.sharpening, embedder.features
         return embedder
-
-
-def _crc(rows: np.ndarray) -> int:
-    return zlib.crc32(rows.data)
 
 
 def check_targets(output: StrPath | None, model: StrPath | None, ids: Any = ()) -> None:
