@@ -25,8 +25,11 @@ demo: $(READY)
 facebook: $(READY)
 	$(BIN)/pyg-deepwalk fit --config lightning_configs/facebook.yaml
 
+# One worker for each core, with one thread each. Tests of thread counts ask for more, and those must
+# sleep while they wait, because no core is free. Bytecode spares each child process a compilation.
 test: $(DEV)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive PYTHONDONTWRITEBYTECODE= \
+		$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: $(DEV)
 	$(BIN)/ruff check .

@@ -9,6 +9,22 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+# Workers take these files first. The first four compile the kernels that the others then find in
+# the cache, or need none. The rest are slow, and would leave a worker idle if they came last.
+FIRST = (
+    "skipgram/test_steps.py",
+    "plots/test_webpage.py",
+    "skipgram/test_sharded_steps.py",
+    "backends/",
+    "lightning/test_cli.py",
+    "lightning/test_ranks.py",
+    "test_manual.py",
+    "test_package.py",
+    "cuda/",
+    "lightning/",
+    "embedder/",
+)
+
 
 @pytest.fixture(scope="session")
 def real_data():
@@ -48,6 +64,13 @@ def set_threads():
     before = torch.get_num_threads()
     yield torch.set_num_threads
     torch.set_num_threads(before)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """Orders the tests for the workers of pytest-xdist."""
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{at}") for at in FIRST])
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -4,8 +4,15 @@ from threading import get_ident
 
 import pytest
 from scipy.io import mmread
+from threadpoolctl import threadpool_limits
 
 from pyg_deepwalk.evaluation.threads import map_threads
+
+
+@pytest.fixture(autouse=True)
+def _two_threads():
+    with threadpool_limits(2):
+        yield
 
 
 def test_jobs_keep_their_order_also_after_scipy_has_added_its_own_pool():
@@ -28,5 +35,6 @@ def test_ctrl_c_drops_the_queued_jobs():
 
 
 def test_a_cpu_quota_caps_the_threads(monkeypatch):
-    monkeypatch.setattr("pyg_deepwalk.evaluation.threads.cpu_limit", lambda: 1)
-    assert len(set(map_threads(lambda _: time.sleep(0.01) or get_ident(), range(8)))) == 1
+    for quota in (1, 2):
+        monkeypatch.setattr("pyg_deepwalk.evaluation.threads.cpu_limit", lambda n=quota: n)
+        assert len(set(map_threads(lambda _: time.sleep(0.01) or get_ident(), range(8)))) == quota
