@@ -13,9 +13,9 @@ class SweepOptions:
         scorer: One classifier of evaluate, or one score of link prediction. By default logistic
             for nodes. For links it is hadamard with a grid, and otherwise link.
         metric: What to choose by. By default micro_f1, r2 for numeric labels, or auc for links.
-        repeats: The number of validation splits of the nodes. By default 3, or in the built-in
-            search fewer if there are many nodes. A given split with validation nodes is fitted
-            this many times, by default once.
+        repeats: The number of validation splits of the nodes. By default a grid takes 3, and the
+            built-in search cross-validates. A given split with validation nodes is fitted this
+            many times, by default once.
         seed: The seed of the splits and of the first training.
         split: given, for the masks of a Data or the split column of a label file, or random, which
             ignores them. By default given, if there is such a split. In Python, also a dict with

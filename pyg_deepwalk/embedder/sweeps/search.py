@@ -114,26 +114,32 @@ def searched(
 
 def per_split(data: Source, directed: bool | None, options: dict[str, Any]) -> PerSplit:
     """Does the work of :func:`searched`. All splits share the trainings."""
-    if (labels := data.labels) is None:
+    if data.labels is None:
         raise InputError("There are no labels. Give labels, or a graph that has its own.")
     how, seeds = take(options, SweepOptions), take(options, Seeds)
     options["seed"] = how.seed
-    maker = Cells(for_scoring(data, labels, None), options, seeds, keep=True)
+    maker = Cells(for_scoring(data, data.labels, None), options, seeds, keep=True)
     winners: dict[str, Trainings] = {}
 
     def choose(split: NodeSplit) -> tuple[Trainings, str]:
-        parts = {"train": split.train, "test": split.test}
-        # With part="validation", the given validation nodes are the ones to be scored.
-        if split.validation is not None and not np.isin(split.validation, split.test).any():
-            parts["validation"] = split.validation
-        own = replace(data, labels=replace(labels, split=parts))
-        job = node_task(own, replace(how, split="given"), search=True)
-        best = search(Validation(maker, job, how.metric, State(None)), directed)
+        best = search_split(data, split, maker, how, directed)
         if (name := name_of(best)) not in winners:
             winners[name] = maker.vectors(best)
         return winners[name], name
 
     return PerSplit(choose)
+
+
+def search_split(
+    data: Source, split: NodeSplit, maker: Cells, how: SweepOptions, directed: bool | None
+) -> Cell:
+    """Returns the winner on one split of the labelled nodes, whose test labels it never reads."""
+    parts = {"train": split.train, "test": split.test}
+    # With part="validation", the given validation nodes are the ones to be scored.
+    if split.validation is not None and not np.isin(split.validation, split.test).any():
+        parts["validation"] = split.validation
+    job = node_task(data, replace(how, split=parts), search=True)
+    return search(Validation(maker, job, how.metric, State(None)), directed)
 
 
 def _simplest(tried: Validation) -> Cell:

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.embedder.sweeps.options import SweepOptions
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import EdgeSplit, Report, evaluate, evaluate_links, split_edges
@@ -14,12 +17,13 @@ from pyg_deepwalk.evaluation.inputs import Trainings, as_labels
 from pyg_deepwalk.evaluation.links.scores import SCORES
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
 from pyg_deepwalk.evaluation.nodes.given import for_choosing
-from pyg_deepwalk.evaluation.nodes.splits import Protocol
+from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol, cut_folds
 from pyg_deepwalk.readers.source import Source
 
 _NUMBER_METRICS = ("r2", "mae", "rmse")
-#: The built-in search draws no further splits once it has so many validation nodes.
-_ENOUGH_NODES = 1500
+_FOLDS = 3
+#: The built-in search scores no further folds once they hold so many nodes.
+_ENOUGH_NODES = 5000
 _CLASS_METRICS = ("micro_f1", "macro_f1", "weighted_f1", "accuracy")
 _LINK_METRICS = ("auc", "ap", "hits@10", "hits@100", "mrr")
 
@@ -51,7 +55,7 @@ class Task(NamedTuple):
 
 
 def node_task(data: Source, how: SweepOptions, search: bool) -> Task:
-    """Classification or regression. The built-in ``search`` takes fewer repeats on many nodes."""
+    """Classification or regression. The built-in ``search`` cross-validates."""
     if data.labels is None:
         raise InputError('There are no labels to predict. Give labels, or task="links".')
     graph, labels = data.graph, as_labels(data.labels, data.graph.num_nodes)
@@ -60,27 +64,45 @@ def node_task(data: Source, how: SweepOptions, search: bool) -> Task:
     labels = for_choosing(replace(labels, split=every or None))
     given = Protocol().given(labels)
     usual = 1 if given and "validation" in given[0] else 3
-    size = len(Protocol("validation", repeats=1, seed=seed).splits(labels)[None][0].test)
-    usual = min(usual, -(-_ENOUGH_NODES // size)) if search else usual
     # Validation keeps only the first split's test nodes out, so the test must be that one split.
-    counts = {"validation": usual if how.repeats is None else how.repeats, "test": 1}
-    for part, count in counts.items():
-        check_size(classifier, Protocol(part, repeats=count, seed=seed).splits(labels), labels)
-
-    def score(vectors: Embeddings | Trainings, part: str) -> Report:
-        which: dict[str, Any] = {"part": part, "repeats": counts[part], "seed": seed}
-        return evaluate(vectors, labels, graph=graph, classifiers=[classifier], **which)
-
-    numeric = labels.kind == "numeric"
-    metrics = _NUMBER_METRICS if numeric else _CLASS_METRICS
-    settings = {"scorer": classifier, "repeats": counts["validation"]}
-    notes = ["A fifth of the labelled nodes is the test set. Each cell splits the others 80/20."]
+    repeats = usual if how.repeats is None else how.repeats
+    protocols = {
+        "validation": Protocol("validation", repeats=repeats, seed=seed),
+        "test": Protocol(repeats=1, seed=seed),
+    }
+    splits = {part: protocol.splits(labels)[None] for part, protocol in protocols.items()}
+    check_size(classifier, splits, labels)
+    settings = {"scorer": classifier, "repeats": repeats, "split": "given" if given else "random"}
+    inside = "Each cell splits the others 80/20."
+    if search and how.repeats is None and splits["test"][0].validation is None and not given[1:]:
+        folds = _first_folds(splits["test"][0], labels)
+        protocols["validation"] = Protocol(split=folds, seed=seed)
+        splits["validation"] = protocols["validation"].splits(labels)[None]
+        settings |= {"repeats": 1, "folds": len(folds)}
+        inside = (
+            f"Each cell is cross-validated on the others, with {count(len(folds), 'fold')} scored."
+        )
+    notes = [f"A fifth of the labelled nodes is the test set. {inside}"]
     if given:
         several = len(given) < len(every)
         notes = ["Only the first given split is used: the others hold its test nodes."] * several
-    settings["split"] = "given" if given else "random"
-    fits, truth = counts["validation"] * max(len(given), 1), (labels.y, given)
-    return Task(graph, score, metrics, settings, truth, labels, notes, size * fits, fits == 1)
+
+    def score(vectors: Embeddings | Trainings, part: str) -> Report:
+        which = vars(protocols[part])
+        return evaluate(vectors, labels, graph=graph, classifiers=[classifier], **which)
+
+    metrics = _NUMBER_METRICS if labels.kind == "numeric" else _CLASS_METRICS
+    sizes, truth = [len(split.test) for split in splits["validation"]], (labels.y, given)
+    return Task(graph, score, metrics, settings, truth, labels, notes, sum(sizes), len(sizes) == 1)
+
+
+def _first_folds(split: NodeSplit, labels: Labels) -> list[dict[str, np.ndarray]]:
+    """Divides a split's training nodes into folds, and returns as many as hold enough nodes."""
+    strata = labels.y if labels.kind == "single" else np.zeros(len(labels.y), int)
+    rng, size = np.random.default_rng(split.seed), len(split.train)
+    folds = cut_folds(split.train, strata, min(_FOLDS, size // 2), rng)
+    needed = -(-_ENOUGH_NODES * len(folds) // size)
+    return [{"train": outside, "test": inside} for outside, inside in folds[:needed]]
 
 
 def link_task(data: Source, how: SweepOptions, search: bool) -> Task:

@@ -39,18 +39,19 @@ class Logistic:
         variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
         curvature = np.outer(share * (1 - share), np.maximum(variances, 0))
         scale = 1 / np.sqrt(curvature + penalty @ axes**2 / len(x))
+        axes, penalty = axes.astype(np.float32), penalty.astype(np.float32)
 
         def weights_at(point: np.ndarray) -> np.ndarray:
-            weights = (point.reshape(scale.shape) * scale) @ axes.T
+            weights = (point.reshape(scale.shape) * scale).astype(np.float32) @ axes.T
             weights[:, -1] += start
             return weights
 
         def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
             weights = weights_at(point)
-            gradient, short = weights * penalty, weights.astype(np.float32)
-            loss = np.vdot(gradient, weights) / 2
+            gradient = weights * penalty
+            loss = (gradient * weights).sum(dtype=np.float64) / 2
             for block in blocks(len(x)):
-                scores = short @ x[block].T
+                scores = weights @ x[block].T
                 loss += loss_and_gradient(scores, y[block])
                 gradient += scores @ x[block]
             return loss / len(x), (gradient @ axes * scale).ravel() / len(x)
@@ -59,7 +60,7 @@ class Logistic:
         best = minimize(
             objective, np.zeros(scale.size), method="L-BFGS-B", jac=True, options=limits
         )
-        self.weights = weights_at(best.x).astype(np.float32)
+        self.weights = weights_at(best.x)
         return self
 
     def predict(self, x: np.ndarray) -> np.ndarray:

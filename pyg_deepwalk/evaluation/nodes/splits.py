@@ -169,7 +169,7 @@ class Protocol(NodeSplitOptions):
     ) -> list[NodeSplit]:
         rng = np.random.default_rng(seeds)
         if self.folds:
-            pairs = _folds(nodes, strata, self.folds, rng)
+            pairs = cut_folds(nodes, strata, self.folds, rng)
         else:
             pairs = [hold_out(nodes, strata, share, rng)]
         return [NodeSplit(*pair, int(rng.integers(2**31))) for pair in pairs]
@@ -191,9 +191,10 @@ def at_most(size: int, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarra
     return rng.choice(nodes, size, replace=False) if len(nodes) > size else nodes
 
 
-def _folds(
+def cut_folds(
     nodes: np.ndarray, strata: np.ndarray, folds: int, rng: np.random.Generator
 ) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Returns the nodes outside and inside each fold. Each stratum is spread evenly."""
     if 2 * folds > len(nodes):
         raise InputError(f"{len(nodes):,} labelled nodes are too few for {folds} folds. Use fewer.")
     nodes = _shuffle_by_stratum(nodes, strata, rng)

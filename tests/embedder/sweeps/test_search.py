@@ -10,12 +10,14 @@ from numpy.testing import assert_allclose
 from pyg_deepwalk import Embedder, Embeddings, Graph, InputError, Labels, embed, searched, sweep
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.embedder.sweeps import cells as cells_module
+from pyg_deepwalk.embedder.sweeps import tasks
 from pyg_deepwalk.embedder.sweeps.search import _simplest
-from pyg_deepwalk.evaluation import compare
+from pyg_deepwalk.evaluation import compare, evaluate
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
 
 #: So little training that post-processing has something to add.
 WEAK = {"embedding_dim": 8, "walk_length": 3, "walks_per_node": 2, "repeats": 1}
+FOLDED = WEAK | {"repeats": None}
 FLAGS = ["--embedding_dim", "8", "--walk_length", "3", "--walks_per_node", "2"]
 
 
@@ -81,6 +83,24 @@ def test_cells_scored_side_by_side_score_as_they_do_alone(blocks, monkeypatch, c
     assert "not trained" not in caplog.text
 
 
+@pytest.mark.parametrize(("enough", "folds"), [(5000, 3), (200, 2)])
+def test_the_search_cross_validates_on_the_training_nodes(blocks, monkeypatch, enough, folds):
+    used = []
+
+    def spy(vectors, labels, *, graph, classifiers, **how):
+        used.append(Protocol(**how).splits(labels)[None])
+        return evaluate(vectors, labels, graph=graph, classifiers=classifiers, **how)
+
+    monkeypatch.setattr(tasks, "evaluate", spy)
+    monkeypatch.setattr(tasks, "_ENOUGH_NODES", enough)
+    report = sweep(blocks, recipe="plain", window_size=2, **FOLDED)
+    inner, (outer,) = used
+    assert len(inner) == report.settings["folds"] == folds
+    assert len({node for fold in inner for node in fold.test}) == {3: 320, 2: 214}[folds]
+    for fold in inner:
+        assert sorted([*fold.train, *fold.test]) == outer.train.tolist()
+
+
 def test_split_random_ignores_a_given_split(blocks):
     def scores(labels, **how):
         report = sweep(blocks.graph, {"epochs": [1]}, labels=labels, **WEAK, **how)
@@ -109,9 +129,9 @@ def test_given_options_stay_fixed(blocks, awkward, trained, capsys):
 
 def test_shuffled_labels_stay_at_chance(blocks):
     shuffled = [Labels(np.random.default_rng(i).permutation(blocks.labels.y)) for i in range(3)]
-    scores = [sweep(blocks.graph, labels=y, **WEAK).scores["test/accuracy"] for y in shuffled]
+    scores = [sweep(blocks.graph, labels=y, **FOLDED).scores["test/accuracy"] for y in shuffled]
     assert np.mean(scores) < 0.25 + 0.07  # Two and a half standard errors.
-    assert sweep(blocks, **WEAK).scores["test/accuracy"] > 0.7
+    assert sweep(blocks, **FOLDED).scores["test/accuracy"] > 0.7
 
 
 @pytest.mark.parametrize(
@@ -145,7 +165,7 @@ def test_links_search_the_training_alone(blocks):
 
 def test_compare_chooses_for_each_split_without_its_test_labels(blocks, trained):
     def choice(y, split):
-        vectors, name = searched(blocks.graph, Labels(y), **WEAK).choose(split)
+        vectors, name = searched(blocks.graph, Labels(y), **FOLDED).choose(split)
         return name, vectors.vectors[0].vectors.tobytes()
 
     y = blocks.labels.y
