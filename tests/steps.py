@@ -1,9 +1,13 @@
 """What the tests of every Skip-Gram step share."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from threading import Barrier
+from types import SimpleNamespace
 
 import numpy as np
+import pytest
 import torch
 
 from pyg_deepwalk.skipgram.reference import TorchStep
@@ -61,3 +65,16 @@ def in_ranks(tables, ranks, train):
         pieces = [part[number] for part in parts]
         assert number < 2 or all(torch.equal(piece, pieces[0]) for piece in pieces)
         table.copy_(torch.cat(pieces, dim=1) if number < 2 else pieces[0])
+
+
+def record_as_a_call(launch, tensors):
+    """Stands in for a CUDA graph, which likewise sees only the tensors that it was recorded on."""
+    arguments = [torch.empty_like(tensor) for tensor in tensors]
+    return SimpleNamespace(replay=partial(launch, *arguments)), arguments
+
+
+@contextmanager
+def on_the_host():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pyg_deepwalk.backends.gpu.support.HOST_TYPES", ("cpu",))
+        yield

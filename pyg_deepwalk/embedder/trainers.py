@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from pyg_deepwalk.backends.devices import check_device
 from pyg_deepwalk.core.errors import check_int
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
@@ -102,10 +103,13 @@ def take(options: dict[str, Any], kind: Any) -> Any:
 
 
 def _load_kernels(graph: Graph, options: dict[str, Any]) -> None:
-    walking = {name: options[name] for name in ("p", "q", "walker") if name in options}
     pair = Graph.from_edge_index([[0, 1], [1, 0]], None if graph.weight is None else [1.0, 1.0])
-    for device in devices_of(options):
-        embed(pair, seed=0, device=device, **walking)
+    for device in map(check_device, devices_of(options)):
+        names = ["p", "q", "walker"]
+        if device.type == "cuda":  # The Triton step is compiled for each of these.
+            names += ["embedding_dim", "walk_length", "window_size"]
+        given = {name: options[name] for name in names if name in options}
+        embed(pair, seed=0, device=device, **given)
 
 
 def for_scoring(

@@ -1,5 +1,6 @@
 """Choosing the step that suits the tables' device and type."""
 
+import logging
 from collections.abc import Callable
 
 import torch
@@ -10,9 +11,9 @@ from pyg_deepwalk.skipgram.cpu.sharded import ShardedCpuStep
 from pyg_deepwalk.skipgram.cpu.step import CpuStep
 from pyg_deepwalk.skipgram.reference import TorchStep
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
+from pyg_deepwalk.skipgram.triton.check import step_agrees
 
-#: Whether a GPU takes the Triton step unasked. It should once that has passed on a real card.
-TRITON_BY_DEFAULT = False
+logger = logging.getLogger(__name__)
 # The Triton step holds a whole row in registers.
 _MAX_TRITON_COLUMNS = 2**14
 
@@ -24,8 +25,7 @@ def make_step(
     device = tables.inputs.device
     tied = device.type != "meta" and tables.inputs.data_ptr() == tables.contexts.data_ptr()
     plain = not tied and all(t.dtype == torch.float32 and t.is_contiguous() for t in tables)
-    narrow = tables.inputs.size(1) <= _MAX_TRITON_COLUMNS
-    if plain and narrow and not is_host(device) and use_triton(device, TRITON_BY_DEFAULT):
+    if not is_host(device) and _takes_triton(tables, objective, shape, shard, plain):
         from pyg_deepwalk.skipgram.triton.step import TritonStep
 
         return TritonStep(tables, objective, shape, shard)
@@ -34,3 +34,21 @@ def make_step(
     problem = Tables(*(t.numpy() for t in tables)), objective, shape
     step = CpuStep(*problem) if shard is None else ShardedCpuStep(*problem, shard)
     return lambda chunk: step(chunk, num_threads())
+
+
+def _takes_triton(
+    tables: Tables, objective: Objective, shape: Shape, shard: Shard | None, plain: bool
+) -> bool:
+    """The two steps lay out what they exchange differently, so all ranks must take the same one."""
+    device, dim = tables.inputs.device, tables.inputs.size(1)
+    # The kernels are the same for every batch size, so one check serves all.
+    variant = dim, objective, shape._replace(batch_size=0), shard and shard.dim
+    suited = plain and dim <= _MAX_TRITON_COLUMNS
+    able = suited and use_triton(device, "step", step_agrees, *variant)
+    if shard is None:
+        return able
+    unable = torch.tensor([not able], dtype=torch.int32, device=device)
+    shard.all_reduce(unable)
+    if able and unable.item():
+        logger.warning("Another rank cannot take the Triton step, so all take the torch step.")
+    return not unable.item()

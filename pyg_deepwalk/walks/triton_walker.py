@@ -45,7 +45,7 @@ class TritonWalker:
         return walks
 
 
-@triton.jit(do_not_specialize=["leaves", "size", "key"])
+@triton.jit(do_not_specialize=["leaves", "size", "key", "length"])
 def _walk(
     first: tl.tensor,
     count: tl.tensor,
@@ -60,24 +60,26 @@ def _walk(
     walks: tl.tensor,
     size: tl.int64,
     key: tl.int64,
-    LENGTH: tl.constexpr,
+    length: tl.int64,
     BIASED: tl.constexpr,
 ) -> None:
     edges = first, count, col, entries, weight, strength, sums, ready, leaves
     bias = tl.load(factors), tl.load(factors + 1), tl.load(factors + 2)
     i = tl.program_id(0).to(tl.int64) * _LANES + tl.arange(0, _LANES)
-    last = tl.load(walks + i * LENGTH, i < size, PAD)
-    node = _neighbour(edges, _edges_of(edges, last), _random_bits(key, i * LENGTH + 1), i < size)
-    tl.store(walks + i * LENGTH + 1, node, i < size)
-    for step in range(2, LENGTH):
-        bits = _random_bits(key, i * LENGTH + step)
+    last = tl.load(walks + i * length, i < size, PAD)
+    node = _neighbour(edges, _edges_of(edges, last), _random_bits(key, i * length + 1), i < size)
+    tl.store(walks + i * length + 1, node, i < size)
+    step = tl.full([], 2, tl.int64)
+    while step < length:
+        bits = _random_bits(key, i * length + step)
         if BIASED:
             chosen = _biased_step(edges, bias, last, node, bits)
         else:
             chosen = _neighbour(edges, _edges_of(edges, node), bits, i < size)
-        tl.store(walks + i * LENGTH + step, chosen, i < size)
+        tl.store(walks + i * length + step, chosen, i < size)
         last = node
         node = chosen
+        step += 1
 
 
 @triton.jit

@@ -1,12 +1,11 @@
 """Both steps of a GPU against the torch step in float64 on the CPU."""
 
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-from steps import assert_matches_torch, in_ranks, problem
+from steps import assert_matches_torch, in_ranks, problem, record_as_a_call
 
 from pyg_deepwalk.backends.gpu import replay
 from pyg_deepwalk.skipgram.steps import make_step
@@ -39,12 +38,6 @@ def test_a_step_matches_autograd(device, step, nodes, dim, shape, window, scale)
     if step == "TritonStep":
         train.slots.fill_(torch.nan)  # No slot may be read before it is written.
     assert_matches_torch(tables, objective, shape, chunk, lambda: train(chunk))
-
-
-def record_as_a_call(launch, tensors):
-    """Stands in for a CUDA graph, which likewise sees only the tensors that it was recorded on."""
-    arguments = [torch.empty_like(tensor) for tensor in tensors]
-    return SimpleNamespace(replay=partial(launch, *arguments)), arguments
 
 
 def test_replayed_launches_take_each_chunks_own_walks_and_rates(device, step, monkeypatch):
@@ -94,8 +87,22 @@ def test_ranks_take_the_whole_step_and_send_only_weighted_scores_and_norms(
     assert_matches_torch(tables, objective, shape, chunk, lambda: in_ranks(tables, ranks, train))
     size, length, shared = shape
     pairs = sum(0 < abs(i - j) <= window for i, j in np.ndindex(length, length))
-    assert sent[:2] == [size * (pairs + length * shared), size * (2 * length + shared)]
-    assert len(sent) == 2 * len(chunk.rates)
+    assert sent[:3] == [1, size * (pairs + length * shared), size * (2 * length + shared)]
+    assert len(sent) == 1 + 2 * len(chunk.rates)
+
+
+def test_if_one_rank_cannot_take_the_triton_step_none_does(device, triton, monkeypatch, caplog):
+    monkeypatch.setattr("pyg_deepwalk.skipgram.steps._MAX_TRITON_COLUMNS", 4)  # Of 5 and 4.
+    objective, shape, taken = Objective(2, 5), Shape(2, 5, 3), []
+    tables, chunk = on(device, 30, 9, shape)
+
+    def train(part, shard, rank):
+        taken.append(step := make_step(part, objective, shape, shard))
+        step(chunk)
+
+    assert_matches_torch(tables, objective, shape, chunk, lambda: in_ranks(tables, 2, train))
+    assert [type(step).__name__ for step in taken] == ["TorchStep"] * 2
+    assert caplog.text.count("Another rank") == 1
 
 
 def test_a_row_with_infinite_state_stays_as_it_is(device, step):

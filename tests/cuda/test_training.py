@@ -3,13 +3,13 @@
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
 import torch
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
+from steps import on_the_host
 
 from pyg_deepwalk import DeepWalk, Embedder, Embeddings, embed
 from pyg_deepwalk.backends.gpu.support import upload
@@ -33,13 +33,6 @@ def edges(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "edges.csv").write_text("source,target\na,b\nb,c\nc,d\nd,e\ne,a\n")
     return "edges.csv"
-
-
-@contextmanager
-def on_the_host():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pyg_deepwalk.backends.gpu.support.HOST_TYPES", ("cpu",))
-        yield
 
 
 def accuracy(model, labels):
@@ -76,7 +69,7 @@ def test_one_seed_gives_the_same_bytes(device, step, blocks):
 
 @pytest.mark.parametrize("kind", [*KINDS, "sequences"])
 def test_no_chunk_waits_for_the_host(device, step, kind):
-    """Only a card can fail this. tests/device/test_no_waits.py proves it without one."""
+    """Only a card can fail this. tests/backends/gpu/test_no_waits.py proves it without one."""
     model = DeepWalk(RING, **TINY | KINDS.get(kind, {})).to(device)
     corpus = Sequences.on(model.graph, [range(5)], 4, 0) if kind == "sequences" else None
     run, before = model.new_run(3, corpus), model().clone()

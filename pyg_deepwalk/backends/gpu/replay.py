@@ -1,11 +1,14 @@
 """Replaying launches as a CUDA graph. Python takes longer to launch a small kernel than it runs."""
 
 from collections.abc import Callable
+from threading import Lock
 
 import torch
 from torch import Tensor
 
 _Recording = tuple[torch.cuda.CUDAGraph, list[Tensor]]
+# torch records one graph at a time in a process, and threads may train on several GPUs.
+_RECORDING = Lock()
 
 
 class Replays:
@@ -33,7 +36,7 @@ class Replays:
 def _record(launch: Callable[..., None], tensors: tuple[Tensor, ...]) -> _Recording:
     """Not by ``torch.cuda.graph``, which waits for the card and empties torch's cache."""
     graph, arguments = torch.cuda.CUDAGraph(), [torch.empty_like(tensor) for tensor in tensors]
-    with torch.cuda.stream(torch.cuda.Stream()):
+    with _RECORDING, torch.cuda.stream(torch.cuda.Stream()):
         # Relaxed, so that other threads and the garbage collector may use CUDA meanwhile.
         graph.capture_begin(capture_error_mode="relaxed")
         try:

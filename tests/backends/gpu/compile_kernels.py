@@ -16,6 +16,7 @@ from triton.backends.compiler import GPUTarget
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
+from pyg_deepwalk.skipgram.triton.check import step_agrees
 from pyg_deepwalk.skipgram.triton.step import TritonStep
 from pyg_deepwalk.walks.native import NativeWalker
 from pyg_deepwalk.walks.triton_walker import TritonWalker
@@ -49,6 +50,10 @@ def compile_launches(capability):
         tables = Tables(*(torch.ones(size) for size in [(2, dim), (2, dim), 2, 2]))
         nodes = (np.zeros((shape.batch_size, size), np.int32) for size in shape[1:])
         TritonStep(tables, Objective(window, 5), shape, shard)(Chunk(*nodes, np.float32([0.1])))
+    compiled = len(kernels)
+    for dim, shape, window, shard in STEPS[:2]:
+        step_agrees(torch.device("cpu"), dim, Objective(window, 5), shape, shard and shard.dim)
+    assert len(kernels) == compiled, "The self-check must run the kernels that train."
     for weight, p in product([None, [1.0, 2.0]], [1, 2]):
         walker = NativeWalker(Graph.from_edge_index([[0, 1], [1, 0]], weight), p=p)
         TritonWalker(walker, torch.device("cpu"))(torch.arange(2), 40, 2**62, 1)
