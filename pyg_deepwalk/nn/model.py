@@ -21,7 +21,15 @@ from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.progress import tracked
 from pyg_deepwalk.core.types import GraphSource
-from pyg_deepwalk.nn.defaults import default_passes, initial_states, mean_length, resolve, settle
+from pyg_deepwalk.nn.batch_size import batch_size_on
+from pyg_deepwalk.nn.defaults import (
+    SHARED_NEGATIVES,
+    default_passes,
+    initial_states,
+    mean_length,
+    resolve,
+    settle,
+)
 from pyg_deepwalk.nn.run import Run, chunk_size, objective_of, shape_of
 from pyg_deepwalk.nn.sampler import Sampler, checked_rows, draw_seed
 from pyg_deepwalk.nn.settings import Settings
@@ -73,6 +81,7 @@ class DeepWalk(nn.Module):
     input_state: Tensor
     context_state: Tensor
     _settings: Settings
+    _resumed = False
 
     def __init__(
         self,
@@ -125,7 +134,7 @@ class DeepWalk(nn.Module):
         seed = self.requested.seed if seed is None else seed
         self._set_progress(draw_seed() if seed is None else seed, 0)
         initialise(self.tables, self.graph, self.settings, self.columns.start)
-        self._untrained = True
+        self._untrained, self._resumed = True, False
 
     def forward(self, batch: Tensor | None = None) -> Tensor:
         """Looks up the vectors of some nodes.
@@ -200,6 +209,10 @@ class DeepWalk(nn.Module):
         avoid_fork_hang()
         if self._untrained:  # Only now are the corpus and the run's length known.
             self._settle(corpus, epochs)
+        device, columns = self.input_state.device, len(self.columns)
+        self._settings = self._settings_on(device, corpus)
+        if device.type == "cuda":
+            check_device_memory(device, self.graph, self.settings, columns, with_tables=False)
         self._untrained = False
         done = self.epochs_trained
         return Run(self.tables, corpus, self.settings, epochs, done, self.shard, self._types())
@@ -212,7 +225,7 @@ class DeepWalk(nn.Module):
         Args:
             settings: The settings that the checkpoint recorded.
         """
-        self._settings = settings
+        self._settings, self._resumed = settings, True
         vars(self).pop("_walker", None)
 
     def corpus(self, starts: np.ndarray | None = None, **changes: int) -> RandomWalks:
@@ -361,12 +374,21 @@ class DeepWalk(nn.Module):
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """Every move to a device comes through here, also that of a module around this one."""
         target = fn(self.input_state.new_empty(0)).device
+        settings = self._settings_on(target)
         if target.type == "cuda" and target != self.input_state.device:
-            check_device_memory(target, self.graph, self.settings, len(self.columns))
+            check_device_memory(target, self.graph, settings, len(self.columns))
         super()._apply(fn, recurse)
-        if self._untrained:  # Trained vectors keep the name of their walker until new walks come.
+        if self._untrained:  # Trained vectors keep the settings that made them until the next run.
+            self._settings = settings
             self._suit_walker()
         return self
+
+    def _settings_on(self, device: torch.device, corpus: Corpus | None = None) -> Settings:
+        """Returns the settings with the batch size that a run on ``device`` takes."""
+        if self.requested.batch_size is not None or self._resumed:
+            return self.settings
+        size = batch_size_on(device, self.graph, self.settings, corpus, SHARED_NEGATIVES)
+        return replace(self.settings, batch_size=size)
 
     def _suit_walker(self) -> None:
         """On a GPU, "auto" is the built-in walker: torch-cluster may be built for CPUs alone."""

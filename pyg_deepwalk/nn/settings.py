@@ -20,7 +20,8 @@ class Settings(WalkOptions):
             drawn among the nodes of that type.
         lr: The initial learning rate of row-wise Adagrad. By default it follows from the graph and
             the length of the run.
-        batch_size: The number of walks in one update. By default it follows from the graph.
+        batch_size: The number of walks in one update. By default it follows from the graph and
+            from the type of the device.
         seed: The source of all randomness. By default it is 0 on the command line, and is drawn
             from torch's generator in Python.
     """

@@ -13,17 +13,21 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.memory import require_memory
 from pyg_deepwalk.nn import defaults
+from pyg_deepwalk.nn.run import chunk_size
 from pyg_deepwalk.nn.settings import Settings
-from pyg_deepwalk.skipgram.tables import Tables
+from pyg_deepwalk.skipgram.tables import Shape, Tables
 from pyg_deepwalk.walks.metapaths import walked_graph
 from pyg_deepwalk.walks.statistics import walk_lengths
+
+# A chunk's walks and negatives on a GPU, with their sorted keys and the sort's working space.
+_CHUNK_BYTES_PER_SLOT = 48
 
 
 def check_memory(graph: Graph, settings: Settings, columns: int) -> None:
     """Refuses a model whose tables, samplers and gradient buffer cannot fit."""
     needed = graph.num_nodes * (8 * columns + 64) + 12 * graph.num_edges
     require_memory(
-        needed + 4 * _slots(graph, settings) * (columns + SPAN),
+        needed + 4 * _slots(graph, settings)[0] * (columns + SPAN),
         f"Training {graph.num_nodes:,} nodes in {settings.embedding_dim:,} dimensions",
         "Lower embedding_dim or batch_size, or check that the nodes are numbered without gaps.",
     )
@@ -74,12 +78,13 @@ def _uniform(
 
 
 def check_device_memory(
-    device: torch.device, graph: Graph, settings: Settings, columns: int
+    device: torch.device, graph: Graph, settings: Settings, columns: int, with_tables: bool = True
 ) -> None:
-    """Refuses a GPU without room for the tables, the graph, the samplers and the gradients."""
-    needed = graph.num_nodes * (8 * columns + 52)
+    """Refuses a GPU without room for the tables, the graph, the samplers, a chunk and gradients."""
+    needed = graph.num_nodes * (with_tables * 8 * (columns + 1) + 44)
     needed += graph.num_edges * (4 if graph.weight is None else 16 + 4 * settings.is_biased)
-    needed += 4 * columns * _slots(graph, settings)
+    in_batch, in_chunk = _slots(graph, settings)
+    needed += 4 * columns * in_batch + _CHUNK_BYTES_PER_SLOT * in_chunk
     # What torch has reserved and does not use is free to us, though not to the driver.
     spare = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     if needed > (free := torch.cuda.mem_get_info(device)[0] + spare):
@@ -90,9 +95,11 @@ def check_device_memory(
         )
 
 
-def _slots(graph: Graph, settings: Settings) -> int:
-    """The number of gradient rows in one mini-batch."""
+def _slots(graph: Graph, settings: Settings) -> tuple[int, int]:
+    """The number of gradient rows of one mini-batch, and of all those in a chunk."""
     assert settings.batch_size is not None
     assert settings.walks_per_node is not None
-    walks = min(settings.batch_size, graph.num_nodes * settings.walks_per_node)
-    return walks * (2 * settings.walk_length + defaults.SHARED_NEGATIVES)
+    walks = graph.num_nodes * settings.walks_per_node
+    shape = Shape(min(settings.batch_size, walks), settings.walk_length, defaults.SHARED_NEGATIVES)
+    rows = 2 * shape.length + shape.shared
+    return shape.batch_size * rows, min(chunk_size(shape, graph.num_nodes), walks) * rows

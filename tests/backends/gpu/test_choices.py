@@ -28,37 +28,42 @@ def machine(monkeypatch):
     _triton_runs_on.cache_clear()
 
 
-@pytest.mark.parametrize("default", [False, True])
-def test_the_variable_overrules_the_default(monkeypatch, machine, default):
-    machine("3.10.0")
-    for value, expected in [("", default), ("0", False), ("1", True)]:
+def takes_triton(passes=True):
+    return use_triton(CUDA, "step", lambda device: passes)
+
+
+@pytest.mark.parametrize("release", ["3.6.0", "3.10.0"])
+@pytest.mark.parametrize("passes", [False, True])
+def test_the_variable_overrules_the_check(monkeypatch, machine, release, passes):
+    machine(release)
+    for value, expected in [("", passes), ("0", False), ("1", True)]:
         monkeypatch.setenv(TRITON_VARIABLE, value)
-        assert use_triton(CUDA, default) == expected
+        assert takes_triton(passes) == expected
     monkeypatch.setenv(TRITON_VARIABLE, "yes")
     with pytest.raises(InputError, match=TRITON_VARIABLE):
-        use_triton(CUDA, True)
+        takes_triton()
 
 
 def test_an_old_card_does_not_take_triton_unasked(machine):
     machine("3.7.1", (7, 5))
-    assert not use_triton(CUDA, True)
+    assert not takes_triton()
 
 
 def test_without_a_c_compiler_a_card_takes_torch_and_says_why_once(machine, caplog):
     machine("3.7.1")
     start = sys.modules["triton"].runtime.driver.active.get_current_target
     start.side_effect = RuntimeError("Failed to find C compiler")
-    assert [use_triton(CUDA, True), use_triton(CUDA, True)] == [False, False]
+    assert [takes_triton(), takes_triton()] == [False, False]
     assert caplog.text.count("Failed to find C compiler") == 1
 
 
-@pytest.mark.parametrize("release", [None, "3.2.0"])
+@pytest.mark.parametrize("release", [None, "3.5.1"])
 def test_without_a_recent_triton_only_asking_for_it_is_an_error(monkeypatch, machine, release):
     machine(release)
-    assert not use_triton(CUDA, True)
+    assert not takes_triton()
     monkeypatch.setenv(TRITON_VARIABLE, "1")
     with pytest.raises(InputError, match="not installed"):
-        use_triton(CUDA, True)
+        takes_triton()
 
 
 @pytest.mark.parametrize(("dim", "dtype"), [(8, torch.float64), (2**14 + 1, torch.float32)])
@@ -78,13 +83,17 @@ def test_training_on_the_cpu_never_imports_triton(monkeypatch):
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_a_card_without_room_is_refused_before_anything_moves(monkeypatch):
+@pytest.mark.parametrize(("batch_size", "needed"), [(None, "0.7"), (128, "0.3")])
+def test_a_card_without_room_is_refused_before_anything_moves(monkeypatch, batch_size, needed):
+    """A chunk has at least 32 mini-batches, which by default have 4,096 walks here."""
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (10**8, 10**10))
     for name in ("memory_reserved", "memory_allocated"):
         monkeypatch.setattr(torch.cuda, name, lambda device: 0)
-    model = DeepWalk(PATH, 128, num_nodes=200_000)
+    nodes = torch.arange(700_000)
+    model = DeepWalk(torch.stack([nodes, nodes.roll(1)]), 2, batch_size=batch_size)
     with FakeTensorMode():
         on_the_card = torch.empty(0, device="cuda")
-    with pytest.raises(InputError, match=r"need 0\.2 GB on cuda:0, and 0\.1 GB are free"):
+    with pytest.raises(InputError, match=f"need {needed} GB on cuda:0, and 0.1 GB are free"):
         torch.nn.Sequential(model)._apply(lambda tensor: on_the_card)
     assert all(table.is_cpu for table in model.tables)
+    assert model.settings.batch_size == 128
