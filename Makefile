@@ -6,7 +6,7 @@ READY := .venv/.ready
 DEV := .venv/.dev
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pyg-deepwalk
 
-.PHONY: setup demo facebook test lint docs torch-cluster benchmark gpu
+.PHONY: setup demo facebook test lint docs torch-cluster benchmark gpu gpu-offline
 
 setup: $(DEV)
 
@@ -58,3 +58,7 @@ gpu: $(DEV)
 	$(BIN)/python -c 'import sys, torch; sys.exit(0 if torch.cuda.is_available() else "torch finds no GPU.")'
 	$(BIN)/pytest tests/cuda
 	$(BIN)/python benchmarks/gpu.py
+
+# Collects what `benchmarks/offline.py run` needs on a GPU machine that has no network.
+gpu-offline: $(READY)
+	$(BIN)/python benchmarks/offline.py prepare

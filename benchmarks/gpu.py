@@ -1,6 +1,7 @@
 """Measures training on one GPU, for docs/gpu.md."""
 
 import os
+import sys
 from functools import cache
 from itertools import count
 from statistics import median
@@ -17,6 +18,7 @@ from sklearn.preprocessing import normalize
 from torch_geometric.nn.models import node2vec
 
 from pyg_deepwalk import DeepWalk
+from pyg_deepwalk.backends.cpu.threads import num_threads
 from pyg_deepwalk.backends.gpu.support import TRITON_VARIABLE
 from pyg_deepwalk.datasets import load_dataset, planted_partition
 from pyg_deepwalk.nn.defaults import WALKS_PER_NODE
@@ -24,11 +26,14 @@ from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.walks.native import NativeWalker
 
 DEVICE, NODES = "cuda", 1_000_000
+# The graph on which the CPU's threads are measured has so many nodes.
+CPU_NODES, THREADS = 200_000, (16, 1, 8, 4, 2)
 # Accuracies that differ by less count as equal.
 TOLERANCE = 0.005
 # Node2Vec's batch sizes and learning rates, how long each may run, and how often it is scored.
 PYG_SETTINGS = [(1024, 0.1), (128, 0.01)]
 PYG_SECONDS, PYG_INTERVAL = 40, 0.5
+TIMING = ["Training, s", "With set-up, s", "Accuracy"]
 
 
 class Timing(NamedTuple):
@@ -59,43 +64,67 @@ def accuracy(z):
 
 
 def train(graph, device=DEVICE, runs=3, **settings):
-    """Returns a trained model, and the median seconds of training and of that with set-up."""
-    warm = DeepWalk(graph, walker="native", **settings).to(device).new_run(1)
-    warm.train(warm.chunk(0))  # Compiles the kernels.
+    """Returns a trained model, and the median seconds of ``fit`` and of that with set-up."""
+    warm = DeepWalk(graph, **settings).to(device).new_run(1)
+    warm.train(warm.chunk(0))  # Compiles and checks the kernels.
+    del warm
     seconds = []
     for _ in range(runs):
         start = now()
-        model = DeepWalk(graph, walker="native", seed=0, **settings).to(device)
-        run, ready = model.new_run(1), now()
-        for number in range(len(run)):
-            run.train(run.chunk(number))
+        model = DeepWalk(graph, seed=0, **settings).to(device)
+        ready = now()
+        model.fit()
         end = now()
         seconds.append((end - ready, end - start))
     return model, *map(median, zip(*seconds, strict=True))
 
 
 @cache
-def ours(step="Triton", **settings):
-    with patch.dict(os.environ, {TRITON_VARIABLE: "1" if step == "Triton" else "0"}):
-        model, *seconds = train(planted().graph, runs=3 if step == "Triton" else 1, **settings)
+def ours(runs=3, **settings):
+    model, *seconds = train(planted().graph, runs=runs, **settings)
     return Timing(*seconds, accuracy(model()))
 
 
+def step_of(model):
+    """The step that this model really takes."""
+    return type(model.new_run(1).train).__name__.removesuffix("Step")
+
+
+def rate(nodes, seconds):
+    return f"{nodes * WALKS_PER_NODE * Settings.walk_length / seconds / 1e6:.1f}"
+
+
+def shown(*cells):
+    """Prints a row as soon as it is measured, in case the run is cut short."""
+    print(*cells, sep=" | ", file=sys.stderr, flush=True)
+    return cells
+
+
+def defaults():
+    graph, lines = planted().graph, []
+    for name in ("First in the process", "Second", "Third"):
+        start = now()
+        model = DeepWalk(graph, seed=0).to(DEVICE)
+        ready = now()
+        model.fit()
+        end = now()
+        timing = Timing(end - ready, end - start, accuracy(model()))
+        chosen = step_of(model), model.settings.batch_size
+        lines.append(shown(name, *chosen, rate(NODES, timing.training), *timing.cells()))
+    return page.table(["Run", "Step", "`batch_size`", "M tokens/s", *TIMING], lines)
+
+
 def speed():
-    tokens, lines = NODES * WALKS_PER_NODE * Settings.walk_length, []
-    for step, settings in [
-        ("Triton", {}),
-        ("Triton", {"batch_size": 1024}),
-        ("Triton", {"batch_size": 4096}),
-        ("Triton", {"batch_size": 4096, "q": 0.5}),
-        ("torch", {"batch_size": 4096}),
-    ]:
-        timing = ours(step, **settings)
-        lines.append(
-            [step, named(settings), round(tokens / timing.training / 1e6), *timing.cells()]
-        )
-    head = ["Step", "Settings", "M tokens/s", "Training, s", "With set-up, s", "Accuracy"]
-    return page.table(head, lines)
+    lines = []
+
+    def measure(name, timing):
+        lines.append(shown(name, rate(NODES, timing.training), *timing.cells()))
+
+    for settings in [*({"batch_size": size} for size in (128, 512, 1024, 2048, 4096)), {"q": 0.5}]:
+        measure(named(settings), ours(**settings))
+    with patch.dict(os.environ, {TRITON_VARIABLE: "0"}):
+        measure(f"`{TRITON_VARIABLE}=0`", ours.__wrapped__(runs=1))
+    return page.table(["Settings", "M tokens/s", *TIMING], lines)
 
 
 def real():
@@ -103,12 +132,23 @@ def real():
     for name in ("facebook", "blogcatalog"):
         data = load_dataset(name)
         for device in (DEVICE, "cpu"):
-            with patch.dict(os.environ, {TRITON_VARIABLE: "1"}):
-                model, *seconds = train(data.graph, device)
+            model, *seconds = train(data.graph, device)
             scores = f1_scores(model().detach().cpu().numpy(), data)
             cells = *(f"{each:.3f}" for each in seconds), " / ".join(f"{s:.2f}" for s in scores)
-            lines.append([name, device, *cells])
-    return page.table(["Graph", "Device", "Training, s", "With set-up, s", "F1"], lines)
+            lines.append(shown(name, device, *cells))
+    return page.table(["Graph", "Device", *TIMING[:2], "F1"], lines)
+
+
+def threads():
+    graph, lines = planted_partition(CPU_NODES, 10 * CPU_NODES).graph, []
+    before = torch.get_num_threads()
+    for wanted in THREADS:  # The two ends come first, in case the run is cut short.
+        torch.set_num_threads(wanted)
+        if min(num_threads(), os.cpu_count()) == wanted:
+            _, seconds, _ = train(graph, "cpu", runs=1)
+            lines.append(shown(wanted, f"{seconds:.2f}", rate(CPU_NODES, seconds)))
+    torch.set_num_threads(before)
+    return page.table(["Threads", "Training, s", "M tokens/s"], sorted(lines))
 
 
 def new_node2vec(graph, edge_index):
@@ -157,17 +197,17 @@ def theirs(target, batch_size, lr):
 
 
 def race():
-    usual = ours("Triton")
-    target = usual.accuracy - TOLERANCE
+    lines = [shown("Ours", named({}), *ours().cells())]
+    target = ours().accuracy - TOLERANCE
     # Node2Vec stops as soon as it is good enough, so we too take the fewest walks that are.
-    short = ({"batch_size": 4096, "walks_per_node": walks} for walks in count(1))
-    tuned = next(each for each in short if ours("Triton", **each).accuracy >= target)
-    lines = [["Ours", named(each), *ours("Triton", **each).cells()] for each in ({}, tuned)]
+    short = ({"walks_per_node": walks} for walks in count(1))
+    tuned = next(each for each in short if ours(**each).accuracy >= target)
+    lines.append(shown("Ours", named(tuned), *ours(**tuned).cells()))
     for size, lr in PYG_SETTINGS:
         timing = theirs(target, size, lr)
         name = "Node2Vec" if timing.accuracy >= target else "Node2Vec, stopped short"
-        lines.append([name, named({"batch_size": size, "lr": lr}), *timing.cells()])
-    return page.table(["", "Settings", "Training, s", "With set-up, s", "Accuracy"], lines)
+        lines.append(shown(name, named({"batch_size": size, "lr": lr}), *timing.cells()))
+    return page.table(["", "Settings", *TIMING], lines)
 
 
 def named(settings):
@@ -175,4 +215,4 @@ def named(settings):
 
 
 if __name__ == "__main__":
-    page.main("gpu.md", [speed, real, race], __doc__)
+    page.main("gpu.md", [defaults, race, real, speed, threads], __doc__)
