@@ -45,7 +45,8 @@ def takes_options(*kinds: Any, skip: Collection[str] = ()) -> Callable[[Target],
         function = vars(target)["__init__"] if isinstance(target, type) else target
         signature = inspect.signature(function)
         own = {n: p for n, p in signature.parameters.items() if p.kind != p.VAR_KEYWORD}
-        keyword, texts = inspect.Parameter.KEYWORD_ONLY, {}
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        texts: dict[str, str] = {}
         for kind in kinds:
             described = descriptions(kind)
             for item in fields(kind):
