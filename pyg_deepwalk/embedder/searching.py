@@ -3,11 +3,10 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import NodeFinder
@@ -18,6 +17,9 @@ from pyg_deepwalk.embeddings.links.own import LinkTables, Popularity
 from pyg_deepwalk.embeddings.links.ranking import Ranker
 from pyg_deepwalk.embeddings.sharpening import unit
 from pyg_deepwalk.similarity import top_k
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _searches: WeakKeyDictionary[Any, tuple[Any, "Search"]] = WeakKeyDictionary()
 
@@ -97,6 +99,8 @@ class Search:
         within_components: bool,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Searches all nodes of ``mask``, for several single nodes or for one basket."""
+        from scipy.sparse import csr_array
+
         shape, groups, mask = (queries.size, len(mask)), None, mask & factors.usable
         barred = csr_array((np.ones(len(queries.rows), bool), queries.rows, queries.starts), shape)
         if not neighbors:
@@ -114,5 +118,5 @@ class Search:
         return rows, scores
 
     @cached_property
-    def _edges(self) -> csr_array:
+    def _edges(self) -> "csr_array":
         return replace(self.known, weight=None).to_scipy().astype(bool)

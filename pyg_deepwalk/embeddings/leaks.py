@@ -1,12 +1,11 @@
 """What vectors have seen, and whether their features give the labels away."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
-from scipy.special import gammaln
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
@@ -100,6 +99,8 @@ def copies_of(
 
 
 def _columns(x: Any, rows: np.ndarray) -> Iterator[np.ndarray]:
+    from scipy.sparse import issparse
+
     if not issparse(x):
         yield from (x[rows, i] for i in range(x.shape[1]))
         return
@@ -118,7 +119,7 @@ def _recoded_labels(y: np.ndarray, columns: Iterable[np.ndarray]) -> Iterator[tu
         repeats = np.unique(codes, return_counts=True)[1]
         one_hot = len(repeats) == 2 and repeats.min() == 1
         if y.dtype.kind != "f" and len(repeats) == len(codes):
-            yield i, _log_orders(column) - gammaln(len(codes) + 1)
+            yield i, _log_orders(column) - math.lgamma(len(codes) + 1)
         elif one_hot and (y.dtype.kind != "f" or 2 * len(codes) < len(y)):
             yield i, _log_orders(column) - np.log(len(codes))
         elif y.dtype.kind == "f" and 2 * len(repeats) > len(codes):  # Rounding merges a few.
@@ -137,5 +138,7 @@ def _marked_labels(y: np.ndarray, columns: Iterable[np.ndarray]) -> Iterator[tup
 
 def _log_orders(column: np.ndarray) -> float:
     """The log of the number of ways to deal these values out to the nodes."""
+    from scipy.special import gammaln
+
     counts = np.unique(column, return_counts=True)[1]
     return float(gammaln(len(column) + 1) - gammaln(counts + 1).sum())

@@ -80,6 +80,8 @@ for command in ("embed", "infer", "update", "recommend"):
     with contextlib.suppress(SystemExit):
         main([command, "--help"])
 assert not {"numpy", "torch"} & set(sys.modules)
+from pyg_deepwalk import embed
+assert "scipy.sparse" not in sys.modules
 flags = "--smooth 1 --whiten true --features table.csv --feature_columns [price]"
 main(f"embed edges.csv --output v.csv --save_model m.pt {flags}".split())
 main("update m.pt edges.csv --output v.csv".split())

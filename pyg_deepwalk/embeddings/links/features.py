@@ -3,17 +3,21 @@
 Saved models hold weights for these columns in this order, so a change needs a new model format.
 """
 
+from __future__ import annotations
+
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.embeddings.links.counts import WalkCounter
 from pyg_deepwalk.embeddings.links.edges import cosine, on_pairs
 from pyg_deepwalk.embeddings.links.own import LinkTables, Popularity
 from pyg_deepwalk.embeddings.neighbours import mean_operator
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 # Added to the walk probabilities before their log is taken, for edges of mean weight.
 _FLOOR = 1e-3
@@ -75,6 +79,8 @@ class PairFeatures:
 
     @cached_property
     def _component(self) -> np.ndarray:
+        from scipy.sparse.csgraph import connected_components
+
         return connected_components(self._mean, directed=False)[1]
 
     @cached_property

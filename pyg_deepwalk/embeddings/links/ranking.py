@@ -1,11 +1,11 @@
 """Ranks the candidates of short walks by a mix of their probabilities and the vectors' scores."""
 
+from __future__ import annotations
+
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from pyg_deepwalk.backends.cpu.threads import in_shares, num_threads
 from pyg_deepwalk.core.graph import Graph
@@ -14,6 +14,9 @@ from pyg_deepwalk.embeddings.links.candidates import Allowed, Queries, ShortWalk
 from pyg_deepwalk.embeddings.links.edges import chunks
 from pyg_deepwalk.embeddings.links.own import LinkTables, Popularity
 from pyg_deepwalk.embeddings.neighbours import both_ways, mean_operator
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 #: How many nodes are ranked for a query, unless that is fewer than twice the length of its list.
 CANDIDATES = 200
@@ -143,6 +146,8 @@ class Ranker:
     @cached_property
     def component(self) -> np.ndarray:
         """The number of each node's connected component."""
+        from scipy.sparse.csgraph import connected_components
+
         return np.asarray(connected_components(self._mean, directed=False)[1])
 
     def _describe(
