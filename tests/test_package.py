@@ -127,7 +127,8 @@ def test_the_wheel_holds_the_package_alone_and_runs_where_nothing_can_be_cached(
         "cli.main(['embed', 'edges.csv', '--output=a.csv']);"
         "cli.main(['fit', '--data.graph=edges.csv', '--output=b.csv'])"
     )
-    environment = os.environ | nowhere | {"PYTHONPATH": str(site)}
+    # Every kernel is compiled anew here, and most of that time would go into optimising it.
+    environment = os.environ | nowhere | {"PYTHONPATH": str(site), "NUMBA_OPT": "0"}
     result = subprocess.run(
         [sys.executable, "-c", script],
         cwd=tmp_path,

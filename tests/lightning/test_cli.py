@@ -209,6 +209,8 @@ FLOORS = {
     "demo": {"mlp/weighted_f1": 0.9, "hadamard/auc": 0.75},
     "product_recipe": {"mlp/weighted_f1": 0.9},
 }
+# One split of the nodes is enough: two of these have many test nodes, and one is checked on links.
+ONE_SPLIT = "blogcatalog", "github", "link_prediction"
 DEVICE_CONFIGS = {"one_gpu": (1, 1), "several_gpus": (4, 1), "several_machines": (4, 2)}
 
 
@@ -218,6 +220,7 @@ def test_each_config_reaches_its_score(name, request):
         request.getfixturevalue("real_data")
     needed = {key.split("/")[0] for key in FLOORS[name]} - {"hadamard"} or {"logistic"}
     args = ["fit", f"--config={CONFIGS}/{name}.yaml", f"--model.classifiers=[{','.join(needed)}]"]
+    args += ["--model.repeats=1"] if name in ONE_SPLIT else []
     main(args if name == "demo" else [*args, "--trainer.limit_val_batches=0"])  # It is slow.
     for key, floor in FLOORS[name].items():
         row, metric = key.split("/")

@@ -62,7 +62,8 @@ def fork(shared, tmp_path):
     """Runs ``code`` in one process for each pair of arguments and variables, for their outputs."""
     server, started = multiprocessing.get_context("forkserver"), []
     modules = ["cli.trainer", "lightning.cli", "evaluation.nodes.evaluate"]
-    server.set_forkserver_preload(["pytest", *(f"pyg_deepwalk.{name}" for name in modules)])
+    late = ["numba.np.arraymath", "numba.np.linalg", "numba.typed.typeddict", "torch_cluster"]
+    server.set_forkserver_preload(["pytest", *(f"pyg_deepwalk.{name}" for name in modules), *late])
 
     def fork(ranks, code=RUN_MAIN, succeeds=True):
         logs = [tmp_path / f"{rank}.log" for rank in range(len(ranks))]
