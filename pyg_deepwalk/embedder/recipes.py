@@ -11,11 +11,12 @@ RECIPES: dict[str, dict[str, Any]] = {
     "plain": {},
     "fast": {"walks_per_node": 4, "lr": 0.5, "smooth": 5, "self_weight": 0.15, "whiten": True},
     "enhanced": {
-        "smooth": 4,
+        "smooth": 5,
         "self_weight": 0.0,
         "whiten": True,
-        "whiten_power": 0.5,
-        "degree_weight": 0.2,
+        "whiten_power": 0.7,
+        "degree_weight": 0.1,
+        "norm": 2.0,
     },
 }
 

@@ -10,7 +10,7 @@ from pyg_deepwalk.embedder.options import EMBEDDING
 from pyg_deepwalk.embedder.recipes import RECIPES
 
 SMALL = {"embedding_dim": 8, "seed": 0}
-HALF = {"whiten_power": 0.5, "degree_weight": 0.2}
+WHITENED = {"whiten_power": 0.7, "degree_weight": 0.1, "norm": 2}
 FAST = {"walks_per_node": 4, "lr": 0.5, "smooth": 5, "self_weight": 0.15, "whiten": True}
 
 
@@ -35,10 +35,13 @@ def test_what_a_recipe_sets_is_unset_by_default():
     [
         ({"recipe": "plain"}, {}),
         ({"recipe": "fast"}, FAST),
-        ({"recipe": "enhanced"}, {"smooth": 4, "self_weight": 0, **HALF}),
-        ({"recipe": "enhanced", "smooth": 0}, HALF),
-        ({"recipe": "enhanced", "smooth": [1, 2]}, {"smooth": [1, 2], "self_weight": 0, **HALF}),
-        ({"recipe": "enhanced", "smooth": 0, "whiten": False, "degree_weight": 0}, {}),
+        ({"recipe": "enhanced"}, {"smooth": 5, "self_weight": 0, **WHITENED}),
+        ({"recipe": "enhanced", "smooth": 0}, WHITENED),
+        (
+            {"recipe": "enhanced", "smooth": [1, 2]},
+            {"smooth": [1, 2], "self_weight": 0, **WHITENED},
+        ),
+        ({"recipe": "enhanced", "smooth": 0, "whiten": False, "degree_weight": 0}, {"norm": 2}),
     ],
 )
 def test_a_recipe_stands_for_its_options_and_given_ones_override_it(given, meant):
@@ -54,8 +57,8 @@ def test_a_grid_overrides_a_recipe_and_may_hold_recipes():
         report = sweep("edges.csv", grid, task="links", scorer="cosine", **SMALL, **options)
         return [row.mean["auc"] for row in report.rows[:-1]]
 
-    without, enhanced = scores({"smooth": [0, 4]}, recipe="enhanced")
-    assert scores({"smooth": [0]}, **HALF) == [without] != [enhanced]
+    without, enhanced = scores({"smooth": [0, 5]}, recipe="enhanced")
+    assert scores({"smooth": [0]}, **WHITENED) == [without] != [enhanced]
     assert scores({"recipe": ["plain", "enhanced"]})[1] == enhanced
 
 
@@ -64,7 +67,7 @@ def test_a_lightning_checkpoint_keeps_its_recipe():
     main(["fit", "--data.graph=edges.csv", "--checkpoint.dirpath=.", *model])
     for again in (["fit"], ["fit", *model], ["predict"]):
         main([*again, "--ckpt_path=last.ckpt", "--output=z.npz"])
-        assert_array_equal(Embeddings.load("z.npz").vectors, vectors(**HALF))
+        assert_array_equal(Embeddings.load("z.npz").vectors, vectors(**WHITENED))
     with pytest.raises(SystemExit, match="recipe=enhanced, not fast"):
         main(["fit", "--ckpt_path=last.ckpt", "--model.recipe=fast"])
 

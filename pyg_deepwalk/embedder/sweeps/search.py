@@ -31,7 +31,7 @@ _ENHANCED: Cell = {"recipe": "enhanced"}
 _SMOOTH: list[Cell] = [
     {"smooth": 5, "degree_power": 0.5, "whiten_power": 0.5},
     {"smooth": 8, "whiten_power": 0.5},
-    {"smooth": 6, "self_weight": 0, "whiten": True, "norm": 1.5},
+    {"smooth": 7, "self_weight": 0.08, "whiten": True, "norm": 1.5},
 ]
 #: For labels that depend on which nodes are the neighbours.
 _ONE_HOP: Cell = {"smooth": 1, "self_weight": 0, "degree_power": 0.5, "whiten": True}
