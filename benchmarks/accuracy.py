@@ -2,29 +2,43 @@
 
 Each finished measurement is kept in ``FOLDER``, so a run that was stopped goes on. Delete that
 folder to measure again. With ``SO_FAR=1`` nothing is measured, and the tables show what is there.
+
+Scores are means of five splits and three training seeds. The search runs for each split with the
+first seed, and its winner is trained with all three. ``SEARCH_EACH_SEED=1`` searches for each too.
 """
 
 import json
 import os
 import shutil
-from functools import cache, wraps
+from collections import Counter
+from functools import cache, lru_cache, wraps
 from pathlib import Path
-from statistics import fmean
-from time import process_time
+from statistics import fmean, median
+from time import perf_counter, process_time
 
-from contest import CACHE, PACKAGES, run
+import numpy as np
+import torch
+from contest import CACHE, PACKAGES, WALKS, run
 from page import table
+from threadpoolctl import threadpool_limits
 
-from pyg_deepwalk import Embedder, embed, searched, sweep
-from pyg_deepwalk.embedder.recipes import RECIPES
-from pyg_deepwalk.embeddings.options import Sharpening
+from pyg_deepwalk import Labels, embed, searched, sweep
+from pyg_deepwalk.embedder.options import Seeds
+from pyg_deepwalk.embedder.sweeps.cells import Cells
+from pyg_deepwalk.embedder.sweeps.grid import name_of
+from pyg_deepwalk.embedder.sweeps.options import SweepOptions
+from pyg_deepwalk.embedder.sweeps.search import search_split
 from pyg_deepwalk.evaluation import compare
+from pyg_deepwalk.evaluation.nodes.comparison import PerSplit
+from pyg_deepwalk.evaluation.nodes.splits import Protocol
+from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.source import load_source
 
 PACKAGES["prone"] = ["nodevectors==0.1.23"]
 FOLDER = CACHE.parent / "accuracy"
 NETWORKS = ("facebook", "chameleon", "crocodile", "squirrel")
 FIVE = ("SpectralClustering", "Modularity", "EdgeCluster", "wvRN", "Majority")
+SEEDS = range(3)
 
 
 def kept(measure):
@@ -64,86 +78,124 @@ def scores(name, vectors=None, **options):
     return rows
 
 
+class Shared(Cells):
+    """Makes each cell's vectors once, for all splits and rows."""
+
+    def __init__(self, name, dim, seed):
+        super().__init__(load(name), {"embedding_dim": dim, "seed": seed}, Seeds(), keep=True)
+        self.made = {}
+
+    def vectors(self, cell):
+        if (key := name_of(cell)) not in self.made:
+            self.made[key] = super().vectors(cell)
+        return self.made[key]
+
+
+shared = lru_cache(1)(Shared)
+
+
 @kept
 def recipes(name, dim, seed):
-    model = Embedder.of(load(name), embedding_dim=dim, seed=seed).fit()
-    plain = model.embeddings()
-    model.sharpening = Sharpening(**RECIPES["enhanced"])
-    return scores(name, {"plain": plain, "enhanced": model.embeddings()})
+    cells = {"plain": {}, "enhanced": {"recipe": "enhanced"}}
+    maker = shared(name, dim, seed)
+    return scores(name, {row: maker.vectors(cell).vectors[0] for row, cell in cells.items()})
 
 
 @kept
-def baseline(name, dim, method, splits=None):
-    return scores(name, baselines=method, baseline_dim=dim, repeats=splits)
+def baseline(name, dim, method):
+    return scores(name, baselines=method, baseline_dim=dim)[method]
 
 
 @kept
-def search(name, dim, splits):
+def winner(name, dim, seed, split):
     data = load(name)
-    row = searched(data, embedding_dim=dim)
-    shares = [0.5] if name == "blogcatalog" else None
-    report = compare(data, None, {"Searched": row}, baselines="none", repeats=splits, shares=shares)
-    choices = next(note for note in report.notes if note.startswith("Searched was"))
-    return {"mean": report.rows[0].mean, "choices": choices.split(": ", 1)[1]}
+    (splits,) = Protocol(shares=search_shares(name)).splits(data.labels).values()
+    how = SweepOptions(seed=seed)
+    return search_split(data, splits[split], shared(name, dim, seed), how, None)
+
+
+@kept
+def search(name, dim, seed, search_seed):
+    cells = [winner(name, dim, search_seed, split) for split in range(5)]
+    in_turn = iter(shared(name, dim, seed).vectors(cell) for cell in cells)
+    row = PerSplit(lambda _: (next(in_turn), ""))
+    (mean,) = scores(name, {"searched": row}, shares=search_shares(name))["searched"]
+    return {"mean": mean, "choices": list(map(name_of, cells))}
+
+
+def search_shares(name):
+    return [0.5] if name == "blogcatalog" else None
+
+
+@kept
+def search_shuffled(name):
+    graph, y = load(name).graph, load(name).labels.y
+    labels = Labels(np.random.default_rng(0).permutation(y))
+    report = compare(graph, labels, {"searched": searched(graph, labels)}, baselines="Majority")
+    return {row.name: row.mean["accuracy"] for row in report.rows}
 
 
 @kept
 def search_seconds():
+    """The whole search on Facebook and one training of gensim, each on two threads."""
     data = load("facebook")
     embed(data, walks_per_node=1)  # Loads the kernels.
-    start = process_time()
-    report = sweep(data)
-    return {"seconds": process_time() - start, "cells": len(report.rows) - 1}
+    torch.set_num_threads(2)
+    with threadpool_limits(2):
+        start = perf_counter()
+        cells = len(sweep(data).rows) - 1
+        seconds = perf_counter() - start
+    gensim = run("gensim", data, **WALKS | {"window_size": Settings.window_size})
+    return {"cells": cells, "seconds": seconds, "gensim": gensim["seconds"]}
 
 
 @kept
-def against_prone(name):
+def against_prone(name, seed):
     def score(vectors, _):
         return scores(name, {"ProNE": vectors})["ProNE"]
 
-    how = {"threads": 1, "embedding_dim": 128}
+    how = {"threads": 1, "seed": seed, "embedding_dim": 128}
     ours = run("ours", load(name), recipe="enhanced", **how)
-    return {"ours": ours, "ProNE": run("prone", load(name), score=score, **how)}
+    return {"enhanced": ours, "ProNE": run("prone", load(name), score=score, **how)}
 
 
 def trainings(name, dim):
-    """The scores of plain and enhanced for each of up to three seeds."""
-    return list(filter(None, (recipes(name, dim, seed) for seed in range(3))))
+    """For each seed, the scores of the recipes and of any search, which share their trainings."""
+    runs = []
+    for seed in SEEDS:
+        found = None
+        if name in (*NETWORKS, "blogcatalog"):
+            found = search(name, dim, seed, seed if os.environ.get("SEARCH_EACH_SEED") else 0)
+        if done := recipes(name, dim, seed):
+            runs.append(done | ({"searched": [found["mean"]], **found} if found else {}))
+    return runs
 
 
-def best_search(name, dim):
-    """The search on five splits, or with ``SO_FAR`` on as many as are there, and their number."""
-    return next(((found, n) for n in range(5, 0, -1) if (found := search(name, dim, n))), (None, 0))
+def means(runs, row, share=0):
+    return [run[row][share] for run in runs if row in run]
 
 
-def means_of(name, dim, method, splits=5):
-    """A baseline's means on the first splits."""
+def means_of(name, dim, method):
     dim = 128 if method in ("wvRN", "Majority", "LINK") else dim  # These have no dimension.
-    result = baseline(name, dim, method, *[splits] * (splits != 5))
-    return result and result[method]
+    return baseline(name, dim, method)
 
 
-def cell(means):
+def cell(runs):
     """Micro-F1, and in brackets the twin-free score."""
-    if not means:
+    if not runs:
         return "-"
-    whole, free = (
-        [m[key] for m in means if key in m] for key in ("micro_f1", "twin_free_accuracy")
-    )
+    whole, free = ([m[key] for m in runs if key in m] for key in ("micro_f1", "twin_free_accuracy"))
     return f"{100 * fmean(whole):.1f}" + (f" ({100 * fmean(free):.1f})" if free else "")
 
 
 def networks(dim):
     rows = {}
     for name in NETWORKS:
-        runs, found = trainings(name, dim), search(name, dim, 5)
-        column = {
-            recipe: cell([run[recipe][0] for run in runs]) for recipe in ("plain", "enhanced")
-        }
-        column["searched"] = cell(found and [found["mean"]])
+        runs = trainings(name, dim)
+        column = {row: cell(means(runs, row)) for row in ("plain", "enhanced", "searched")}
         for method in (*FIVE, "LINK", "RandomVectors"):
             column[method] = cell(means_of(name, dim, method))
-        column["Seeds of plain and enhanced"] = len(runs)
+        column["Training seeds"] = len(runs)
         for row, value in column.items():
             rows.setdefault(row, []).append(value)
     lines = [[row, *cells] for row, cells in rows.items() if set(cells) != {"-"}]
@@ -174,30 +226,32 @@ def enhanced():
 def prone():
     lines = []
     for name in ("facebook", "blogcatalog"):
-        if race := against_prone(name):
-            ours = recipes(name, 128, 0)["enhanced"], race["ours"]
-            for method, (means, timing) in {
-                "enhanced": ours,
-                "ProNE": (race["ProNE"]["scores"], race["ProNE"]),
-            }.items():
-                score = " / ".join(cell([mean]) for mean in means)
-                lines.append([f"{name}, {method}", score, f"{timing['cpu_seconds']:.1f}"])
+        races = list(filter(None, (against_prone(name, seed) for seed in SEEDS)))
+        runs = trainings(name, 128) + [{"ProNE": race["ProNE"]["scores"]} for race in races]
+        for method in ("enhanced", "ProNE") if races else ():
+            shares = range(len(runs[-1]["ProNE"]))
+            score = " / ".join(cell(means(runs, method, share)) for share in shares)
+            seconds = median(race[method]["cpu_seconds"] for race in races)
+            lines.append([f"{name}, {method}", score, f"{seconds:.1f}"])
     return table(["", "Micro-F1 %", "CPU seconds"], lines)
 
 
 def search_choices():
-    lines, choices = [], []
+    lines = []
     for name, dim in [("blogcatalog", 128), *((name, d) for d in (128, 500) for name in NETWORKS)]:
-        found, splits = best_search(name, dim)
-        if not found:
-            continue
-        rivals = () if name == "blogcatalog" else FIVE
-        theirs = [cell(means_of(name, dim, method, splits)) for method in rivals] or ["-"] * 5
-        lines.append([f"{name}, {dim}", splits, cell([found["mean"]]), *theirs])
-        choices.append([f"{name}, {dim}", found["choices"][:-1]])
-    text = table(["Graph and dimension", "Splits", "searched", *FIVE], lines)
-    text += "\n\n" + table(["Graph and dimension", "Choices"], choices)
+        if runs := [run for run in trainings(name, dim) if "searched" in run]:
+            choices = Counter(runs[0]["choices"]).most_common()
+            listed = "; ".join(f"{choice} ({number})" for choice, number in choices)
+            lines.append([f"{name}, {dim}", len(runs), cell(means(runs, "searched")), listed])
+    text = table(["Graph and dimension", "Seeds", "searched", "Choices (splits)"], lines)
+    if found := search_shuffled("squirrel"):
+        ours, chance = (f"{100 * found[row]:.1f}" for row in ("searched", "Majority"))
+        text += (
+            f"\n\nWith squirrel's labels shuffled, the search scores {ours} and Majority {chance}."
+        )
     if timed := search_seconds():
-        work = f"{timed['cells']} combinations in {timed['seconds']:.0f} CPU seconds"
-        text += f"\n\n`sweep facebook` tried {work}."
+        text += (
+            f"\n\nOn two threads, `sweep facebook` tried {timed['cells']} combinations in "
+            f"{timed['seconds']:.0f} seconds. One training of gensim took {timed['gensim']:.0f}."
+        )
     return text
