@@ -1,4 +1,4 @@
-# DeepWalk, then smoothing, half whitening and the degree as a column: one setting for any graph.
+# DeepWalk, then smoothing, partial whitening and the degree as a column: one setting for any graph.
 # Reports name these steps. The recipe was chosen on validation nodes of seven graphs.
 data:
   graph: facebook

@@ -9,25 +9,40 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from hypothesis import strategies as st
 
 from pyg_deepwalk.skipgram.reference import TorchStep
-from pyg_deepwalk.skipgram.tables import Chunk, Shard, Tables
+from pyg_deepwalk.skipgram.tables import Chunk, Shape, Shard, Tables
 
 
-def problem(nodes, dim, shape, scale=1.0):
+def shapes(tiles, length, turns):
+    """Shapes up to these sizes, with up to five walks in a tile."""
+    return st.builds(
+        lambda tiles, length, turns, used, packed: Shape(
+            tiles * packed, length, turns * used, used, packed
+        ),
+        *(st.integers(1, tiles), st.integers(2, length), st.integers(1, turns)),
+        *(st.sampled_from([4, 8, 12, 20]), st.integers(1, 5)),
+    )
+
+
+def problem(nodes, dim, shape, window=5, scale=1.0):
     """Two and a half mini-batches, in which nodes repeat and a third of the walks end early."""
     rng = np.random.default_rng(dim)
     count = 2 * shape.batch_size + -(-shape.batch_size // 2)
     walks = rng.integers(nodes, size=(count, shape.length), dtype=np.int32)
     for walk in walks[::3]:
         walk[rng.integers(1, shape.length) :] = -1
-    negatives = rng.integers(nodes, size=(count, shape.shared), dtype=np.int32)
+    tiles, widest = -(-count // shape.packed), min(window, shape.length - 1)
+    negatives = rng.integers(nodes, size=(tiles, shape.shared), dtype=np.int32)
+    windows = rng.integers(1, widest + 1, tiles, dtype=np.int32)
+    windows[0] = widest
     rates = np.float32([0.2, 0.1, 0.05])[: -(-count // shape.batch_size)]
     weights = rng.normal(0, scale * dim**-0.25, (2, nodes, dim))
     tables = [
         torch.tensor(x, dtype=torch.float32) for x in (*weights, *rng.uniform(1, 9, (2, nodes)))
     ]
-    return Tables(*tables), Chunk(walks, negatives, rates)
+    return Tables(*tables), Chunk(walks, negatives, windows, rates)
 
 
 def assert_matches_torch(tables, objective, shape, chunk, train):

@@ -190,9 +190,8 @@ class LitDeepWalk(LightningModule):
     def training_step(self, batch: int) -> Tensor:
         self._chunk = chunk = self._run.chunk(self.position)
         count = max(1, _LOSS_TOKENS // self.settings.walk_length)
-        sample = (torch.as_tensor(nodes[:count], device=self.device) for nodes in chunk[:2])
         with torch.no_grad(), loop.one_thread():
-            loss = self.model.loss(*sample)
+            loss = self.model.loss(*self._run.sample(chunk, count))
         self.log("train/loss", loss, prog_bar=True)
         self.log("train/lr", float(chunk.rates[0]))
         return loss

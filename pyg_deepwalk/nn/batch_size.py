@@ -2,7 +2,7 @@
 
 Quality sets the first. A mini-batch visits at most a quarter of the nodes, so that few updates of
 one row are summed. The device's type sets the second, on the size of a mini-batch's gradients.
-``shared`` is the number of negatives of a walk, and ``lengths`` is as in ``defaults``.
+``lengths`` is as in ``defaults``.
 """
 
 import numpy as np
@@ -13,45 +13,46 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.walks.corpus import Corpus
 from pyg_deepwalk.walks.metapaths import walked_graph
-from pyg_deepwalk.walks.statistics import walk_lengths
+from pyg_deepwalk.walks.statistics import mean_length, walk_lengths
 
-# So many gradient rows stay in a processor's cache.
-_CPU_ROWS = 2**14
-# On a GPU, so many take far longer than the launches of their kernels, and at most 256 MiB.
+# The gradients of so many tokens stay in a processor's cache.
+_CPU_TOKENS = 2**12
+# On a GPU, so many rows take far longer than the launches of their kernels, and at most 256 MiB.
 _GPU_ROWS, _GPU_VALUES = 2**19, 2**26
 
 
-def default_batch_size(graph: Graph, settings: Settings, lengths: np.ndarray, shared: int) -> int:
+def default_batch_size(graph: Graph, lengths: np.ndarray) -> int:
     """Returns the default for a CPU."""
-    return min(_by_quality(np.count_nonzero(graph.degree), lengths), _by_cache(settings, shared))
+    return _walks_with(min(np.count_nonzero(graph.degree) / 4, _CPU_TOKENS), lengths)
 
 
 def batch_size_on(
-    device: torch.device, graph: Graph, settings: Settings, corpus: Corpus | None, shared: int
+    device: torch.device, graph: Graph, settings: Settings, corpus: Corpus | None
 ) -> int:
     """Adapts the default in ``settings``, which may have been chosen on any device, to this one.
 
     Without a ``corpus``, the walks are the ordinary ones of ``graph``.
     """
     assert settings.batch_size is not None
-    by_cache = _by_cache(settings, shared)
+    lengths = walk_lengths(graph, settings) if corpus is None else corpus.lengths()
+    by_cache = _walks_with(_CPU_TOKENS, lengths)
     if is_host(device) or settings.batch_size < by_cache:  # Quality allows no more than that.
         return min(settings.batch_size, by_cache)
     nodes = int(np.count_nonzero(walked_graph(graph, settings).degree))
-    lengths = walk_lengths(graph, settings) if corpus is None else corpus.lengths()
     if corpus is not None:  # An update or some sequences may stay in a small part of the graph.
         nodes = min(nodes, round(len(corpus) / lengths.sum()))
     rows = min(_GPU_ROWS, _GPU_VALUES // settings.embedding_dim)
-    by_memory = _power_of_two(rows / (2 * settings.walk_length + shared))
-    return max(by_cache, min(_by_quality(nodes, lengths), by_memory))
+    by_memory = _power_of_two(rows / most_rows(settings.walk_length))
+    return max(by_cache, min(_walks_with(nodes / 4, lengths), by_memory))
 
 
-def _by_quality(nodes: int | np.integer, lengths: np.ndarray) -> int:
-    return _power_of_two(nodes / (4 * np.average(np.arange(len(lengths)), weights=lengths)))
+def most_rows(length: int) -> int:
+    """The most gradient rows of one walk: its inputs, its contexts and its tile's negatives."""
+    return 2 * length + max(length, 40) // 2 + 16
 
 
-def _by_cache(settings: Settings, shared: int) -> int:
-    return _power_of_two(_CPU_ROWS / (2 * settings.walk_length + shared))
+def _walks_with(tokens: float, lengths: np.ndarray) -> int:
+    return _power_of_two(tokens / mean_length(lengths))
 
 
 def _power_of_two(limit: float) -> int:

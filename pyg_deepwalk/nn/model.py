@@ -22,15 +22,8 @@ from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.progress import tracked
 from pyg_deepwalk.core.types import GraphSource
 from pyg_deepwalk.nn.batch_size import batch_size_on
-from pyg_deepwalk.nn.defaults import (
-    SHARED_NEGATIVES,
-    default_passes,
-    initial_states,
-    mean_length,
-    resolve,
-    settle,
-)
-from pyg_deepwalk.nn.run import Run, chunk_size, objective_of, shape_of
+from pyg_deepwalk.nn.defaults import default_passes, initial_states, resolve, settle
+from pyg_deepwalk.nn.run import Run, batch_size_of, chunk_size, objective_of
 from pyg_deepwalk.nn.sampler import Sampler, checked_rows, draw_seed
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.nn.tables import check_device_memory, check_memory, check_shapes, initialise
@@ -41,6 +34,7 @@ from pyg_deepwalk.skipgram.tables import Shard, Tables
 from pyg_deepwalk.walks.corpus import Corpus, RandomWalks
 from pyg_deepwalk.walks.metapaths import node_types, walked_graph
 from pyg_deepwalk.walks.sequences import Sequences
+from pyg_deepwalk.walks.statistics import mean_length
 from pyg_deepwalk.walks.walker import Walker, damped, make_walker
 
 logger = logging.getLogger(__name__)
@@ -214,8 +208,8 @@ class DeepWalk(nn.Module):
         if device.type == "cuda":
             check_device_memory(device, self.graph, self.settings, columns, with_tables=False)
         self._untrained = False
-        done = self.epochs_trained
-        return Run(self.tables, corpus, self.settings, epochs, done, self.shard, self._types())
+        problem = self.tables, walked_graph(self.graph, self.settings), corpus, self.settings
+        return Run(*problem, epochs, self.epochs_trained, self.shard, self._types())
 
     def resume_with(self, settings: Settings) -> None:
         """Takes the ``settings`` of an interrupted run, whose ``state_dict`` is loaded next.
@@ -250,7 +244,7 @@ class DeepWalk(nn.Module):
             An iterator over arrays ``[B, walk_length]`` of nodes, with -1 after a dead end.
         """
         corpus = self.corpus()
-        size = chunk_size(shape_of(self.settings, corpus), self.num_nodes)
+        size = chunk_size(batch_size_of(self.settings, len(corpus)), corpus.length, self.num_nodes)
         for start in range(0, len(corpus), size):
             yield corpus.walks(epoch, start, min(start + size, len(corpus)), num_threads())
 
@@ -387,7 +381,7 @@ class DeepWalk(nn.Module):
         """Returns the settings with the batch size that a run on ``device`` takes."""
         if self.requested.batch_size is not None or self._resumed:
             return self.settings
-        size = batch_size_on(device, self.graph, self.settings, corpus, SHARED_NEGATIVES)
+        size = batch_size_on(device, self.graph, self.settings, corpus)
         return replace(self.settings, batch_size=size)
 
     def _suit_walker(self) -> None:

@@ -10,10 +10,12 @@ from torch.utils.data import get_worker_info
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import as_numpy
-from pyg_deepwalk.nn.defaults import SHARED_NEGATIVES
 from pyg_deepwalk.nn.settings import MAX_SEED
 from pyg_deepwalk.skipgram.negatives import NegativeSampler, TypedNegatives
 from pyg_deepwalk.walks.corpus import RandomWalks
+
+#: The negatives of one walk.
+SHARED_NEGATIVES = 16
 
 
 @dataclass

@@ -13,9 +13,10 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.memory import require_memory
 from pyg_deepwalk.nn import defaults
-from pyg_deepwalk.nn.run import chunk_size
+from pyg_deepwalk.nn.batch_size import most_rows
+from pyg_deepwalk.nn.run import batch_size_of, chunk_size
 from pyg_deepwalk.nn.settings import Settings
-from pyg_deepwalk.skipgram.tables import Shape, Tables
+from pyg_deepwalk.skipgram.tables import Tables
 from pyg_deepwalk.walks.metapaths import walked_graph
 from pyg_deepwalk.walks.statistics import walk_lengths
 
@@ -60,6 +61,8 @@ def initialise(tables: Tables, graph: Graph, settings: Settings, first_column: i
         values = table.numpy() if direct else np.empty(table.shape, np.float32)
         fill = partial(_uniform, values, first_column, dim, norm * (3 / dim) ** 0.5, key)
         in_shares(fill, len(values), num_threads())
+        if table is tables.contexts:
+            values -= defaults.CONTEXT_OFFSET / dim**0.5
         values[isolated] = 0
         if not direct:
             table.copy_(torch.from_numpy(values))
@@ -97,9 +100,7 @@ def check_device_memory(
 
 def _slots(graph: Graph, settings: Settings) -> tuple[int, int]:
     """The number of gradient rows of one mini-batch, and of all those in a chunk."""
-    assert settings.batch_size is not None
     assert settings.walks_per_node is not None
-    walks = graph.num_nodes * settings.walks_per_node
-    shape = Shape(min(settings.batch_size, walks), settings.walk_length, defaults.SHARED_NEGATIVES)
-    rows = 2 * shape.length + shape.shared
-    return shape.batch_size * rows, min(chunk_size(shape, graph.num_nodes), walks) * rows
+    walks, length = graph.num_nodes * settings.walks_per_node, settings.walk_length
+    size, rows = batch_size_of(settings, walks), most_rows(length)
+    return size * rows, min(chunk_size(size, length, graph.num_nodes), walks) * rows

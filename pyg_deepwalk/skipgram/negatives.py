@@ -1,4 +1,4 @@
-"""Drawing the negatives that a walk shares."""
+"""Drawing the negatives that the walks of a tile share."""
 
 from copy import copy
 from functools import partial
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from pyg_deepwalk.backends.cpu import alias
 from pyg_deepwalk.backends.cpu.jit import kernel
@@ -35,8 +36,8 @@ class NegativeSampler:
         in_shares(partial(_draw, self.table, key, negatives.reshape(-1)), negatives.size, threads)
         return negatives
 
-    def for_walks(self, walks: Any, shared: int, key: int) -> np.ndarray:
-        return self(len(walks), shared, key)
+    def for_walks(self, walks: Any, shared: int, key: int, packed: int = 1) -> np.ndarray:
+        return self(-(-len(walks) // packed), shared, key)
 
     def to(self, device: torch.device) -> "DeviceNegatives":
         return DeviceNegatives(self, device)
@@ -53,12 +54,12 @@ class DeviceNegatives:
         entries = self.entries[(draws.quantile(bits) * len(self.entries)).long()]
         return draws.own_or_other(entries, draws.fraction(bits))
 
-    def for_walks(self, walks: Any, shared: int, key: int) -> Tensor:
-        return self(len(walks), shared, key)
+    def for_walks(self, walks: Any, shared: int, key: int, packed: int = 1) -> Tensor:
+        return self(-(-len(walks) // packed), shared, key)
 
 
 class TypedNegatives:
-    """Gives each negative the type of a random node of its walk, and draws it within that type.
+    """Gives each negative the type of a random token of its tile, and draws it within that type.
 
     The host and a device draw the same negatives.
     """
@@ -73,14 +74,16 @@ class TypedNegatives:
         # Arrays, because tensors would reach a loader's workers through scarce shared memory.
         self.parts: list[Any] = [types.astype(np.int64), first, table.view(np.int32).reshape(-1, 3)]
 
-    def for_walks(self, walks: Any, shared: int, key: int) -> Any:
-        """Returns int32 nodes ``[len(walks), shared]``, as an array on the host."""
+    def for_walks(self, walks: Any, shared: int, key: int, packed: int = 1) -> Any:
+        """Returns int32 nodes ``[tiles, shared]``, as an array on the host."""
         on_host = isinstance(self.parts[0], np.ndarray)
         types, first, entries = map(torch.from_numpy, self.parts) if on_host else self.parts
-        walks = upload(walks, entries.device)
-        place_bits, bits = draws.random_bits(key, (2, len(walks), shared), entries.device)
-        places = draws.quantile(place_bits) * (walks != PAD).sum(dim=1, keepdim=True)
-        kinds = types[walks.gather(1, places.long()).long()]
+        walks = pad(upload(walks, entries.device), (0, 0, 0, -len(walks) % packed), value=PAD)
+        tiles = walks.view(len(walks) // packed, -1)
+        place_bits, bits = draws.random_bits(key, (2, len(tiles), shared), entries.device)
+        tokens = (tiles != PAD).cumsum(dim=1)
+        chosen = (draws.quantile(place_bits) * tokens[:, -1:]).long()
+        kinds = types[tiles.gather(1, torch.searchsorted(tokens, chosen, side="right")).long()]
         at = first[kinds] + (draws.quantile(bits) * first.diff()[kinds]).long()
         negatives = draws.own_or_other(entries[at], draws.fraction(bits))
         return negatives.numpy() if on_host else negatives

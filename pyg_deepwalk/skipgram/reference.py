@@ -9,7 +9,7 @@ from torch.nn.functional import softplus
 
 from pyg_deepwalk.backends.gpu.support import upload
 from pyg_deepwalk.core.graph import PAD
-from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
+from pyg_deepwalk.skipgram.tables import GROUP, Chunk, Objective, Shape, Shard, Tables
 
 
 def table_rows(walks: Tensor, negatives: Tensor) -> tuple[Tensor, Tensor]:
@@ -21,27 +21,43 @@ def table_rows(walks: Tensor, negatives: Tensor) -> tuple[Tensor, Tensor]:
     return nodes, torch.cat([nodes, negatives.long()], dim=1)
 
 
-def distance_weights(objective: Objective, length: int) -> Tensor:
-    """The ``[L, L]`` weights of the positive pairs in a walk that meets no dead end."""
+def distance_weights(objective: Objective, length: int) -> tuple[Tensor, Tensor]:
+    """The ``[L, L]`` distances between the positions of a walk, and the weights of those pairs."""
     by_distance = torch.from_numpy(objective.pair_weights(length))
     by_distance = torch.nn.functional.pad(by_distance, (0, length - len(by_distance)))
     position = torch.arange(length)
-    return by_distance[(position[:, None] - position).abs()]
+    distances = (position[:, None] - position).abs()
+    return distances, by_distance[distances]
+
+
+def by_walk(walks: Tensor, shape: Shape, *by_tile: Tensor) -> list[Tensor]:
+    """Returns the number of each walk's first token in its tile, and its row of ``by_tile``."""
+    sizes = (walks != PAD).sum(dim=1)
+    sizes = torch.nn.functional.pad(sizes, (0, -len(walks) % shape.packed)).view(-1, shape.packed)
+    tile = torch.arange(len(walks), device=walks.device) // shape.packed
+    return [(sizes.cumsum(dim=1) - sizes).flatten()[: len(walks)], *(t[tile] for t in by_tile)]
 
 
 def mean_loss(scores: Tensor, walks: Tensor, objective: Objective) -> Tensor:
-    """The loss for each unit of positive weight, which is word2vec's loss for one pair."""
-    pairs = upload(distance_weights(objective, walks.size(1)).to(scores.dtype), scores.device)
-    loss, weight = walk_loss(scores, walks, pairs, objective.num_negative_samples)
+    """The loss of one pair, in expectation over the windows and the choice of negatives."""
+    length = walks.size(1)
+    _, pairs = distance_weights(objective._replace(min_weight=0.0), length)
+    per_pair = objective.num_negative_samples / (scores.size(2) - length)
+    loss, weight = walk_loss(scores, walks, upload(pairs.to(scores.dtype), scores.device), per_pair)
     return loss / weight.clamp(min=1)
 
 
-def walk_loss(scores: Tensor, walks: Tensor, pairs: Tensor, per_pair: int) -> tuple[Tensor, Tensor]:
-    """Returns the summed loss of the scores U Vᵀ, and the summed weight of the positive pairs."""
+def walk_loss(
+    scores: Tensor, walks: Tensor, pairs: Tensor, per_pair: Tensor | float
+) -> tuple[Tensor, Tensor]:
+    """Returns the summed loss of the scores U Vᵀ, and the summed weight of the positive pairs.
+
+    ``pairs`` weighs the positive pairs, and each of those gives ``per_pair`` to the negatives.
+    """
     length = walks.size(1)
     alive = walks != PAD
     positive = pairs * (alive[:, :, None] & alive[:, None, :])
-    negative = positive.sum(dim=2, keepdim=True) * (per_pair / (scores.size(2) - length))
+    negative = positive.sum(dim=2, keepdim=True) * per_pair
     attraction = (positive * softplus(-scores[:, :, :length])).sum()
     repulsion = (negative * softplus(scores[:, :, length:])).sum()
     return attraction + repulsion, positive.sum()
@@ -67,25 +83,27 @@ class TorchStep:
     ) -> None:
         self.tables, self.objective, self.shape, self.shard = tables, objective, shape, shard
         self.dim = tables.inputs.size(1) if shard is None else shard.dim
-        pairs = distance_weights(objective, shape.length)
-        self.pairs = pairs.to(tables.inputs)
+        self.device = tables.inputs.device
+        distances, pairs = distance_weights(objective, shape.length)
+        self.distances, self.pairs = distances.to(self.device), pairs.to(tables.inputs)
         counted = torch.nn.functional.pad(pairs, (0, shape.shared), value=1)
-        self.counted = counted.flatten().nonzero().flatten().to(tables.inputs.device)
+        self.counted = counted.flatten().nonzero().flatten().to(self.device)
 
     def __call__(self, chunk: Chunk) -> None:
-        walks, negatives = (
-            upload(nodes, self.pairs.device).split(self.shape.batch_size)
-            for nodes in (chunk.walks, chunk.negatives)
-        )
-        for batch in zip(walks, negatives, chunk.rates.tolist(), strict=True):
-            self.step(*batch)
+        walks, *by_tile = (upload(part, self.device) for part in chunk[:3])
+        parts = walks, *by_walk(walks, self.shape, *by_tile)
+        batches = (part.split(self.shape.batch_size) for part in parts)
+        for batch in zip(*batches, chunk.rates.tolist(), strict=True):
+            self._step(*batch)
 
     @torch.no_grad()
-    def step(self, walks: Tensor, negatives: Tensor, lr: float) -> None:
+    def _step(
+        self, walks: Tensor, first: Tensor, negatives: Tensor, windows: Tensor, lr: float
+    ) -> None:
         """Takes one step on one mini-batch."""
         u_rows, v_rows = table_rows(walks, negatives)
         u, v = self.tables.inputs[u_rows], self.tables.contexts[v_rows]
-        errors = self._errors(self._whole_scores(u @ v.mT), walks)
+        errors = self._errors(self._whole_scores(u @ v.mT), walks, first, windows)
         sums = sum_by_node(u_rows, errors @ v), sum_by_node(v_rows, errors.mT @ u)
         squares = torch.cat([gradient.square().sum(dim=1) for _, gradient in sums])
         if self.shard is not None:
@@ -105,7 +123,12 @@ class TorchStep:
         return scores
 
     @torch.enable_grad()
-    def _errors(self, scores: Tensor, walks: Tensor) -> Tensor:
-        scores.requires_grad_()
-        loss, _ = walk_loss(scores, walks, self.pairs, self.objective.num_negative_samples)
+    def _errors(self, scores: Tensor, walks: Tensor, first: Tensor, windows: Tensor) -> Tensor:
+        _, length, shared, used, _ = self.shape
+        pairs = self.pairs * (self.distances <= windows[:, None, None])
+        tokens = first[:, None, None] + torch.arange(length, device=self.device)[:, None]
+        turns = torch.arange(shared, device=self.device) // used
+        chosen = (tokens // GROUP % (shared // used) == turns).to(scores.dtype)
+        per_pair = chosen * (self.objective.num_negative_samples / used)
+        loss, _ = walk_loss(scores.requires_grad_(), walks, pairs, per_pair)
         return torch.autograd.grad(loss, scores)[0]

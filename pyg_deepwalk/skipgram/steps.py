@@ -41,8 +41,8 @@ def _takes_triton(
 ) -> bool:
     """The two steps lay out what they exchange differently, so all ranks must take the same one."""
     device, dim = tables.inputs.device, tables.inputs.size(1)
-    # The kernels are the same for every batch size, so one check serves all.
-    variant = dim, objective, shape._replace(batch_size=0), shard and shard.dim
+    # The kernels are the same for every batch size and packing, so one check serves all.
+    variant = dim, objective, shape._replace(batch_size=0, packed=1), shard and shard.dim
     suited = plain and dim <= _MAX_TRITON_COLUMNS
     able = suited and use_triton(device, "step", step_agrees, *variant)
     if shard is None:

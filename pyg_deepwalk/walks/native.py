@@ -128,9 +128,16 @@ def _walk(
     for first in range(start, stop, len(chosen)):
         group = walks[first : min(first + len(chosen), stop)]
         for step in range(1, length):
+            alive = False
             for i in range(len(group)):
                 bits = random_bits(key, (first + i) * length + step)
                 chosen[i] = _choose(edges, group[i, step - 1], bits)
+                alive |= chosen[i] != PAD
+            if not alive:
+                for i in range(len(group)):
+                    for later in range(step, length):
+                        group[i, later] = PAD
+                break
             for i in range(len(group)):
                 bits = random_bits(key, (first + i) * length + step)
                 group[i, step] = _follow(edges, chosen[i], bits)

@@ -3,6 +3,8 @@
 The sample depends on the graph alone, so the defaults are the same for every seed and walker.
 """
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from pyg_deepwalk.core.graph import PAD, Graph
@@ -15,6 +17,9 @@ _SAMPLE_WALKS = 2**12
 # How far the visits of nodes of one degree may be from what that degree predicts, as a factor, and
 # the number of visits that is put down to chance.
 _MAX_FACTOR, _NOISE = 4, 200
+# Each graph keeps its latest counts of lengths, with the values of the settings that decide them.
+_DECISIVE = "walk_length", "p", "q", "weight_power", "metapath"
+_LATEST: WeakKeyDictionary[Graph, tuple[list[object], np.ndarray]] = WeakKeyDictionary()
 
 
 def full_lengths(walk_length: int) -> np.ndarray:
@@ -29,13 +34,15 @@ def walk_starts(graph: Graph, settings: WalkOptions) -> np.ndarray:
 
 def walk_lengths(graph: Graph, settings: WalkOptions) -> np.ndarray:
     """Counts the walks of each length when one leaves every start, per node that can be visited."""
-    dead_ends = graph.degree == 0
-    if settings.metapath is None and (not dead_ends.any() or not dead_ends[graph.col].any()):
-        return full_lengths(settings.walk_length)
-    sizes = (_sample(graph, settings) != PAD).sum(axis=1)
-    visited = np.count_nonzero(~walked_graph(graph, settings).isolated)
-    starts_per_node = len(walk_starts(graph, settings)) / visited
-    return np.bincount(sizes, minlength=settings.walk_length + 1) * (starts_per_node / len(sizes))
+    asked = [getattr(settings, name) for name in _DECISIVE]
+    if graph not in _LATEST or _LATEST[graph][0] != asked:
+        _LATEST[graph] = asked, _count_lengths(graph, settings)
+    return _LATEST[graph][1]
+
+
+def mean_length(lengths: np.ndarray) -> float:
+    """The mean number of nodes in a walk, from the counts of :func:`walk_lengths`."""
+    return float(np.average(np.arange(len(lengths)), weights=lengths))
 
 
 def visits_follow_degree(graph: Graph, settings: WalkOptions) -> bool:
@@ -57,6 +64,16 @@ def visits_follow_degree(graph: Graph, settings: WalkOptions) -> bool:
     expected = np.bincount(group, degree) * (len(visited) / graph.num_edges) + _NOISE
     found = np.bincount(group[visited], minlength=len(expected)) + _NOISE
     return bool(np.maximum(found / expected, expected / found).max() < _MAX_FACTOR)
+
+
+def _count_lengths(graph: Graph, settings: WalkOptions) -> np.ndarray:
+    dead_ends = graph.degree == 0
+    if settings.metapath is None and (not dead_ends.any() or not dead_ends[graph.col].any()):
+        return full_lengths(settings.walk_length)
+    sizes = (_sample(graph, settings) != PAD).sum(axis=1)
+    visited = np.count_nonzero(~walked_graph(graph, settings).isolated)
+    starts_per_node = len(walk_starts(graph, settings)) / visited
+    return np.bincount(sizes, minlength=settings.walk_length + 1) * (starts_per_node / len(sizes))
 
 
 def _sample(graph: Graph, settings: WalkOptions) -> np.ndarray:

@@ -15,7 +15,7 @@ ON_CPU, ON_GPU = 4, 16
 
 @pytest.fixture(autouse=True)
 def _small_cache(monkeypatch):
-    monkeypatch.setattr("pyg_deepwalk.nn.batch_size._CPU_ROWS", ON_CPU * (2 * 4 + 16))
+    monkeypatch.setattr("pyg_deepwalk.nn.batch_size._CPU_TOKENS", ON_CPU * 4)
 
 
 def test_a_moved_model_lists_the_walks_that_it_will_train_on(device, blocks, small_chunks):

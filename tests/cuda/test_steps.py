@@ -20,19 +20,19 @@ def on(device, *arguments, **options):
 @pytest.mark.parametrize(
     ("nodes", "dim", "shape", "window", "scale"),
     [
-        pytest.param(500, 128, Shape(2, 40, 16), 5, 1, id="defaults"),
-        pytest.param(90, 1, Shape(1, 2, 1), 1, 1, id="smallest"),
-        pytest.param(9, 37, Shape(3, 11, 7), 20, 1, id="odd-with-repeats"),
-        pytest.param(60, 131, Shape(1, 5, 16), 4, 1, id="many-strips"),
-        pytest.param(20, 4099, Shape(1, 3, 2), 2, 1, id="wide"),
+        pytest.param(500, 128, Shape(2, 40, 20), 5, 1, id="defaults"),
+        pytest.param(90, 1, Shape(1, 2, 4), 1, 1, id="smallest"),
+        pytest.param(9, 37, Shape(3, 11, 24, 12), 20, 1, id="odd-with-repeats"),
+        pytest.param(60, 131, Shape(3, 5, 16, 4, 3), 4, 1, id="packed-many-strips"),
+        pytest.param(20, 4099, Shape(1, 3, 4), 2, 1, id="wide"),
         pytest.param(300, 5, Shape(1, 130, 16), 3, 1, id="band-of-tiles"),
-        pytest.param(300, 5, Shape(1, 96, 35), 33, 1, id="window-past-a-tile"),
+        pytest.param(300, 5, Shape(1, 96, 36), 33, 1, id="window-past-a-tile"),
         pytest.param(200, 24, Shape(2, 12, 16), 5, 8, id="saturated"),
     ],
 )
 def test_a_step_matches_autograd(device, step, nodes, dim, shape, window, scale):
-    tables, chunk = on(device, nodes, dim, shape, scale)
-    objective = Objective(window, 5)
+    tables, chunk = on(device, nodes, dim, shape, window, scale)
+    objective = Objective(window, 5, 0.6)
     train = make_step(tables, objective, shape)
     assert type(train).__name__ == step
     if step == "TritonStep":
@@ -44,36 +44,35 @@ def test_replayed_launches_take_each_chunks_own_walks_and_rates(device, step, mo
     """A card records a group of mini-batches when it meets their shapes for the second time."""
     if step == "TritonStep":
         monkeypatch.setattr("pyg_deepwalk.skipgram.triton.step._GROUP", 2)
-    objective, shape = Objective(2, 5), Shape(2, 5, 3)
-    tables, (walks, negatives, rates) = on(device, 30, 8, shape)
+    objective, shape = Objective(2, 5), Shape(2, 5, 4)
+    tables, (walks, negatives, windows, rates) = on(device, 30, 8, shape, 2)
     train = make_step(tables, objective, shape)
     if (step, device.type) == ("TritonStep", "cpu"):
         monkeypatch.setattr(replay, "_record", record_as_a_call)
         train.replays = replay.Replays()
     for turn in range(4):
-        chunk = Chunk(np.roll(walks, turn, 0), np.roll(negatives, turn), rates / (turn + 1))
+        moved = (np.roll(part, turn, 0) for part in (walks, negatives, windows))
+        chunk = Chunk(*moved, rates / (turn + 1))
         assert_matches_torch(tables, objective, shape, chunk, partial(train, chunk))
 
 
 def test_a_hub_that_fills_most_of_a_mini_batch_is_summed_whole(device, step):
-    objective, shape = Objective(3, 5), Shape(6, 2, 500)
+    objective, shape = Objective(3, 5), Shape(6, 2, 500, 500)
     tables, chunk = on(device, 7, 3, shape)
     chunk.negatives[:, :400] = 4  # Its run crosses several pieces of both sizes.
-    chunk = chunk._replace(
-        walks=chunk.walks[:6], negatives=chunk.negatives[:6], rates=chunk.rates[:1]
-    )
+    chunk = Chunk(*(part[:6] for part in chunk[:3]), chunk.rates[:1])
     train = make_step(tables, objective, shape)
     assert_matches_torch(tables, objective, shape, chunk, lambda: train(chunk))
 
 
 @pytest.mark.parametrize(
     ("nodes", "dim", "ranks", "shape", "window"),
-    [(9, 37, 3, Shape(2, 11, 7), 20), (200, 9, 2, Shape(1, 70, 16), 5)],
+    [(9, 37, 3, Shape(2, 11, 8, 4, 2), 20), (200, 9, 2, Shape(1, 70, 16), 5)],
 )
 def test_ranks_take_the_whole_step_and_send_only_weighted_scores_and_norms(
     device, step, nodes, dim, ranks, shape, window
 ):
-    tables, chunk = on(device, nodes, dim, shape)
+    tables, chunk = on(device, nodes, dim, shape, window)
     objective, sent = Objective(window, 5), []
 
     def train(part, shard, rank):
@@ -85,7 +84,7 @@ def test_ranks_take_the_whole_step_and_send_only_weighted_scores_and_norms(
         make_step(part, objective, shape, shard._replace(all_reduce=all_reduce))(chunk)
 
     assert_matches_torch(tables, objective, shape, chunk, lambda: in_ranks(tables, ranks, train))
-    size, length, shared = shape
+    size, length, shared, *_ = shape
     pairs = sum(0 < abs(i - j) <= window for i, j in np.ndindex(length, length))
     assert sent[:3] == [1, size * (pairs + length * shared), size * (2 * length + shared)]
     assert len(sent) == 1 + 2 * len(chunk.rates)
@@ -93,8 +92,8 @@ def test_ranks_take_the_whole_step_and_send_only_weighted_scores_and_norms(
 
 def test_if_one_rank_cannot_take_the_triton_step_none_does(device, triton, monkeypatch, caplog):
     monkeypatch.setattr("pyg_deepwalk.skipgram.steps._MAX_TRITON_COLUMNS", 4)  # Of 5 and 4.
-    objective, shape, taken = Objective(2, 5), Shape(2, 5, 3), []
-    tables, chunk = on(device, 30, 9, shape)
+    objective, shape, taken = Objective(2, 5), Shape(2, 5, 4), []
+    tables, chunk = on(device, 30, 9, shape, 2)
 
     def train(part, shard, rank):
         taken.append(step := make_step(part, objective, shape, shard))
@@ -135,7 +134,7 @@ def test_rows_past_two_to_the_31_values_are_reached(device, step, tmp_path):
     offset = 2**31 // dim
     if device.type == "cuda" and torch.cuda.mem_get_info()[0] < 10e9:
         pytest.skip("needs a GPU with 10 GB free")
-    small, chunk = on(device, nodes, dim, shape)
+    small, chunk = on(device, nodes, dim, shape, 2)
     size = offset + 2 * nodes, dim  # Both tables lie in one block: on the CPU, a sparse file.
     if device.type == "cuda":
         rows = torch.empty(size, device=device)

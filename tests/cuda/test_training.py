@@ -12,7 +12,6 @@ from sklearn.neighbors import KNeighborsClassifier
 from steps import on_the_host
 
 from pyg_deepwalk import DeepWalk, Embedder, Embeddings, embed
-from pyg_deepwalk.backends.gpu.support import upload
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.datasets import planted_partition
 from pyg_deepwalk.walks.sequences import Sequences
@@ -79,7 +78,7 @@ def test_no_chunk_waits_for_the_host(device, step, kind):
         set_mode("error")
         for number in (1, 2):  # One is recorded, and one only replayed.
             run.train(chunk := run.chunk(number))
-        loss = model.loss(upload(chunk.walks, device), chunk.negatives)
+        loss = model.loss(*run.sample(chunk, 8))
     finally:
         set_mode("default")
     assert loss.isfinite()

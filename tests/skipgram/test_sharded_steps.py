@@ -22,13 +22,14 @@ def in_torch(tables, objective, shape, shard, chunk, rank):
     ("nodes", "dim", "ranks", "shape", "window"),
     [
         (300, 128, 2, Shape(16, 40, 16), 5),
-        (9, 37, 3, Shape(5, 11, 7), 20),
+        (9, 37, 3, Shape(5, 11, 24, 8), 20),
+        (80, 64, 2, Shape(12, 5, 20, 4, 6), 4),
         (50, 4, 4, Shape(1, 2, 16), 1),
     ],
 )
 def test_ranks_together_take_the_whole_step(step, nodes, dim, ranks, shape, window):
-    tables, chunk = problem(nodes, dim, shape)
-    objective = Objective(window, 5)
+    tables, chunk = problem(nodes, dim, shape, window)
+    objective = Objective(window, 5, 0.6)
 
     def train(part, shard, rank):
         step(part, objective, shape, shard, chunk, rank)

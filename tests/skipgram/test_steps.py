@@ -7,7 +7,7 @@ import sys
 import torch
 from hypothesis import example, given
 from hypothesis import strategies as st
-from steps import assert_matches_torch, problem
+from steps import assert_matches_torch, problem, shapes
 
 from pyg_deepwalk.skipgram.cpu.plan import Planner
 from pyg_deepwalk.skipgram.cpu.step import CpuStep
@@ -18,19 +18,19 @@ def cpu_step(tables, objective, shape):
     return CpuStep(Tables(*(table.numpy() for table in tables)), objective, shape)
 
 
-shapes = st.builds(Shape, st.integers(1, 9), st.integers(2, 45), st.integers(1, 35))
 # Rows of whole strips are read in place, and others are copied.
 dims = st.integers(1, 140) | st.sampled_from([64, 128, 192])
-objectives = st.builds(Objective, st.integers(1, 50), st.integers(1, 10))
+objectives = st.builds(Objective, st.integers(1, 50), st.integers(1, 10), st.floats(0, 1))
 
 
-@given(st.integers(2, 3000), dims, shapes, objectives, st.integers(1, 4))
+@given(st.integers(2, 3000), dims, shapes(9, 45, 4), objectives, st.integers(1, 4))
 @example(500, 128, Shape(16, 40, 16), Objective(10, 5), 2)
 @example(5000, 512, Shape(3, 45, 16), Objective(22, 5), 2)
 @example(2, 65, Shape(9, 17, 16), Objective(8, 5), 3)
-@example(90, 1, Shape(1, 2, 1), Objective(1, 1), 1)
+@example(900, 128, Shape(24, 5, 20, 4, 8), Objective(4, 10), 2)
+@example(90, 1, Shape(1, 2, 4), Objective(1, 1), 1)
 def test_the_cpu_kernel_matches_autograd(nodes, dim, shape, objective, threads):
-    tables, chunk = problem(nodes, dim, shape)
+    tables, chunk = problem(nodes, dim, shape, objective.window_size)
     step = cpu_step(tables, objective, shape)
     assert_matches_torch(tables, objective, shape, chunk, lambda: step(chunk, threads))
 
@@ -42,12 +42,12 @@ def test_the_cpu_kernel_matches_autograd_where_the_sigmoid_saturates():
     assert_matches_torch(tables, objective, shape, chunk, lambda: step(chunk, 2))
 
 
-@given(st.integers(2, 3000), dims, shapes, objectives, st.integers(1, 4))
+@given(st.integers(2, 3000), dims, shapes(9, 45, 4), objectives, st.integers(1, 4))
 def test_updating_a_walks_own_rows_early_changes_no_byte(nodes, dim, shape, objective, threads):
-    (early, chunk), (late, _) = problem(nodes, dim, shape), problem(nodes, dim, shape)
+    (early, chunk), (late, _) = (problem(nodes, dim, shape, objective.window_size) for _ in "ab")
     cpu_step(early, objective, shape)(chunk, threads)
     step = cpu_step(late, objective, shape)
-    step.planner = Planner(shape, own=False)
+    step.planner = Planner(shape, nodes, own=False)
     step(chunk, 1)
     assert all(map(torch.equal, early, late))
 

@@ -9,17 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
-from numba.core import caching, serialize
+from numba.core import caching, codegen, compiler, serialize
 
 CACHE_LINE = 64
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
-_INLINED: dict[str, Any] = {
-    "forceinline": True,
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -30,7 +27,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     """
     # Numba would notice a change to the kernel's own file alone, and not to what it inlines.
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
-    compiled = numba.njit(**_OPTIONS, nogil=True)(function)
+    compiled = numba.njit(**_OPTIONS, nogil=True, pipeline_class=_Compiler)(function)
     with suppress(RuntimeError):  # A read-only install with no home compiles in each process.
         compiled._cache = _Cache(function)
     return compiled
@@ -38,7 +35,54 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inline(function: Callable[..., Any]) -> Any:
     """Compiles a function that only kernels call."""
-    return numba.njit(**_OPTIONS, **_INLINED)(function)
+    return numba.njit(**_OPTIONS, **_INLINED, pipeline_class=_Compiler)(function)
+
+
+class _Library(codegen.JITCodeLibrary):
+    """A kernel's code, which is optimised once, after all that it calls has been linked in.
+
+    Numba's own passes take several times as long, most of it to unroll loops for no gain.
+    """
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, self._pass_builder())
+
+    def _optimize_final_module(self) -> None:
+        builder = self._pass_builder()
+        builder.getModulePassManager().run(self._final_module, builder)
+
+    def _pass_builder(self) -> Any:
+        options = llvm.create_pipeline_tuning_options(speed_level=min(int(numba.config.OPT), 2))
+        options.loop_unrolling = options.loop_interleaving = options.slp_vectorization = False
+        return llvm.create_pass_builder(self._codegen._tm, options)
+
+
+class _InlinedLibrary(_Library):
+    """Code that is optimised and translated only as a part of the kernels that call it."""
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for module, linkage in (
+            (self._shared_module, "linkonce_odr"),
+            (self._final_module, "available_externally"),
+        ):
+            for function in module.functions:
+                if not function.is_declaration:
+                    function.linkage = linkage
+
+
+class _Compiler(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        state = self.state
+        kind = _InlinedLibrary if state.flags.no_cpython_wrapper else _Library
+        state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return super().define_pipelines()
 
 
 class _Checksummed(caching.CompileResultCacheImpl):

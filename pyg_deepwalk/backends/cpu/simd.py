@@ -7,6 +7,7 @@ Nothing here checks bounds.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any
 
 from llvmlite import ir
@@ -21,8 +22,6 @@ _, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 LANES = 16 if "+avx512f" in _FEATURES else 8
 ROWS, COLUMNS = LANES // 4, 4
 SPAN = COLUMNS * LANES
-#: The floats in a cache line.
-LINE = CACHE_LINE // 4
 
 _I32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -149,16 +148,19 @@ def total(builder: Any, x: Any) -> Any:
     return _call(builder, name, zero.type, zero, x, fastmath=("reassoc",))
 
 
-def _prefetcher(write: bool) -> Any:
+def _prefetcher(write: bool, rows: int, floats: int) -> Any:
     def emit(builder: Any, matrix: _Matrix, i: Any, j: Any) -> None:
-        address, hints = matrix.at(i, j, kind=ir.IntType(8)), map(_I32, (int(write), 3, 1))
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
+        for down, right in product(range(rows), range(0, floats, CACHE_LINE // 4)):
+            address = matrix.at(i, j, down, right, ir.IntType(8))
+            _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(_I32, (+write, 3, 1)))
 
     return _instruction(types.void)(emit)
 
 
 #: To reserve a line is to prefetch it for writing, which takes it from the other cores' caches.
-prefetch, reserve = _prefetcher(write=False), _prefetcher(write=True)
+reserve = _prefetcher(True, 1, 1)
+prefetch_strip, reserve_strip = _prefetcher(False, 1, SPAN), _prefetcher(True, 1, SPAN)
+prefetch_block, reserve_block = _prefetcher(False, ROWS, SPAN), _prefetcher(True, ROWS, SPAN)
 
 
 @_instruction(Strip)
@@ -205,9 +207,11 @@ def fma_strip(builder: Any, factor: Any, a: Any, b: Any) -> Any:
 
 @_instruction(Vector)
 def add_squares(builder: Any, squares: Any, strip: Any) -> Any:
-    for x in strip:
-        squares = _fma(builder, x, x, squares)
-    return squares
+    """Sums the strip first, so that the strips of a row do not wait for each other."""
+    more = builder.fmul(strip[0], strip[0])
+    for x in strip[1:]:
+        more = _fma(builder, x, x, more)
+    return builder.fadd(squares, more)
 
 
 @_instruction(Block)
@@ -221,9 +225,11 @@ def _multiply_add(builder: Any, block: Any, left: list[Any], right: list[Any]) -
 
 @_instruction(Block)
 def add_dots(builder: Any, block: Any, a: _Matrix, i: Any, b: _Matrix, j: Any, k: Any) -> Any:
-    """``block[r, c] += a[i + r, k:k + LANES] * b[j + c, k:k + LANES]``"""
-    left, right = [a.load(i, k, r) for r in range(ROWS)], [b.load(j, k, c) for c in range(COLUMNS)]
-    return _multiply_add(builder, block, left, right)
+    """``block[r, c] += a[i + r, k:k + SPAN] * b[j + c, k:k + SPAN]``, summed into the lanes."""
+    for at in range(0, SPAN, LANES):
+        left = [a.load(i, k, r, at) for r in range(ROWS)]
+        block = _multiply_add(builder, block, left, [b.load(j, k, c, at) for c in range(COLUMNS)])
+    return block
 
 
 @_instruction(types.void)
@@ -244,10 +250,12 @@ def store_dots(builder: Any, out: _Matrix, i: Any, j: Any, block: Any) -> None:
 
 
 @_instruction(Block)
-def add_scaled(builder: Any, block: Any, a: _Matrix, i: Any, j: Any, b: _Matrix, k: Any) -> Any:
-    """``block[r] += a[i + r, j] * b[j, k:k + SPAN]``"""
+def add_scaled(
+    builder: Any, block: Any, a: _Matrix, i: Any, j: Any, b: _Matrix, row: Any, k: Any
+) -> Any:
+    """``block[r] += a[i + r, j] * b[row, k:k + SPAN]``"""
     left = [_broadcast(builder, builder.load(a.at(i, j, r))) for r in range(ROWS)]
-    right = [b.load(j, k, 0, c * LANES) for c in range(COLUMNS)]
+    right = [b.load(row, k, 0, c * LANES) for c in range(COLUMNS)]
     return _multiply_add(builder, block, left, right)
 
 

@@ -1,4 +1,4 @@
-"""Finding the rows of one walk, the slots of their gradients, and the rows of the next walk.
+"""Finding the rows of one tile, the slots of their gradients, and the rows of the next tile.
 
 Rows are read where they lie in the table, through their addresses. Only rows that are no whole
 number of strips are copied, to pad them with zeros.
@@ -11,19 +11,19 @@ import numpy as np
 from pyg_deepwalk.backends.cpu import simd
 from pyg_deepwalk.backends.cpu.jit import aligned_zeros, inline
 from pyg_deepwalk.backends.cpu.simd import COLUMNS, ROWS, SPAN
-from pyg_deepwalk.skipgram.cpu.rows import Side, Slots, read_strip
+from pyg_deepwalk.skipgram.cpu.rows import Side, Slots, new_slots, read_strip
 
 
 class Rows(NamedTuple):
-    """A walk's inputs, contexts or negatives. Addresses past the last row are stale, but valid.
+    """A tile's inputs, or its negatives and contexts. Further addresses are stale, but valid.
 
     Attributes:
         values: The address of each row.
         gradients: The address of each row's slot.
-        next_read: The addresses of the next walk's rows.
+        next_read: The addresses of the next tile's rows.
         next_written: What it will write for each: the row if that is its own, and else the slot.
         copies: Room for padded rows. The last takes the gradients of a block's surplus rows.
-        own: The walk's own slots, and a spare one. Contexts and negatives share theirs.
+        own: The tile's own slots, and a spare one.
     """
 
     values: np.ndarray
@@ -34,7 +34,8 @@ class Rows(NamedTuple):
     own: Slots
 
 
-def new_rows(count: int, own: Slots) -> Rows:
+def new_rows(count: int, dim: int) -> Rows:
+    own = new_slots(count + 1, dim)
     copies = aligned_zeros(count + 1, own.gradients.shape[1])
     addresses = np.full((4, count + ROWS + COLUMNS), copies.ctypes.data, np.int64)
     return Rows._make([*addresses, copies, own])
@@ -54,7 +55,7 @@ def find_values(rows: Rows, table: np.ndarray, nodes: np.ndarray) -> None:
 
 @inline
 def find_slots(rows: Rows, side: Side, nodes: np.ndarray, slots: np.ndarray) -> int:
-    """Returns how many of the slots are the walk's own."""
+    """Returns how many of the slots are the tile's own."""
     count = 0
     for i in range(len(nodes)):
         own = _address(rows.own.gradients, ~slots[i])
@@ -62,7 +63,7 @@ def find_slots(rows: Rows, side: Side, nodes: np.ndarray, slots: np.ndarray) -> 
         count += slots[i] < 0
     for i in range(len(nodes)):
         rows.own.nodes[~min(slots[i], 0)] = nodes[i]  # A common slot gives -1, the spare one.
-        simd.prefetch(side.state[None, :], 0, nodes[i])
+        simd.reserve(side.state[None, :], 0, nodes[i])
     for i in range(len(nodes), len(nodes) + ROWS):
         rows.gradients[i] = _address(rows.copies, len(rows.copies) - 1)
     return count
@@ -70,7 +71,6 @@ def find_slots(rows: Rows, side: Side, nodes: np.ndarray, slots: np.ndarray) -> 
 
 @inline
 def look_ahead(rows: Rows, side: Side, nodes: np.ndarray, slots: np.ndarray) -> None:
-    """Past a dead end the addresses are meaningless, which does a prefetch no harm."""
     for i in range(len(nodes)):
         row = rows.next_read[i] = _address(side.table, nodes[i])
         rows.next_written[i] = row if slots[i] < 0 else _address(side.common.gradients, slots[i])

@@ -7,11 +7,11 @@ from numba.extending import register_jitable
 
 from pyg_deepwalk.backends.cpu import simd
 from pyg_deepwalk.backends.cpu.jit import aligned_zeros, inline
-from pyg_deepwalk.backends.cpu.simd import LINE, SPAN
+from pyg_deepwalk.backends.cpu.simd import SPAN
 from pyg_deepwalk.skipgram.cpu.plan import Plan
 
 # So many values are summed and then updated at a time, while they are in the first-level cache.
-_GROUP = 4096
+_AT_A_TIME = 4096
 
 
 class Slots(NamedTuple):
@@ -20,7 +20,7 @@ class Slots(NamedTuple):
     Attributes:
         nodes: The node of each slot. Equal nodes form a *run*.
         gradients: The last slot of a run takes its sum.
-        squares: The squared norm of each sum, in the same place.
+        squares: The squared norm of each sum, in the same place, and later its step size.
         order: The slots that end a run, and from the back those that do not.
     """
 
@@ -69,7 +69,7 @@ def update_rows(side: Side, slots: Slots, lr: float) -> None:
     """Takes one Adagrad step for each node."""
     start = 0
     while start < len(slots.nodes):
-        stop = _cut(slots.nodes, start + 1 + _GROUP // slots.gradients.shape[1])
+        stop = _cut(slots.nodes, start + 1 + _AT_A_TIME // slots.gradients.shape[1])
         group, start = between(slots, start, stop), stop
         descend(side, group, sum_rows(side, group), side.table.shape[1], lr)
 
@@ -86,8 +86,7 @@ def sum_rows(side: Side, slots: Slots) -> int:
         squares = simd.broadcast(0.0)
         simd.reserve(side.state[None, :], 0, slots.nodes[i])
         for k in range(0, gradients.shape[1], SPAN):
-            for line in range(0, SPAN, LINE):
-                simd.reserve(side.table, slots.nodes[i], k + line)
+            simd.reserve_strip(side.table, slots.nodes[i], k)
             squares = simd.add_squares(squares, simd.load_strip(gradients, i, k))
         slots.squares[i] = simd.total(squares)
     return count
@@ -112,7 +111,9 @@ def descend(side: Side, slots: Slots, runs: int, dim: int, lr: float) -> None:
     for i in slots.order[:runs]:
         node = slots.nodes[i]
         h = state[node] = state[node] + slots.squares[i] * np.float32(1 / dim)
-        step = np.float32(-lr) / np.sqrt(h)
+        slots.squares[i] = np.float32(-lr) / np.sqrt(h)
+    for i in slots.order[:runs]:  # Apart, so that no row waits for its square root.
+        node, step = slots.nodes[i], slots.squares[i]
         for k in range(0, table.shape[1], SPAN):
             gradient = simd.load_strip(slots.gradients, i, k)
             _write_strip(table, node, k, simd.fma_strip(step, gradient, read_strip(table, node, k)))

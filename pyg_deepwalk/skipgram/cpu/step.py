@@ -1,7 +1,7 @@
 """The Skip-Gram step on CPU threads.
 
-Each mini-batch has two phases. First the threads share out the walks, write their gradients, and
-update the rows that one walk alone holds. Then they share out the other rows and update those. How
+Each mini-batch has two phases. First the threads share out the tiles, write their gradients, and
+update the rows that one tile alone holds. Then they share out the other rows and update those. How
 the work is shared changes no sum's order, so any number of threads gives the same bytes.
 """
 
@@ -11,10 +11,9 @@ import numpy as np
 
 from pyg_deepwalk.backends.cpu.jit import inline, kernel
 from pyg_deepwalk.backends.cpu.threads import await_phase, claim, finish, in_threads, new_board
-from pyg_deepwalk.core.graph import PAD
 from pyg_deepwalk.skipgram.cpu import rows, tile
-from pyg_deepwalk.skipgram.cpu.gather import find_slots, find_values, look_ahead
-from pyg_deepwalk.skipgram.cpu.plan import Planner
+from pyg_deepwalk.skipgram.cpu.gather import Rows, find_slots, find_values, look_ahead, new_rows
+from pyg_deepwalk.skipgram.cpu.plan import Planner, Tiles
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Tables
 
 
@@ -23,9 +22,21 @@ class Job(NamedTuple):
 
     inputs: rows.Side
     contexts: rows.Side
-    chunk: Chunk
-    batch_size: int
+    tiles: Tiles
+    windows: np.ndarray
+    rates: np.ndarray
+    tiles_per_batch: int
+    shared: int
+    used: int
     weights: tile.Weights
+
+
+class Scratch(NamedTuple):
+    """What one thread has to itself."""
+
+    inputs: Rows
+    contexts: Rows
+    scores: tile.Scores
 
 
 class CpuStep:
@@ -34,88 +45,90 @@ class CpuStep:
     def __init__(self, tables: Tables, objective: Objective, shape: Shape) -> None:
         self.tables, self.shape, self.dim = tables, shape, tables.inputs.shape[1]
         self.weights = tile.new_weights(objective, shape)
-        self.planner = Planner(shape, own=True)
-        size, length, shared = shape
-        self.common = rows.new_slots(size * (2 * length + shared), self.dim)
+        self.planner = Planner(shape, len(tables.inputs), own=True)
+        self.common = rows.new_slots(shape.tiles * (2 * shape.room + shape.shared), self.dim)
 
     def __call__(self, chunk: Chunk, threads: int) -> None:
-        threads = min(threads, self.shape.batch_size)
+        threads = min(threads, self.shape.tiles)
         job, board = self.plan(chunk, threads), new_board(threads)
-        in_threads(lambda i: _train(job, tile.new_tile(self.shape, self.dim), board, i), threads)
+        in_threads(lambda i: _train(job, self.new_scratch(), board, i), threads)
+
+    def new_scratch(self) -> Scratch:
+        sides = (new_rows(self.shape.room + more, self.dim) for more in (0, self.shape.shared))
+        return Scratch._make([*sides, tile.new_scores(self.shape)])
 
     def plan(self, chunk: Chunk, threads: int) -> Job:
-        size, length, _ = self.shape
-        plans = self.planner(chunk, threads)
+        shape, (tiles, *plans) = self.shape, self.planner(chunk, threads)
         # The inputs have the first slots, and the contexts the rest, so that ranks can sum the
         # norms of both in one exchange.
-        common = self.common, rows.Slots._make(array[size * length :] for array in self.common)
-        inputs, contexts = map(rows.Side, self.tables[:2], self.tables[2:], plans, common)
-        return Job(inputs, contexts, chunk, size, self.weights)
+        rest = rows.Slots._make(array[shape.tiles * shape.room :] for array in self.common)
+        sides = map(rows.Side, self.tables[:2], self.tables[2:], plans, (self.common, rest))
+        sizes = shape.tiles, shape.shared, shape.used
+        return Job._make([*sides, tiles, *chunk[2:], *sizes, self.weights])
 
 
 @kernel
-def _train(job: Job, scratch: tile.Tile, board: np.ndarray, thread: int) -> None:
+def _train(job: Job, scratch: Scratch, board: np.ndarray, thread: int) -> None:
     parts = len(board) - 1
-    for phase in range(2 * len(job.chunk.rates)):
+    for phase in range(2 * len(job.rates)):
         await_phase(board, phase)
         for turn in range(parts):
             part = (thread + turn) % parts  # Its own part first, whose slots are in its cache.
             if claim(board, phase, part):
                 if phase % 2 == 0:
-                    _take_walks(job, phase // 2, part, parts, scratch)
+                    _take_tiles(job, phase // 2, part, parts, scratch)
                 else:
                     _update_common(job, phase // 2, part, parts)
                 finish(board)
 
 
 @inline
-def walks_of(job: Job, batch: int, part: int, parts: int) -> range:
-    """One of ``parts`` even shares of a mini-batch, as rows of the chunk."""
-    first = batch * job.batch_size
-    size = min(job.batch_size, len(job.chunk.walks) - first)
+def tiles_of(job: Job, batch: int, part: int, parts: int) -> range:
+    """One of ``parts`` even shares of a mini-batch, as tiles of the chunk."""
+    first = batch * job.tiles_per_batch
+    size = min(job.tiles_per_batch, len(job.windows) - first)
     return range(first + size * part // parts, first + size * (part + 1) // parts)
 
 
 @inline
-def gather(job: Job, b: int, scratch: tile.Tile) -> tile.Walk:
-    """Finds U and V for walk ``b`` of the chunk."""
-    nodes = job.chunk.walks[b]
-    while len(nodes) > 1 and nodes[-1] == PAD:
-        nodes = nodes[:-1]
-    find_values(scratch.inputs, job.inputs.table, nodes)
-    find_values(scratch.contexts, job.contexts.table, nodes)
-    find_values(scratch.negatives, job.contexts.table, job.chunk.negatives[b])
-    return tile.Walk(len(nodes), job.chunk.negatives.shape[1], job.inputs.table.shape[1])
+def gather(job: Job, t: int, scratch: Scratch) -> tile.Size:
+    """Finds U and V for tile ``t`` of the chunk, the pairs among them, and the next rows."""
+    u, v, shared, after = job.inputs, job.contexts, job.shared, min(t + 1, len(job.windows) - 1)
+    size = tile.Size(np.int64(job.tiles.ends[t, -1]), shared, job.used, u.table.shape[1])
+    nodes = job.tiles.nodes[t, : shared + size.tokens]
+    later = job.tiles.nodes[after, : shared + job.tiles.ends[after, -1]]
+    find_values(scratch.inputs, u.table, nodes[shared:])
+    find_values(scratch.contexts, v.table, nodes)
+    look_ahead(scratch.inputs, u, later[shared:], u.plan.slots[after, shared:])
+    look_ahead(scratch.contexts, v, later, v.plan.slots[after])
+    tile.find_bands(scratch.scores.bands, job.tiles.ends[t], job.windows[t], size)
+    return size
 
 
 @inline
-def differentiate(job: Job, b: int, walk: tile.Walk, scratch: tile.Tile) -> tuple[int, int]:
+def differentiate(job: Job, t: int, size: tile.Size, scratch: Scratch) -> tuple[int, int]:
     """Turns the scores into gradients. Returns the number of own slots in each table."""
-    (walks, negatives, _), u, v = job.chunk, job.inputs, job.contexts
-    nodes, length, after = walks[b, : walk.length], walks.shape[1], min(b + 1, len(walks) - 1)
-    inputs = find_slots(scratch.inputs, u, nodes, u.plan.slots[b])
-    contexts = find_slots(scratch.contexts, v, nodes, v.plan.slots[b])
-    contexts += find_slots(scratch.negatives, v, negatives[b], v.plan.slots[b, length:])
-    look_ahead(scratch.inputs, u, walks[after], u.plan.slots[after])
-    look_ahead(scratch.contexts, v, walks[after], v.plan.slots[after])
-    look_ahead(scratch.negatives, v, negatives[after], v.plan.slots[after, length:])
-    tile.weigh_errors(scratch, walk, job.weights)
-    tile.write_gradients(scratch, walk, job.weights.window)
+    u, v, shared = job.inputs, job.contexts, size.shared
+    nodes = job.tiles.nodes[t, : shared + size.tokens]
+    inputs = find_slots(scratch.inputs, u, nodes[shared:], u.plan.slots[t, shared:])
+    contexts = find_slots(scratch.contexts, v, nodes, v.plan.slots[t])
+    tile.weigh_errors(scratch.scores, size, job.weights)
+    tile.write_gradients(scratch.scores, scratch.inputs, scratch.contexts, size)
     return inputs, contexts
 
 
 @inline
-def _take_walks(job: Job, batch: int, part: int, parts: int, scratch: tile.Tile) -> None:
-    for b in walks_of(job, batch, part, parts):
-        walk = gather(job, b, scratch)
-        tile.score(scratch, walk, job.weights.window)
-        counts = differentiate(job, b, walk, scratch)
-        for i, side in enumerate((job.inputs, job.contexts)):
-            own = (scratch.inputs.own, scratch.contexts.own)[i]
-            rows.update_rows(side, rows.between(own, 0, counts[i]), job.chunk.rates[batch])
+def _take_tiles(job: Job, batch: int, part: int, parts: int, scratch: Scratch) -> None:
+    for t in tiles_of(job, batch, part, parts):
+        size = gather(job, t, scratch)
+        tile.score(scratch.scores, scratch.inputs, scratch.contexts, size)
+        counts = differentiate(job, t, size, scratch)
+        lr, u, v = job.rates[batch], scratch.inputs.own, scratch.contexts.own
+        for side, own, count in ((job.inputs, u, counts[0]), (job.contexts, v, counts[1])):
+            rows.update_rows(side, rows.between(own, 0, count), lr)
 
 
 @inline
 def _update_common(job: Job, batch: int, part: int, parts: int) -> None:
     for side in (job.inputs, job.contexts):
-        rows.update_rows(side, rows.common_share(side, batch, part, parts), job.chunk.rates[batch])
+        rows.update_rows(side, rows.common_share(side, batch, part, parts), job.rates[batch])

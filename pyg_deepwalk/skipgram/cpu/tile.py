@@ -1,8 +1,9 @@
-"""One walk as a small matrix product: score its rows, weigh the errors, multiply.
+"""One tile as a small matrix product: score its rows, weigh the errors, multiply.
 
-Only the band of positive pairs is computed. Blocks run past the end of a walk into padding or stale
-rows; what they produce there is never read. The gradients' products prefetch the next walk's rows a
-little at a time, which hides most of the wait for memory.
+Only the band of positive pairs is computed. Blocks run past the end of a tile into padding or stale
+rows; what they produce there is never read. The products prefetch the next tile's rows a block at
+a time, which hides most of the wait for memory. Inside their innermost loops, prefetching would
+take more registers than AVX2 has.
 """
 
 from typing import Any, NamedTuple
@@ -11,148 +12,166 @@ import numpy as np
 
 from pyg_deepwalk.backends.cpu import simd
 from pyg_deepwalk.backends.cpu.jit import aligned_zeros, inline
-from pyg_deepwalk.backends.cpu.simd import COLUMNS, LANES, LINE, ROWS, SPAN
-from pyg_deepwalk.skipgram.cpu.gather import Rows, new_rows
-from pyg_deepwalk.skipgram.cpu.rows import new_slots, round_up
-from pyg_deepwalk.skipgram.tables import Objective, Shape
+from pyg_deepwalk.backends.cpu.simd import COLUMNS, LANES, ROWS, SPAN
+from pyg_deepwalk.skipgram.cpu.gather import Rows
+from pyg_deepwalk.skipgram.cpu.rows import round_up
+from pyg_deepwalk.skipgram.tables import GROUP, Objective, Shape
 
 
-class Tile(NamedTuple):
-    """One thread's scratch space."""
+class Scores(NamedTuple):
+    """A tile's scores, and the derivative of the loss by each.
 
-    inputs: Rows
-    contexts: Rows
-    negatives: Rows
-    pos_scores: np.ndarray
-    neg_scores: np.ndarray
-    pos_errors: np.ndarray
-    neg_errors: np.ndarray
+    Attributes:
+        bands: Token ``i`` pairs with the other tokens from ``bands[i, 0]`` to before
+            ``bands[i, 1]``. Its negatives start at ``bands[i, 2]``.
+        positive: ``[token, token]``.
+        negative: ``[token, used]``.
+        pulls: The derivatives by ``positive``, and zeros outside the bands.
+        pushes: The derivatives by ``negative``.
+    """
+
+    bands: np.ndarray
+    positive: np.ndarray
+    negative: np.ndarray
+    pulls: np.ndarray
+    pushes: np.ndarray
 
 
 class Weights(NamedTuple):
     """The loss's weights in the form that the kernel reads.
 
     Attributes:
-        window: The largest distance of a positive pair.
         by_offset: Minus the weight of the pair ``(i, j)``, at ``[0, window + j - i]``; then zeros.
-        by_reach: What a row gives each negative for having ``k`` nodes on one side, at ``[k]``.
+        by_reach: What a token gives each negative for pairing with ``k`` tokens on one side.
     """
 
-    window: int
     by_offset: np.ndarray
     by_reach: np.ndarray
 
 
-class Walk(NamedTuple):
-    """The number of a walk's nodes up to any dead end, of its negatives, and of their columns."""
+class Size(NamedTuple):
+    """The number of a tile's tokens, of its negatives, of one token's negatives, and of columns."""
 
-    length: int
+    tokens: int
     shared: int
+    used: int
     dim: int
 
 
-def new_tile(shape: Shape, dim: int) -> Tile:
-    _, length, shared = shape
-    rows = round_up(length, ROWS)
-    pos, neg = (rows, round_up(rows, LANES) + LANES), (rows, round_up(shared, LANES))
-    inputs, contexts = new_slots(length + 1, dim), new_slots(length + shared + 1, dim)
-    return Tile(
-        new_rows(length, inputs),
-        new_rows(length, contexts),
-        new_rows(shared, contexts),
-        *(aligned_zeros(*size) for size in (pos, neg, pos, neg)),
-    )
+def new_scores(shape: Shape) -> Scores:
+    rows = shape.room + ROWS
+    sizes = [(rows, rows + LANES), (rows, round_up(shape.used, LANES))] * 2
+    return Scores(np.zeros((rows, 3), np.uint32), *(aligned_zeros(*size) for size in sizes))
 
 
 def new_weights(objective: Objective, shape: Shape) -> Weights:
     by_distance = objective.pair_weights(shape.length)
-    by_offset = np.concatenate([-by_distance[:0:-1], -by_distance, np.zeros(shape.length + LANES)])
-    by_reach = np.cumsum(by_distance) * objective.num_negative_samples / shape.shared
-    return Weights(
-        len(by_distance) - 1, by_offset[None].astype(np.float32), by_reach.astype(np.float32)
-    )
+    by_offset = np.concatenate([-by_distance[:0:-1], -by_distance, np.zeros(LANES)])
+    by_reach = np.cumsum(by_distance) * objective.num_negative_samples / shape.used
+    return Weights(by_offset[None].astype(np.float32), by_reach.astype(np.float32))
 
 
 @inline
-def score(tile: Tile, walk: Walk, window: int) -> None:
-    """Scores are U Vᵀ."""
-    u, v, n = tile.inputs.values, tile.contexts.values, tile.negatives.values
-    for i in range(0, walk.length, ROWS):
-        start, stop = _band(i, walk.length, window)
-        _dots(u, i, v, start, stop, walk.dim, tile.pos_scores)
-        _dots(u, i, n, 0, walk.shared, walk.dim, tile.neg_scores)
+def find_bands(bands: np.ndarray, ends: np.ndarray, window: int, size: Size) -> None:
+    """Fills the bands of the walks that have these ``ends``."""
+    start, first = 0, 0
+    for stop in ends:
+        for i in range(start, stop):
+            at = np.uint64(i)
+            bands[at, 0], bands[at, 1] = max(start, i - window), min(stop, i + window + 1)
+            bands[at, 2] = first
+            first += size.used * (i % GROUP == GROUP - 1)
+            first *= first < size.shared
+        start = stop
 
 
 @inline
-def weigh_errors(tile: Tile, walk: Walk, weights: Weights) -> None:
+def score(scores: Scores, u: Rows, v: Rows, size: Size) -> None:
+    """Scores are U Vᵀ. The next inputs are prefetched here, and contexts with the gradients."""
+    for i in range(0, size.tokens, ROWS):
+        start, stop, first = _band(scores.bands, i, size.tokens)
+        for j in range(start, stop, COLUMNS):
+            block = _dots(u.values, i, v.values, size.shared + j, size.dim)
+            simd.store_dots(scores.positive, i, j, block)
+        for j in range(0, size.used, COLUMNS):
+            block = simd.zero_block()
+            for k in range(0, size.dim, SPAN):
+                if j == 0:
+                    simd.reserve_block(u.next_written, i, k)
+                    simd.prefetch_block(u.next_read, i, k)
+                block = simd.add_dots(block, u.values, i, v.values, first + j, k)
+            simd.store_dots(scores.negative, i, j, block)
+
+
+@inline
+def weigh_errors(scores: Scores, size: Size, weights: Weights) -> None:
     """G is the derivative of the weighted loss by each score."""
-    window, last = weights.window, walk.length - 1
-    for offset in range(0, min(2 * window + 1, walk.length), LANES):
-        for i in range(walk.length):
-            j = min(max(0, i - window) + offset, last)
-            weight = simd.load(weights.by_offset, 0, window + j - i)
-            divisor = _one_plus_exp(simd.load(tile.pos_scores, i, j), 1.0)
-            simd.store(tile.pos_errors, i, j, simd.divide(weight, divisor))
-    for j in range(0, walk.shared, LANES):
-        for i in range(walk.length):
-            share = weights.by_reach[min(i, window)] + weights.by_reach[min(last - i, window)]
-            divisor = _one_plus_exp(simd.load(tile.neg_scores, i, j), -1.0)
-            simd.store(tile.neg_errors, i, j, simd.divide(share, divisor))
+    by_offset, by_reach = weights
+    for i in range(size.tokens):
+        start, stop = np.int64(scores.bands[i, 0]), np.int64(scores.bands[i, 1])
+        for j in range(start, stop, LANES):
+            weight = simd.load(by_offset, 0, len(by_reach) - 1 + j - i)
+            divisor = _one_plus_exp(simd.load(scores.positive, i, j), 1.0)
+            simd.store(scores.pulls, i, j, simd.divide(weight, divisor))
+        simd.store(scores.pulls, i, stop, 0.0)
+        share = by_reach[np.uint64(i - start)] + by_reach[np.uint64(stop - 1 - i)]
+        for j in range(0, size.used, LANES):
+            divisor = _one_plus_exp(simd.load(scores.negative, i, j), -1.0)
+            simd.store(scores.pushes, i, j, simd.divide(share, divisor))
 
 
 @inline
-def write_gradients(tile: Tile, walk: Walk, window: int) -> None:
-    """The gradients are G V and Gᵀ U."""
-    u, v, n = tile.inputs, tile.contexts, tile.negatives
-    pos, neg, zeros = tile.pos_errors, tile.neg_errors, simd.zero_block()
-    for i in range(0, walk.length, ROWS):
-        start, stop = _band(i, walk.length, window)
-        for k in range(0, walk.dim, SPAN):
-            block = _product(zeros, pos, i, v.values, start, stop, k, None)
-            block = _product(block, neg, i, n.values, 0, walk.shared, k, u)
+def write_gradients(scores: Scores, u: Rows, v: Rows, size: Size) -> None:
+    """The gradients are G V and Gᵀ U. Afterwards ``pulls`` is all zeros again."""
+    (tokens, shared, used, dim), pulls, pushes = size, scores.pulls, scores.pushes
+    for i in range(0, tokens, ROWS):
+        start, stop, first = _band(scores.bands, i, tokens)
+        for k in range(0, dim, SPAN):
+            block = simd.zero_block()
+            for j in range(start, stop):
+                block = simd.add_scaled(block, pulls, i, j, v.values, shared + j, k)
+            for j in range(used):
+                block = simd.add_scaled(block, pushes, i, j, v.values, first + j, k)
             simd.store_block(u.gradients, i, k, block)
-            block = _product(zeros, pos.T, i, u.values, start, stop, k, v)
-            simd.store_block(v.gradients, i, k, block)
-    for k in range(0, walk.dim, SPAN):
-        for j in range(0, walk.shared, ROWS):
-            block = _product(zeros, neg.T, j, u.values, 0, walk.length, k, n)
-            simd.store_block(n.gradients, j, k, block)
+            block = _start(v.next_read, v.next_written, shared + i, k)
+            for j in range(start, stop):
+                block = simd.add_scaled(block, pulls.T, i, j, u.values, j, k)
+            simd.store_block(v.gradients, shared + i, k, block)
+    for j in range(0, shared, ROWS):
+        turn, column = divmod(j, used)
+        for k in range(0, dim, SPAN):
+            block = _start(v.next_read, v.next_written, j, k)
+            for group in range(turn * GROUP, tokens, shared // used * GROUP):
+                for i in range(group, min(group + GROUP, tokens)):
+                    block = simd.add_scaled(block, pushes.T, column, i, u.values, i, k)
+            simd.store_block(v.gradients, j, k, block)
+    for i in range(tokens):
+        for j in range(scores.bands[i, 0], scores.bands[i, 1], LANES):
+            simd.store(pulls, i, j, 0.0)
 
 
 @inline
-def _band(i: int, length: int, window: int) -> tuple[int, int]:
-    """The positions that pair with any of the ``ROWS`` positions from ``i``."""
-    return max(0, i - window), min(length, i + ROWS + window)
+def _band(bands: np.ndarray, i: int, tokens: int) -> tuple[int, int, int]:
+    """The tokens that pair with any of the ``ROWS`` tokens from ``i``, and their first negative."""
+    last = min(i + ROWS, tokens) - 1
+    return np.int64(bands[i, 0]), np.int64(bands[last, 1]), np.int64(bands[i, 2])
 
 
 @inline
-def _dots(
-    a: np.ndarray, i: int, b: np.ndarray, start: int, stop: int, dim: int, out: np.ndarray
-) -> None:
-    """``out[i:i + ROWS, start:stop] = a[i:i + ROWS] @ b[start:stop].T``"""
-    for j in range(start, stop, COLUMNS):
-        block = simd.zero_block()
-        for k in range(0, dim, LANES):
-            block = simd.add_dots(block, a, i, b, j, k)
-        simd.store_dots(out, i, j, block)
-
-
-@inline
-def _product(
-    block: Any, a: np.ndarray, i: int, b: np.ndarray, start: int, stop: int, k: int, ahead: Any
-) -> Any:
-    """``block + a[i:i + ROWS, start:stop] @ b[start:stop, k:k + SPAN]``
-
-    Meanwhile it prefetches the same block of the next walk's rows ``ahead``, by half strips.
-    """
-    for j in range(start, stop):
-        if ahead is not None:
-            row, half = i + (j - start) // 2 % ROWS, k + (j - start) % 2 * (SPAN // 2)
-            for line in range(0, SPAN // 2, LINE):
-                simd.reserve(ahead.next_written, row, half + line)
-                simd.prefetch(ahead.next_read, row, half + line)
-        block = simd.add_scaled(block, a, i, j, b, k)
+def _dots(a: np.ndarray, i: int, b: np.ndarray, j: int, dim: int) -> Any:
+    """``a[i:i + ROWS] @ b[j:j + COLUMNS].T``, with each sum still spread over the lanes."""
+    block = simd.zero_block()
+    for k in range(0, dim, SPAN):
+        block = simd.add_dots(block, a, i, b, j, k)
     return block
+
+
+@inline
+def _start(next_read: np.ndarray, next_written: np.ndarray, i: int, k: int) -> Any:
+    """Returns a block of zeros, and prefetches the same block of the next tile's rows."""
+    simd.reserve_block(next_written, i, k)
+    simd.prefetch_block(next_read, i, k)
+    return simd.zero_block()
 
 
 @inline

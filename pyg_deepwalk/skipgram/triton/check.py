@@ -24,7 +24,7 @@ def step_agrees(
     """
     from pyg_deepwalk.skipgram.triton.step import TritonStep
 
-    start, shape, chunks = _tiny_problem(dim, shape)
+    start, shape, chunks = _tiny_problem(dim, objective, shape)
     found = Tables(*(torch.tensor(x, dtype=torch.float32, device=device) for x in start))
     expected = Tables(*(torch.tensor(x, dtype=torch.float64) for x in start))
     shard = None if whole_dim is None else Shard(whole_dim, lambda tensor: None)
@@ -38,19 +38,22 @@ def step_agrees(
     )
 
 
-def _tiny_problem(dim: int, shape: Shape) -> tuple[Tables, Shape, list[Chunk]]:
+def _tiny_problem(
+    dim: int, objective: Objective, shape: Shape
+) -> tuple[Tables, Shape, list[Chunk]]:
     """Returns tables as arrays, ``shape`` with a tiny batch size, and three chunks of it.
 
     The first chunk is launched from Python, the second is recorded as a CUDA graph, and the third
     is only replayed. Each has a walk that ends early, and a last mini-batch that is short.
     """
-    shape = shape._replace(batch_size=2)
+    shape = shape._replace(batch_size=2, packed=2)
     rng, count, chunks = np.random.default_rng(0), shape.batch_size + 1, []
     for turn in (1, 2, 3):
         walks = rng.integers(_NODES, size=(count, shape.length), dtype=np.int32)
         walks[0, shape.length // 2 :] = PAD
-        negatives = rng.integers(_NODES, size=(count, shape.shared), dtype=np.int32)
+        negatives = rng.integers(_NODES, size=(2, shape.shared), dtype=np.int32)
+        windows = objective.windows(rng.random(2), shape.length)
         rates = np.array([0.4, 0.2]) / (turn * dim**0.5)
-        chunks.append(Chunk(walks, negatives, rates.astype(np.float32)))
+        chunks.append(Chunk(walks, negatives, windows, rates.astype(np.float32)))
     rows = rng.normal(0, dim**-0.5, (2, _NODES, dim))
     return Tables(*rows, *rng.uniform(0.5, 1, (2, _NODES)) / dim), shape, chunks

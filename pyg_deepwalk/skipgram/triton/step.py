@@ -15,6 +15,7 @@ from triton import cdiv, next_power_of_2
 from pyg_deepwalk.backends.gpu.replay import Replays
 from pyg_deepwalk.backends.gpu.support import upload
 from pyg_deepwalk.core.graph import PAD
+from pyg_deepwalk.skipgram.reference import by_walk
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
 from pyg_deepwalk.skipgram.triton.rows import FAN, fold, update
 from pyg_deepwalk.skipgram.triton.tile import differentiate
@@ -34,7 +35,7 @@ class TritonStep:
         self.tables, self.shape, self.shard = tables, shape, shard
         self.dim, new = tables.inputs.size(1), tables.inputs.new_empty
         by_distance = objective.pair_weights(shape.length)
-        by_reach = np.cumsum(by_distance) * objective.num_negative_samples / shape.shared
+        by_reach = np.cumsum(by_distance) * objective.num_negative_samples / shape.used
         self.weights = [tables.inputs.new_tensor(weights) for weights in (by_distance, by_reach)]
         self.window = window = len(by_distance) - 1
         self.size = shape.batch_size * (2 * shape.length + shape.shared)
@@ -45,9 +46,11 @@ class TritonStep:
         self.replays = Replays() if self.slots.is_cuda and shard is None else None
 
     def __call__(self, chunk: Chunk) -> None:
-        walks, negatives, rates = (upload(part, self.slots.device) for part in chunk)
-        nodes = torch.cat([walks, negatives], dim=1)
-        groups = [each.split(_GROUP) for each in (*self._sorted_keys(walks, nodes), rates)]
+        walks, negatives, windows, rates = (upload(part, self.slots.device) for part in chunk)
+        first, negatives, windows = by_walk(walks, self.shape, negatives, windows)
+        nodes = torch.cat([walks, negatives, torch.stack([first.int(), windows], dim=1)], dim=1)
+        keys = self._sorted_keys(walks, nodes[:, :-2])
+        groups = [each.split(_GROUP) for each in (*keys, rates)]
         train = partial(self.replays, self._train) if self.replays else self._train
         with torch.cuda.device_of(self.slots):  # Triton launches on the current device.
             for group in zip(nodes.split(_GROUP * self.shape.batch_size), *groups, strict=True):
@@ -67,11 +70,11 @@ class TritonStep:
         return keys.view(-1, self.size).sort(dim=1, stable=True)
 
     def _differentiate(self, nodes: Tensor) -> None:
-        _, length, shared = self.shape
+        _, length, shared, used, _ = self.shape
         tile = max(16, next_power_of_2(length + shared)) if length + shared <= 64 else 32
         strip = min(max(16, next_power_of_2(self.dim)), 32)
         tensors = nodes, *self.tables[:2], *self.weights, self.scores, self.slots
-        sizes = length, shared, self.window, self.dim, tile, strip
+        sizes = length, shared, used, self.window, self.dim, tile, strip
         launch = partial(differentiate[(len(nodes),)], *tensors, *sizes, num_stages=2)
         self._in_halves(launch, self.scores[: len(nodes)])
 

@@ -1,8 +1,9 @@
 """Steps 1 to 4 in Triton. One program takes one walk: gather, score, weigh the errors, multiply.
 
 ``i`` counts the rows of U, and ``j`` those of V: the walk's contexts, then its negatives. The
-scores are cut into square tiles, and those that hold no weight are passed over. By default a walk
-is one tile, and its scores never leave the chip.
+scores are cut into squares of the side ``TILE``, and those that hold no weight are passed over. By
+default a walk is one square, and its scores never leave the chip. Walks that share their negatives
+each have a copy of them.
 """
 
 from typing import Any
@@ -11,8 +12,10 @@ import triton
 import triton.language as tl
 
 from pyg_deepwalk.core import graph
+from pyg_deepwalk.skipgram import tables
 
 PAD = tl.constexpr(graph.PAD)
+_GROUP = tl.constexpr(tables.GROUP)
 # Three passes on the tensor cores, which together are as exact as float32.
 _PRECISION = tl.constexpr("tf32x3")
 
@@ -28,6 +31,7 @@ def differentiate(
     slots: tl.tensor,
     LENGTH: tl.constexpr,
     SHARED: tl.constexpr,
+    USED: tl.constexpr,
     WINDOW: tl.constexpr,
     DIM: tl.constexpr,
     TILE: tl.constexpr,
@@ -37,11 +41,13 @@ def differentiate(
 ) -> None:
     """Writes the gradients of each walk's U and V to its ``2 * LENGTH + SHARED`` slots.
 
+    A row of ``nodes`` holds a walk, its negatives, the number of its first token, and its window.
     With ``SCORE`` alone it stops at the scores and packs them, and with ``MULTIPLY`` alone it goes
     on from packed scores, so that ranks can sum them in between.
     """
     walk = tl.program_id(0).to(tl.int64)
-    nodes += walk * (LENGTH + SHARED)
+    nodes += walk * (LENGTH + SHARED + 2)
+    first, window = tl.load(nodes + LENGTH + SHARED), tl.load(nodes + LENGTH + SHARED + 1)
     packed += walk * (WINDOW * (2 * LENGTH - WINDOW - 1) + LENGTH * SHARED)
     u_slots = slots + walk * (2 * LENGTH + SHARED) * DIM
     v_slots = u_slots + LENGTH * DIM
@@ -59,13 +65,15 @@ def differentiate(
                 else:
                     scores = tl.load(packed + place, counted, 0)
                 if MULTIPLY:
-                    g = _errors(scores, i, j, last, by_distance, by_reach, LENGTH, WINDOW)
-                    # The first tile to reach a slot overwrites it, and the later ones add.
+                    turn = (first + i) // _GROUP % (SHARED // USED)
+                    chosen = turn[:, None] == (tl.maximum(j - LENGTH, 0) // USED)[None, :]
+                    g = _errors(scores, i, j, last, window, chosen, by_distance, by_reach, LENGTH)
+                    # The first square to reach a slot overwrites it, and the later ones add.
                     u_begun = left > tl.maximum(top - WINDOW, 0)
                     v_begun = top > tl.where(has_negatives, 0, tl.maximum(left - WINDOW, 0))
                     _multiply(g, contexts, v, u_slots, i, u != PAD, u_begun, DIM, STRIP)
                     _multiply(tl.trans(g), inputs, u, v_slots, j, v != PAD, v_begun, DIM, STRIP)
-                    tl.debug_barrier()  # The next tile reads what other threads wrote.
+                    tl.debug_barrier()  # The next square reads what other threads wrote.
                 else:
                     tl.store(packed + place, scores, counted)
 
@@ -102,21 +110,21 @@ def _errors(
     i: tl.tensor,
     j: tl.tensor,
     last: tl.tensor,
+    window: tl.tensor,
+    chosen: tl.tensor,
     by_distance: tl.tensor,
     by_reach: tl.tensor,
     LENGTH: tl.constexpr,
-    WINDOW: tl.constexpr,
 ) -> Any:
     """G is the derivative of the weighted loss by each score."""
     distance = tl.abs(i[:, None] - j[None, :])
-    paired = (i <= last)[:, None] & (j <= last)[None, :] & (distance <= WINDOW)
+    paired = (i <= last)[:, None] & (j <= last)[None, :] & (distance <= window)
     pull = tl.load(by_distance + distance, paired, 0)
-    push = tl.load(by_reach + tl.minimum(i, WINDOW), i <= last, 0)
-    push += tl.load(by_reach + tl.minimum(last - i, WINDOW), i <= last, 0)
+    push = tl.load(by_reach + tl.minimum(i, window), i <= last, 0)
+    push += tl.load(by_reach + tl.minimum(last - i, window), i <= last, 0)
     negative = (j >= LENGTH)[None, :]
-    return tl.where(negative, push[:, None], -pull) * tl.sigmoid(
-        tl.where(negative, scores, -scores)
-    )
+    weight = tl.where(negative, tl.where(chosen, push[:, None], 0), -pull)
+    return weight * tl.sigmoid(tl.where(negative, scores, -scores))
 
 
 @triton.jit

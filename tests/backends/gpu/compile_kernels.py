@@ -23,9 +23,9 @@ from pyg_deepwalk.walks.triton_walker import TritonWalker
 
 # Shared memory follows from the tile and the strip alone, and the defaults have the largest.
 STEPS = [
-    (128, Shape(32, 40, 16), 5, None),
-    (43, Shape(32, 40, 16), 5, Shard(128, lambda tensor: None)),
-    (16, Shape(32, 40, 16), 5, None),
+    (128, Shape(32, 40, 20), 5, None),
+    (43, Shape(32, 40, 20), 5, Shard(128, lambda tensor: None)),
+    (16, Shape(32, 40, 20), 5, None),
     (4099, Shape(2, 1024, 16), 2000, None),
     (1, Shape(1, 2, 16), 1, None),
 ]
@@ -48,8 +48,9 @@ def compile_launches(capability):
     triton.JITFunction.run = compile_only
     for dim, shape, window, shard in STEPS:
         tables = Tables(*(torch.ones(size) for size in [(2, dim), (2, dim), 2, 2]))
-        nodes = (np.zeros((shape.batch_size, size), np.int32) for size in shape[1:])
-        TritonStep(tables, Objective(window, 5), shape, shard)(Chunk(*nodes, np.float32([0.1])))
+        nodes = (np.zeros((shape.batch_size, size), np.int32) for size in shape[1:3])
+        chunk = Chunk(*nodes, np.ones(shape.batch_size, np.int32), np.float32([0.1]))
+        TritonStep(tables, Objective(window, 5), shape, shard)(chunk)
     compiled = len(kernels)
     for dim, shape, window, shard in STEPS[:2]:
         step_agrees(torch.device("cpu"), dim, Objective(window, 5), shape, shard and shard.dim)

@@ -46,7 +46,7 @@ def test_only_the_order_of_a_round_and_the_rates_cross_over(blocks, monkeypatch,
     with Crossings() as crossings:
         run.train(chunk := run.chunk(0))
     assert [nodes.device.type for nodes in chunk[:2]] == ["meta", "meta"]
-    assert crossings.found == [torch.ops.aten._to_copy.default] * (1 + fused)
+    assert crossings.found == [torch.ops.aten._to_copy.default] * (2 + fused)
     assert len(chunk.rates) == 5
     assert len(launches) == 4 * 5 * fused + (kind == "biased" or (fused and kind != "sequences"))
 
