@@ -385,7 +385,7 @@ class DeepWalk(nn.Module):
         return replace(self.settings, batch_size=size)
 
     def _suit_walker(self) -> None:
-        """On a GPU, "auto" is the built-in walker: torch-cluster may be built for CPUs alone."""
+        """On a GPU, "auto" leaves a saved model's torch-cluster, which draws on the CPU."""
         automatic = self.requested.walker == "auto" and self.settings.walker != "native"
         if automatic and not is_host(self.input_state.device):
             self._settings = replace(self.settings, walker="native")

@@ -24,8 +24,8 @@ class WalkOptions:
             commas between several metapaths. In Python also PyG's list of edge types.
         weight_power: Walks and smoothing take each edge's weight to this power, from above 0 to 1.
             Below 1 it damps skewed weights.
-        walker: What draws the walks: torch_cluster, native, or auto, which takes torch-cluster for
-            uniform walks if it is installed.
+        walker: What draws the walks: native, which is built in, or torch_cluster. With auto a new
+            model takes native, and a saved one keeps its walker.
     """
 
     walk_length: int = 40

@@ -22,14 +22,12 @@ class Walker(Protocol):
 
 
 def choose_walker(graph: Graph, settings: WalkOptions) -> str:
-    """Returns the name of the walker that ``settings.walker`` stands for on this graph."""
-    uniform = graph.weight is None and not settings.is_biased
-    installed = find_spec("torch_cluster") is not None
-    if settings.walker == "auto":
-        return "torch_cluster" if uniform and installed else "native"
-    if settings.walker == "torch_cluster" and not uniform:
+    """Returns the name of the walker that ``settings.walker`` stands for, if it suits the graph."""
+    if settings.walker != "torch_cluster":
+        return "native"
+    if graph.weight is not None or settings.is_biased:
         raise InputError('walker "torch_cluster" takes no weights, p or q. Use walker "native".')
-    if settings.walker == "torch_cluster" and not installed:
+    if find_spec("torch_cluster") is None:
         raise InputError(f'walker "torch_cluster" needs torch-cluster. {CLUSTER_REMEDY}')
     return settings.walker
 

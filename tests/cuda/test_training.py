@@ -14,6 +14,7 @@ from steps import on_the_host
 from pyg_deepwalk import DeepWalk, Embedder, Embeddings, embed
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.datasets import planted_partition
+from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.walks.sequences import Sequences
 
 RING = torch.tensor([[0, 1, 2, 3, 4, 1, 2, 3, 4, 0], [1, 2, 3, 4, 0, 0, 1, 2, 3, 4]])
@@ -87,11 +88,11 @@ def test_no_chunk_waits_for_the_host(device, step, kind):
 
 def test_the_settings_name_the_walker_that_drew_the_walks(device, walker):
     with on_the_host():
-        trained = DeepWalk(RING, **TINY).fit()
         asked = DeepWalk(RING, walker=walker, **TINY)
-        walks, earlier = next(asked.walks()), trained.settings.walker
+        trained = DeepWalk.blank(asked.graph, Settings(**TINY), asked.settings).fit()
+        walks = next(asked.walks())
     assert DeepWalk(RING, **TINY).to(device).settings.walker == "native"
-    assert trained.to(device).settings.walker == earlier
+    assert trained.to(device).settings.walker == walker
     assert trained.fit().cpu().settings.walker == "native"
     assert torch.is_tensor(trained.to(device).new_run(1).chunk(0).walks)
     assert asked.to(device).settings.walker == walker

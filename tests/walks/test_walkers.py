@@ -1,7 +1,6 @@
 """One suite for both walkers, then what only the built-in one does."""
 
 from collections import Counter
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -93,10 +92,9 @@ def test_weighted_and_biased_walks_have_the_exact_probabilities(weighted, p, q):
     assert fit_of(walk(np.zeros(100_000, int), 4, 1, 2), chances) > 1e-3
 
 
-def test_auto_takes_torch_cluster_for_uniform_walks_alone():
+def test_torch_cluster_walks_only_on_request_and_only_uniformly():
     plain, weighted = graph_of(EDGES), graph_of(EDGES, np.ones(len(EDGES)))
-    uniform = "torch_cluster" if find_spec("torch_cluster") else "native"
-    assert choose_walker(plain, Settings()) == uniform
+    assert choose_walker(plain, Settings()) == "native"
     assert choose_walker(weighted, Settings()) == choose_walker(plain, Settings(q=2)) == "native"
     with pytest.raises(InputError, match="takes no weights, p or q"):
         choose_walker(weighted, Settings(walker="torch_cluster"))
