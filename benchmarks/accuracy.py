@@ -31,7 +31,6 @@ from pyg_deepwalk.embedder.sweeps.search import search_split
 from pyg_deepwalk.evaluation import compare
 from pyg_deepwalk.evaluation.nodes.comparison import PerSplit
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
-from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.source import load_source
 
 PACKAGES["prone"] = ["nodevectors==0.1.23"]
@@ -145,7 +144,7 @@ def search_seconds():
         start = perf_counter()
         cells = len(sweep(data).rows) - 1
         seconds = perf_counter() - start
-    gensim = run("gensim", data, **WALKS | {"window_size": Settings.window_size})
+    gensim = run("gensim", data, **WALKS)
     return {"cells": cells, "seconds": seconds, "gensim": gensim["seconds"]}
 
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from statistics import fmean, median
 
@@ -32,7 +32,15 @@ PACKAGES = {
         "scikit-learn",
     ],
 }
-WALKS = {"embedding_dim": 128, "walk_length": 40, "walks_per_node": 10, "window_size": 10}
+# Our defaults, spelled out for the peers.
+WALKS = {
+    "embedding_dim": 128,
+    "walk_length": 40,
+    "walks_per_node": 10,
+    "window_size": 5,
+    "num_negative_samples": 5,
+    "epochs": 1,
+}
 _SCORES = {}
 
 
@@ -134,7 +142,7 @@ def _f1_scores(vectors, data):
     return [100 * scores[f"{name}/weighted_f1"] for name in ("logistic", "mlp")]
 
 
-def contest(data, entries, rounds=3, peer_rounds=1):
+def contest(data, entries, rounds=3, peer_rounds=3):
     """Runs ``{label: (name, options)}`` in turn, with a new seed in each round."""
     results = {label: Result() for label in entries}
     for seed in range(rounds):
@@ -147,5 +155,6 @@ def contest(data, entries, rounds=3, peer_rounds=1):
 def _write_walks(graph, path, job):
     settings = {name: job[name] for name in ("walk_length", "walks_per_node", "seed")}
     model = Embedder.of(graph, embedding_dim=1, **settings).model
-    chunks = islice(model.walks(), job.get("sample_chunks"))
+    walks = chain.from_iterable(map(model.walks, range(job["epochs"])))
+    chunks = islice(walks, job.get("sample_chunks"))
     write_walks(path, range(graph.num_nodes), chunks)

@@ -49,25 +49,24 @@ def lightning():
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     lines = []
     for name in ("chameleon", "facebook", "github"):
-        for walker in ("native", "torch_cluster"):
-            graph, options = load_dataset(name).graph, {"walker": walker, "seed": 0}
+        graph = load_dataset(name).graph
 
-            def through_lightning(graph=graph, options=options):
-                with tempfile.TemporaryDirectory() as folder:
-                    logs = {"logger": CSVLogger(folder), "log_every_n_steps": 1}
-                    off = {"enable_checkpointing": False, "enable_model_summary": False}
-                    trainer = Trainer(
-                        accelerator="cpu", callbacks=[watch := Stopwatch()], **logs, **off
-                    )
-                    trainer.fit(LitDeepWalk(**options), datamodule=GraphDataModule(graph))
-                return watch.seconds
+        def through_lightning(graph=graph):
+            with tempfile.TemporaryDirectory() as folder:
+                logs = {"logger": CSVLogger(folder), "log_every_n_steps": 1}
+                off = {"enable_checkpointing": False, "enable_model_summary": False}
+                trainer = Trainer(
+                    accelerator="cpu", callbacks=[watch := Stopwatch()], **logs, **off
+                )
+                trainer.fit(LitDeepWalk(seed=0), datamodule=GraphDataModule(graph))
+            return watch.seconds
 
-            def plain(graph=graph, options=options):
-                return seconds_of(DeepWalk(graph, **options).fit)
+        def plain(graph=graph):
+            return seconds_of(DeepWalk(graph, seed=0).fit)
 
-            ours, ratio = in_turn([plain, through_lightning])
-            lines.append([name, walker, f"{ours:.2f}", f"{ratio:.2f}"])
-    return page.table(["Graph", "Walker", "`fit()` seconds", "Lightning, as a multiple"], lines)
+        ours, ratio = in_turn([plain, through_lightning])
+        lines.append([name, f"{ours:.2f}", f"{ratio:.2f}"])
+    return page.table(["Graph", "`fit()` seconds", "Lightning, as a multiple"], lines)
 
 
 def walk_kinds():
@@ -84,7 +83,7 @@ def walk_kinds():
             (weighted, 0.25, 4),
         ]
         calls = [
-            lambda g=g, p=p, q=q: seconds_of(lambda: DeepWalk(g, p=p, q=q, walker="native").fit())
+            lambda g=g, p=p, q=q: seconds_of(lambda: DeepWalk(g, p=p, q=q).fit())
             for g, p, q in cases
         ]
         plain, *others = in_turn(calls, rounds=3)

@@ -12,24 +12,30 @@ from matplotlib.figure import Figure
 from pyg_deepwalk.datasets import load_dataset
 
 RACED = ("facebook", "blogcatalog", "github")
-LABELLED = ("facebook", "chameleon", "crocodile", "squirrel", "blogcatalog", "github")
-FAST = yaml.safe_load((HERE.parent / "lightning_configs/fast.yaml").read_text())["model"]
+WIKIPEDIA = ("chameleon", "crocodile", "squirrel")
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2"}
+WIDE = {"window_size": 10}
 SHAPES = [
-    ("crocodile", {}),
-    ("squirrel", {}),
-    ("crocodile", {"walk_length": 10}),
-    ("squirrel", {"walk_length": 80}),
+    ("facebook", WIDE),
+    ("blogcatalog", WIDE),
+    ("crocodile", WIDE),
+    ("squirrel", WIDE),
+    ("crocodile", WIDE | {"walk_length": 10}),
+    ("squirrel", WIDE | {"walk_length": 80}),
     ("facebook", {"window_size": 2}),
     ("crocodile", {"window_size": 2}),
     ("facebook", {"walk_length": 10, "window_size": 2}),
-    ("facebook", {"embedding_dim": 32}),
-    ("squirrel", {"embedding_dim": 512}),
+    ("facebook", WIDE | {"embedding_dim": 32}),
+    ("squirrel", WIDE | {"embedding_dim": 512}),
 ]
 
 
-def ours(options, walker="native", **more):
-    return "ours", options | {"walker": walker, **more}
+def config(name):
+    return yaml.safe_load((HERE.parent / f"lightning_configs/{name}.yaml").read_text())["model"]
+
+
+def ours(options, **more):
+    return "ours", options | more
 
 
 def verdict(own, peer):
@@ -41,79 +47,61 @@ def against(own, peer):
 
 
 def headline():
-    entries = {
-        "Ours, built-in walker": ours(WALKS),
-        "Ours, torch-cluster": ours(WALKS, "torch_cluster"),
-        "Ours, built-in walker, 1 thread": ours(WALKS, threads=1),
-        "Ours, built-in walker, AVX2 alone": ours(WALKS, variables=AVX2),
-        "gensim": ("gensim", WALKS),
-        "GRAPE": ("grape", WALKS),
+    entries = {"Ours": ours(WALKS), "gensim": ("gensim", WALKS), "GRAPE": ("grape", WALKS)}
+    variants = {
+        "Ours, torch-cluster's walker": ours(WALKS, walker="torch_cluster"),
+        "Ours, AVX2 alone": ours(WALKS, variables=AVX2),
+        "Ours, 1 thread": ours(WALKS, threads=1),
     }
-    results = {name: contest(load_dataset(name), entries, 3, 3) for name in RACED}
     lines = []
-    for name, found in results.items():
+    for name in (*RACED, *WIKIPEDIA):
+        found = contest(load_dataset(name), entries | (variants if name == "facebook" else {}))
         for label, own in found.items():
             cells = [name, label, f"{own.seconds:.2f}", own.spread, f"{own.megabytes:,.0f}"]
-            ratios = [
-                against(own, found[peer])
-                if label.startswith("Ours") and "thread" not in label
-                else ""
-                for peer in ("gensim", "GRAPE")
-            ]
+            compared = label.startswith("Ours") and "thread" not in label
+            ratios = [against(own, found[peer]) if compared else "" for peer in ("gensim", "GRAPE")]
             lines.append([*cells, own.quality, *ratios])
     head = ["Graph", "", "Seconds", "Range", "Peak MB", "F1"]
     return page.table([*head, "Times gensim, equal", "Times GRAPE, equal"], lines)
 
 
-def catch_up():
-    """On BlogCatalog gensim scores a little higher, so this prices its score in further walks."""
-    entries = {f"Ours, {n} walks": ours(WALKS, walks_per_node=n) for n in (10, 11, 12)}
-    results = contest(load_dataset("blogcatalog"), entries | {"gensim": ("gensim", WALKS)}, 3, 3)
-    peer = results.pop("gensim")
-    lines = [
-        [label, f"{own.seconds:.2f}", own.spread, own.quality, against(own, peer)]
-        for label, own in results.items()
-    ]
-    lines.append(["gensim, 10 walks", f"{peer.seconds:.2f}", peer.spread, peer.quality, ""])
-    return page.table(["", "Seconds", "Range", "F1", "Times gensim, equal"], lines)
-
-
-def against_gensim(cases, rounds):
+def against_gensim(cases):
+    """gensim gets one seed, or three on the small graphs, whose scores move by a point."""
     lines = []
-    for name, label, options in cases:
-        data = load_dataset(name)
-        own, peer = contest(
-            data, {0: ours(options), 1: ("gensim", options)}, *rounds(name)
-        ).values()
+    for name, label, change in cases:
+        entries = {0: ours(WALKS | change), 1: ("gensim", WALKS | change)}
+        own, peer = contest(load_dataset(name), entries, 3, 3 if name in WIKIPEDIA else 1).values()
         times = (f"{x:.2f}" for x in (own.seconds, peer.seconds))
         ratio = f"{peer.seconds / own.seconds:.1f}"
-        lines.append([label, *times, ratio, own.quality, peer.quality, verdict(own, peer)])
-    head = ["", "Our seconds", "gensim's", "Ratio", "Our F1", "gensim's", "Equal"]
+        lines.append([name, label, *times, ratio, own.quality, peer.quality, verdict(own, peer)])
+    head = ["Graph", "Settings", "Our seconds", "gensim's", "Ratio", "Our F1", "gensim's", "Equal"]
     return page.table(head, lines)
 
 
-def defaults():
-    """The scores of the two smallest graphs move by a point from seed to seed."""
-    cases = [(name, name, WALKS | {"window_size": 5}) for name in LABELLED]
+def short_walks():
+    recipes = {
+        "The product recipe": config("product_recipe"),
+        "The short recipe": config("short_recipe"),
+        "`walk_length=10`": {"walk_length": 10},
+    }
     return against_gensim(
-        cases, lambda name: (5, 5) if name in ("chameleon", "squirrel") else (3, 1)
+        (name, *recipe) for name in ("facebook", "github") for recipe in recipes.items()
     )
 
 
 def shapes():
-    cases = [
-        (name, ", ".join([name, *(f"`{k}={v}`" for k, v in change.items())]), WALKS | change)
+    return against_gensim(
+        (name, ", ".join(f"`{k}={v}`" for k, v in change.items()), change)
         for name, change in SHAPES
-    ]
-    return against_gensim(cases, lambda name: (3, 3 if name == "squirrel" else 1))
+    )
 
 
 def fast():
-    cleora = {"embedding_dim": 128, "iterations": 40}
+    cleora, recipe = {"embedding_dim": 128, "iterations": 40}, config("fast")
     entries = {
-        "The fast recipe": ours(FAST),
-        "The same with no Skip-Gram step": ("ours", FAST | {"untrained": True}),
-        "The same with no sharpening": ours(FAST, smooth=0, whiten=False),
+        "The fast recipe": ours(recipe),
+        "The same with no Skip-Gram step": ours(recipe, untrained=True),
+        "The same with no sharpening": ours(recipe, smooth=0, whiten=False),
         "Cleora, 40 iterations": ("cleora", cleora),
         "Cleora, 10 iterations": ("cleora", cleora | {"iterations": 10}),
         "Cleora, 4 iterations": ("cleora", cleora | {"iterations": 4}),
@@ -148,7 +136,7 @@ def curves():
     walks = [WALKS | {"walks_per_node": count} for count in (1, 2, 5, 10)]
     series = {
         "pyg-deepwalk": [ours(options) for options in walks],
-        "pyg-deepwalk, fast recipe": [ours(FAST)],
+        "pyg-deepwalk, fast recipe": [ours(config("fast"))],
         "gensim": [("gensim", options) for options in walks],
         "GRAPE": [("grape", options) for options in walks],
         "Cleora": [("cleora", {"embedding_dim": 128, "iterations": n}) for n in (4, 10, 20, 40)],
@@ -170,5 +158,5 @@ def curves():
 
 
 if __name__ == "__main__":
-    sections = [headline, catch_up, curves, defaults, shapes, fast, own_loop]
+    sections = [headline, curves, short_walks, shapes, fast, own_loop]
     page.main("performance.md", sections, __doc__)

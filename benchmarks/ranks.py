@@ -25,7 +25,7 @@ def quality():
     lines = []
     for name in ("facebook", "blogcatalog"):
         data = load_dataset(name)
-        alone = DeepWalk(data.graph, walker="native", seed=0).fit()().detach().numpy()
+        alone = DeepWalk(data.graph, seed=0).fit()().detach().numpy()
         for ranks in (1, 2, 3, 4):
             z = train(name, ranks)[1]
             scores = " / ".join(f"{score:.2f}" for score in f1_scores(z, data))

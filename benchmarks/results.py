@@ -3,7 +3,7 @@
     python benchmarks/results.py                 # every section
     python benchmarks/results.py links sweep     # or some
 
-A section fills the page between ``<!-- NAME -->`` and ``<!-- end -->``. The sweep needs gensim.
+A section fills the page between ``<!-- NAME -->`` and ``<!-- end -->``.
 """
 
 import json
@@ -15,8 +15,15 @@ import tempfile
 import time
 from pathlib import Path
 
+import contest
+import numpy as np
 from accuracy import FIVE, NETWORKS, baselines, enhanced, prone, search_choices
+from contest import WALKS
 from page import DOCS, main, table
+
+from pyg_deepwalk import embed
+from pyg_deepwalk.datasets import load_dataset
+from pyg_deepwalk.evaluation import compare
 
 SHARES = (0.1, 0.5, 0.9)
 # Perozzi, Al-Rfou and Skiena (2014), Table 2: micro-F1 and then macro-F1 at each share.
@@ -85,12 +92,6 @@ def tsne():
 
 
 def shuffled():
-    import numpy as np
-
-    from pyg_deepwalk import embed
-    from pyg_deepwalk.datasets import load_dataset
-    from pyg_deepwalk.evaluation import compare
-
     data = load_dataset("facebook")
     y = np.random.default_rng(0).permutation(data.labels.y)
     scores = compare(data.graph, y, embed(data.graph, seed=0), baselines="Majority").scores
@@ -99,20 +100,16 @@ def shuffled():
 
 
 def sweep():
-    from gensim.models import Word2Vec
-
     start = time.perf_counter()
     block = run(
         "sweep facebook --grid walks_per_node=5,10,20,40 walk_length=5,10,20,40 --output sweep.json"
     )
     whole, (*cells, test) = time.perf_counter() - start, rows_of("sweep.json")
     best = max(cells, key=lambda row: row["mean"]["micro_f1"])
-    run("walks facebook --walks_per_node 40 --walk_length 40 --output walks.txt")
-    same = {"vector_size": 128, "window": 5, "negative": 5, "epochs": 1, "workers": os.cpu_count()}
-    start = time.perf_counter()
-    Word2Vec(corpus_file="walks.txt", sg=1, min_count=0, sample=0, **same)
+    largest = WALKS | {"walks_per_node": 40}
+    peer = contest.run("gensim", load_dataset("facebook"), **largest)
     seconds = {
-        "gensim, the largest cell alone, on ready walks": time.perf_counter() - start,
+        "gensim, the largest cell alone, on ready walks": peer["seconds"],
         "Walking and training all 16 cells": sum(row["mean"]["embed_seconds"] for row in cells),
         "The whole command, with start-up, scoring and heatmaps": whole,
     }

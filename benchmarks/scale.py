@@ -18,7 +18,6 @@ from pyg_deepwalk.backends.cpu.jit import kernel
 from pyg_deepwalk.backends.cpu.threads import await_phase, claim, finish
 from pyg_deepwalk.datasets import load_dataset, planted_partition
 
-OURS = WALKS | {"walker": "native"}
 MANY = 32
 
 
@@ -34,7 +33,7 @@ def large():
     small, big = (planted_partition(nodes, 10 * nodes) for nodes in (200_000, 2_000_000))
     lines = []
     for data, walks in ((small, 10), (small, 100), (big, 10)):
-        graph, options = data.graph, OURS | {"walks_per_node": walks}
+        graph, options = data.graph, WALKS | {"walks_per_node": walks}
         own = run("ours", data, score=nmi, **options)
         held = 8 * graph.num_nodes * 128 + graph.rowptr.nbytes + graph.col.nbytes
         rate = graph.num_nodes * walks * 40 / own["seconds"]
@@ -72,7 +71,7 @@ def barrier_seconds(parts, phases=100_000):
     return (time.perf_counter() - start) / phases
 
 
-def serial_share(graph, walker):
+def serial_share(graph):
     """Times a one-thread run, and the part of it that threads would share out."""
     shared, calls, original = [0.0], [0], pool.in_threads
 
@@ -88,14 +87,14 @@ def serial_share(graph, walker):
         mock.patch("pyg_deepwalk.skipgram.cpu.step.in_threads", timed),
     ):
         start = time.perf_counter()
-        model = DeepWalk(graph, seed=0, **WALKS | {"walker": walker}).fit()
+        model = DeepWalk(graph, seed=0).fit()
         total = time.perf_counter() - start
     phases = 2 * len(model.corpus()) / model.settings.batch_size
     return total, total - shared[0], calls[0], phases
 
 
 def threads():
-    DeepWalk(load_dataset("copurchase").graph, walker="native").fit()
+    DeepWalk(load_dataset("copurchase").graph).fit()
     barrier_seconds(2, 1)
     two, many = (median(barrier_seconds(parts) for _ in range(5)) for parts in (2, MANY))
     wake = []
@@ -109,7 +108,7 @@ def threads():
         "200,000 nodes": planted_partition(200_000, 2_000_000),
     }
     for name, data in graphs.items():
-        total, serial, calls, phases = serial_share(data.graph, "native")
+        total, serial, calls, phases = serial_share(data.graph)
         costs = serial, calls * median(wake), phases * many
         bound = total / ((total - serial) / MANY + sum(costs))
         shares = [f"{100 * cost / total:.2f}%" for cost in costs]

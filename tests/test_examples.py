@@ -19,4 +19,4 @@ def test_deepwalk_is_a_baseline_and_helps_a_gcn(run):
 
 
 def test_deepwalk_takes_the_place_of_node2vec(run):
-    assert run("in_place_of_node2vec.py").scores["logistic/accuracy"] > 0.85
+    assert run("in_place_of_node2vec.py").scores["logistic/accuracy"] > 0.94

@@ -1,4 +1,4 @@
-"""gensim, on a ready file of walks. Neither the walks nor the vocabulary are timed."""
+"""gensim, on a ready file of all epochs' walks. Neither the walks nor the vocabulary are timed."""
 
 from gensim.models import Word2Vec
 from job import FOLDER, finish, job, result, timed
@@ -8,7 +8,7 @@ model = Word2Vec(
     vector_size=job.embedding_dim,
     window=job.window_size,
     sg=1,
-    negative=5,
+    negative=job.num_negative_samples,
     min_count=0,
     sample=0,
     workers=job.threads,

@@ -16,11 +16,11 @@ graph = ensmallen.Graph.from_csv(
 )
 model = ensmallen.models.SkipGram(
     embedding_size=job.embedding_dim,
-    epochs=1,
+    epochs=job.epochs,
     walk_length=job.walk_length,
     iterations=job.walks_per_node,
     window_size=job.window_size,
-    number_of_negative_samples=5,
+    number_of_negative_samples=job.num_negative_samples,
     learning_rate=0.025,
     random_state=job.seed + 1,
     verbose=False,

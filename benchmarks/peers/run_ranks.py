@@ -44,7 +44,7 @@ class Meter(Callback):
 
 
 def fit(graph, **settings):
-    module = LitDeepWalk(walker="native", seed=0, **settings)
+    module = LitDeepWalk(seed=0, **settings)
     quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
     trainer = Trainer(
         accelerator="cpu",

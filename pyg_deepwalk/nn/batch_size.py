@@ -15,15 +15,20 @@ from pyg_deepwalk.walks.corpus import Corpus
 from pyg_deepwalk.walks.metapaths import walked_graph
 from pyg_deepwalk.walks.statistics import mean_length, walk_lengths
 
+#: A tile has about so many tokens, and one negative for every so many of them.
+TILE_TOKENS, TOKENS_PER_NEGATIVE = 40, 2
+#: The most negatives of one token.
+MAX_USED = 32
 # The gradients of so many tokens stay in a processor's cache.
 _CPU_TOKENS = 2**12
 # On a GPU, so many rows take far longer than the launches of their kernels, and at most 256 MiB.
-_GPU_ROWS, _GPU_VALUES = 2**19, 2**26
+_MAX_ROWS, _MAX_VALUES = 2**19, 2**26
 
 
-def default_batch_size(graph: Graph, lengths: np.ndarray) -> int:
+def default_batch_size(graph: Graph, settings: Settings, lengths: np.ndarray) -> int:
     """Returns the default for a CPU."""
-    return _walks_with(min(np.count_nonzero(graph.degree) / 4, _CPU_TOKENS), lengths)
+    tokens = min(np.count_nonzero(graph.degree) / 4, _CPU_TOKENS)
+    return min(_walks_with(tokens, lengths), _by_memory(settings))
 
 
 def batch_size_on(
@@ -35,20 +40,24 @@ def batch_size_on(
     """
     assert settings.batch_size is not None
     lengths = walk_lengths(graph, settings) if corpus is None else corpus.lengths()
-    by_cache = _walks_with(_CPU_TOKENS, lengths)
-    if is_host(device) or settings.batch_size < by_cache:  # Quality allows no more than that.
-        return min(settings.batch_size, by_cache)
+    on_cpu = min(settings.batch_size, _walks_with(_CPU_TOKENS, lengths))
+    if is_host(device):
+        return on_cpu
     nodes = int(np.count_nonzero(walked_graph(graph, settings).degree))
     if corpus is not None:  # An update or some sequences may stay in a small part of the graph.
         nodes = min(nodes, round(len(corpus) / lengths.sum()))
-    rows = min(_GPU_ROWS, _GPU_VALUES // settings.embedding_dim)
-    by_memory = _power_of_two(rows / most_rows(settings.walk_length))
-    return max(by_cache, min(_walks_with(nodes / 4, lengths), by_memory))
+    return max(on_cpu, min(_walks_with(nodes / 4, lengths), _by_memory(settings)))
 
 
 def most_rows(length: int) -> int:
     """The most gradient rows of one walk: its inputs, its contexts and its tile's negatives."""
-    return 2 * length + max(length, 40) // 2 + 16
+    return 2 * length + max(length, TILE_TOKENS) // TOKENS_PER_NEGATIVE + MAX_USED // 2
+
+
+def _by_memory(settings: Settings) -> int:
+    """The buffers have room for walks of full length, however early they end."""
+    rows = min(_MAX_ROWS, _MAX_VALUES // settings.embedding_dim)
+    return _power_of_two(rows / most_rows(settings.walk_length))
 
 
 def _walks_with(tokens: float, lengths: np.ndarray) -> int:

@@ -1,4 +1,4 @@
-"""The settings that follow from the corpus. Only the walker depends on the machine.
+"""The settings that follow from the corpus.
 
 ``lengths`` describes a corpus throughout: ``lengths[k]`` is the number of walks of ``k`` nodes, for
 each node that is trained.
@@ -9,7 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.nn.batch_size import default_batch_size
+from pyg_deepwalk.nn.batch_size import (
+    MAX_USED,
+    TILE_TOKENS,
+    TOKENS_PER_NEGATIVE,
+    default_batch_size,
+)
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.skipgram.tables import GROUP, Objective, Shape
 from pyg_deepwalk.walks.metapaths import walked_graph
@@ -20,11 +25,10 @@ from pyg_deepwalk.walks.walker import choose_walker
 #: Where each row's Adagrad sum starts. From a lower start, the first steps are large and noisy.
 #: Contexts start higher, because a shared negative takes the push of several tokens at once.
 INPUT_STATE, CONTEXT_STATE = 15.0, 50.0
-#: The length of a part that all contexts start with. Along it the first steps lower every score, as
-#: a bias would. Until then the negatives have large gradients, whose noise stays in the vectors.
+#: The length of a part that all contexts get before the first step. Along it, training lowers all
+#: scores as a bias would. Until then the negatives have large gradients, whose noise stays.
 CONTEXT_OFFSET = 2.5
 _SPARSE_LR, _DENSE_LR, _MAX_LR = 0.12, 0.28, 0.7
-_TILE_TOKENS, _TOKENS_PER_NEGATIVE, _MAX_USED = 40, 2, 32
 #: The default for walks that never end early.
 WALKS_PER_NODE = 10
 # Only a graph in which a few nodes lead to all the others would ask for more.
@@ -44,7 +48,7 @@ def settle(settings: Settings, given: Settings, graph: Graph, lengths: np.ndarra
     """Returns ``settings`` with the ``lr`` and ``batch_size`` for a run of these walks."""
     graph = walked_graph(graph, settings)
     lr = given.lr or default_lr(graph, given, lengths)
-    batch_size = given.batch_size or default_batch_size(graph, lengths)
+    batch_size = given.batch_size or default_batch_size(graph, given, lengths)
     return replace(settings, lr=lr, batch_size=batch_size)
 
 
@@ -73,13 +77,13 @@ def tile_shape(graph: Graph, settings: Settings, lengths: np.ndarray, batch_size
     and in a dense graph, where each pair says less.
     """
     length, mean = len(lengths) - 1, mean_length(lengths)
-    most = max(1, min(int(_TILE_TOKENS / mean), MAX_WALK_LENGTH // length))
+    most = max(1, min(int(TILE_TOKENS / mean), MAX_WALK_LENGTH // length))
     packed = max(count for count in range(1, most + 1) if batch_size % count == 0)
     usual = _negatives_per_token(Settings(), _USUAL_LENGTHS)
     by_pairs = (_negatives_per_token(settings, lengths) / usual) ** 1.2
     by_graph = float(np.interp(_mean_degree(graph), [18, 28], [1, 3]))
-    used = min(GROUP * max(1, round(by_pairs * by_graph)), _MAX_USED)
-    turns = max(1, round(packed * mean / (_TOKENS_PER_NEGATIVE * used)))
+    used = min(GROUP * max(1, round(by_pairs * by_graph)), MAX_USED)
+    turns = max(1, round(packed * mean / (TOKENS_PER_NEGATIVE * used)))
     return Shape(batch_size, length, turns * used, used, packed)
 
 

@@ -26,7 +26,13 @@ from pyg_deepwalk.nn.defaults import default_passes, initial_states, resolve, se
 from pyg_deepwalk.nn.run import Run, batch_size_of, chunk_size, objective_of
 from pyg_deepwalk.nn.sampler import Sampler, checked_rows, draw_seed
 from pyg_deepwalk.nn.settings import Settings
-from pyg_deepwalk.nn.tables import check_device_memory, check_memory, check_shapes, initialise
+from pyg_deepwalk.nn.tables import (
+    check_device_memory,
+    check_memory,
+    check_shapes,
+    initialise,
+    offset_contexts,
+)
 from pyg_deepwalk.nn.typed import check_relations, report_unvisited
 from pyg_deepwalk.skipgram.negatives import NegativeSampler, TypedNegatives, make_negatives
 from pyg_deepwalk.skipgram.reference import mean_loss, table_rows
@@ -207,6 +213,8 @@ class DeepWalk(nn.Module):
         self._settings = self._settings_on(device, corpus)
         if device.type == "cuda":
             check_device_memory(device, self.graph, self.settings, columns, with_tables=False)
+        if not self.epochs_trained:
+            offset_contexts(self.tables, self.graph, self.settings)
         self._untrained = False
         problem = self.tables, walked_graph(self.graph, self.settings), corpus, self.settings
         return Run(*problem, epochs, self.epochs_trained, self.shard, self._types())

@@ -16,8 +16,8 @@ class Settings(WalkOptions):
         embedding_dim: The length of each vector.
         window_size: How many steps apart two nodes of a walk may be and still form a pair.
         num_negative_samples: The expected number of negative samples for each pair.
-        typed_negatives: Whether each negative sample has the type of a node of its walk, and is
-            drawn among the nodes of that type.
+        typed_negatives: Whether each negative sample has the type of a node in the walks that share
+            it, and is drawn among the nodes of that type.
         lr: The initial learning rate of row-wise Adagrad. By default it follows from the graph and
             the length of the run.
         batch_size: The number of walks in one update. By default it follows from the graph and

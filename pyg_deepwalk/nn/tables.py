@@ -9,6 +9,7 @@ from pyg_deepwalk.backends.cpu.jit import kernel
 from pyg_deepwalk.backends.cpu.random import Stream, fraction, random_bits, stream_key
 from pyg_deepwalk.backends.cpu.simd import SPAN
 from pyg_deepwalk.backends.cpu.threads import in_shares, num_threads
+from pyg_deepwalk.backends.gpu.support import upload
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.memory import require_memory
@@ -22,6 +23,7 @@ from pyg_deepwalk.walks.statistics import walk_lengths
 
 # A chunk's walks and negatives on a GPU, with their sorted keys and the sort's working space.
 _CHUNK_BYTES_PER_SLOT = 48
+_SAMPLE_ROWS = 256
 
 
 def check_memory(graph: Graph, settings: Settings, columns: int) -> None:
@@ -48,26 +50,40 @@ def initialise(tables: Tables, graph: Graph, settings: Settings, first_column: i
 
     A node that no walk can visit gets zeros, which it keeps, as it is never a negative either.
     """
-    dim, seed, isolated = (
-        settings.embedding_dim,
-        settings.seed,
-        walked_graph(graph, settings).isolated,
-    )
+    dim, seed = settings.embedding_dim, settings.seed
     assert seed is not None
-    lengths = (settings.walks_per_node or 0) * walk_lengths(graph, settings)
-    for number, norm in enumerate(defaults.initial_norms(lengths)):
+    for number, bound in enumerate(_initial_bounds(graph, settings)):
         table, key = tables[number], stream_key(seed, Stream.INIT, number)
         direct = table.is_cpu and table.dtype == torch.float32
         values = table.numpy() if direct else np.empty(table.shape, np.float32)
-        fill = partial(_uniform, values, first_column, dim, norm * (3 / dim) ** 0.5, key)
+        fill = partial(_uniform, values, first_column, dim, bound, key)
         in_shares(fill, len(values), num_threads())
-        if table is tables.contexts:
-            values -= defaults.CONTEXT_OFFSET / dim**0.5
-        values[isolated] = 0
+        values[walked_graph(graph, settings).isolated] = 0
         if not direct:
             table.copy_(torch.from_numpy(values))
     for state, value in zip(tables[2:], defaults.initial_states(settings), strict=True):
         state.fill_(value)
+
+
+def offset_contexts(tables: Tables, graph: Graph, settings: Settings) -> None:
+    """Adds ``CONTEXT_OFFSET`` to contexts that no training has moved, against the mean input.
+
+    It is no part of the initial values, because it slows down other optimisers. The values tell
+    whether they were trained, however they came here, and no device waits for the host.
+    """
+    live, device = ~walked_graph(graph, settings).isolated, tables.inputs.device
+    sample = np.flatnonzero(live)
+    rows = upload(sample[:: 1 + len(sample) // _SAMPLE_ROWS].copy(), device)
+    untrained = tables.contexts[rows].abs().max() <= 1.01 * _initial_bounds(graph, settings)[1]
+    signs = 2.0 * (tables.inputs[rows].double().sum(dim=0) < 0) - 1
+    offset = signs * untrained * (defaults.CONTEXT_OFFSET / settings.embedding_dim**0.5)
+    tables.contexts.addr_(upload(live, device).to(tables.contexts), offset.to(tables.contexts))
+
+
+def _initial_bounds(graph: Graph, settings: Settings) -> list[float]:
+    """The largest initial value of an input and of a context."""
+    lengths = (settings.walks_per_node or 0) * walk_lengths(graph, settings)
+    return [norm * (3 / settings.embedding_dim) ** 0.5 for norm in defaults.initial_norms(lengths)]
 
 
 @kernel

@@ -29,9 +29,9 @@ class NegativeSampler:
         weight = (frequency[nodes] / frequency.max()) ** _POWER
         self.table = alias.alias_tables(np.array([0, len(nodes)]), nodes, weight)
 
-    def __call__(self, walks: int, shared: int, key: int) -> np.ndarray:
-        """Returns int32 nodes ``[walks, shared]``."""
-        negatives = np.empty((walks, shared), np.int32)
+    def __call__(self, tiles: int, shared: int, key: int) -> np.ndarray:
+        """Returns int32 nodes ``[tiles, shared]``."""
+        negatives = np.empty((tiles, shared), np.int32)
         threads = num_threads() if negatives.size > _WORTH_THREADS else 1
         in_shares(partial(_draw, self.table, key, negatives.reshape(-1)), negatives.size, threads)
         return negatives
@@ -49,8 +49,8 @@ class DeviceNegatives:
     def __init__(self, sampler: NegativeSampler, device: torch.device) -> None:
         self.entries = draws.alias_entries(sampler.table, device)
 
-    def __call__(self, walks: int, shared: int, key: int) -> Tensor:
-        bits = draws.random_bits(key, (walks, shared), self.entries.device)
+    def __call__(self, tiles: int, shared: int, key: int) -> Tensor:
+        bits = draws.random_bits(key, (tiles, shared), self.entries.device)
         entries = self.entries[(draws.quantile(bits) * len(self.entries)).long()]
         return draws.own_or_other(entries, draws.fraction(bits))
 

@@ -115,7 +115,7 @@ class TorchStep:
             table.index_add_(0, nodes, gradient * (-lr * state[nodes].rsqrt())[:, None])
 
     def _whole_scores(self, scores: Tensor) -> Tensor:
-        """Sums the ranks' partial scores, of which only those with a weight travel."""
+        """Sums the ranks' partial scores, of the pairs in the window and of the negatives."""
         if self.shard is not None:
             packed = scores.flatten(1).index_select(1, self.counted)
             self.shard.all_reduce(packed)

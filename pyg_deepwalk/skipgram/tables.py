@@ -40,15 +40,14 @@ class Objective(NamedTuple):
         chance = (self.window_size - distance + 1) / self.window_size
         return np.where(distance > 0, np.maximum(chance, self.min_weight), 0.0)
 
+    def negative_weights(self, shape: "Shape") -> np.ndarray:
+        """What a token gives each of its negatives, by the number of its pairs on one side."""
+        return np.cumsum(self.pair_weights(shape.length)) * self.num_negative_samples / shape.used
+
     def windows(self, quantiles: np.ndarray, length: int) -> np.ndarray:
         """Turns uniform numbers into windows under which each pair has its expected weight."""
         left_out = (quantiles * self.min_weight * self.window_size).astype(np.int64)
         return np.minimum(self.window_size - left_out, length - 1).astype(np.int32)
-
-    def count_scores(self, shape: "Shape") -> int:
-        """The most scores of one tile that the ranks exchange: the band, and the negatives."""
-        length, window = shape.length, min(self.window_size, shape.length - 1)
-        return shape.packed * (length * (2 * window + 1 + shape.used) - window * (window + 1))
 
 
 class Shape(NamedTuple):

@@ -35,9 +35,10 @@ def walk_starts(graph: Graph, settings: WalkOptions) -> np.ndarray:
 def walk_lengths(graph: Graph, settings: WalkOptions) -> np.ndarray:
     """Counts the walks of each length when one leaves every start, per node that can be visited."""
     asked = [getattr(settings, name) for name in _DECISIVE]
-    if graph not in _LATEST or _LATEST[graph][0] != asked:
-        _LATEST[graph] = asked, _count_lengths(graph, settings)
-    return _LATEST[graph][1]
+    latest = _LATEST.get(graph)  # Read once, because another thread may replace it.
+    if latest is None or latest[0] != asked:
+        latest = _LATEST[graph] = asked, _count_lengths(graph, settings)
+    return latest[1]
 
 
 def mean_length(lengths: np.ndarray) -> float:

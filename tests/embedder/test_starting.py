@@ -3,6 +3,7 @@ import pytest
 from lightning.pytorch import Trainer
 from numpy.testing import assert_array_equal
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 
 from pyg_deepwalk import Embedder, Embeddings, InputError, embed
 from pyg_deepwalk.cli import main
@@ -24,6 +25,14 @@ def test_training_goes_on_in_the_space_of_init(blocks, model, scale):
     assert classifier.score(start.fit().rows(), y) > 0.95
     assert np.linalg.norm(start.rows() - before) > 0.05 * np.linalg.norm(before)
     assert classifier.score(embed(blocks.graph, **HOW).vectors, y) < 0.8
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_vectors_stay_near_init_whichever_way_it_points(blocks, model, sign):
+    old = model.embeddings()
+    new = embed(blocks.graph, init=Embeddings(old.ids, sign * old.vectors), **HOW)
+    before, after = normalize(sign * old.vectors), normalize(new.aligned(old.ids))
+    assert (before * after).sum(axis=1).mean() > 0.9
 
 
 def test_the_command_and_lightning_take_it(grown, model, tmp_path):

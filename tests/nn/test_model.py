@@ -45,6 +45,18 @@ def test_a_loop_written_for_node2vec_trains_it(blocks, sparse):
     assert accuracy(model, blocks) > 0.95
 
 
+def test_contexts_get_their_common_part_once_and_only_from_fit(blocks):
+    def common_part(model):
+        return model.context.weight.mean(dim=0).norm().item()
+
+    model, loaded = (DeepWalk(blocks.graph, **SMALL) for _ in range(2))
+    assert common_part(model) < 0.05
+    loaded.load_state_dict(model.state_dict())
+    for each in (model, model, loaded):
+        each.new_run(1)
+        assert common_part(each) == pytest.approx(2.5, abs=0.05)
+
+
 @pytest.mark.parametrize("workers", [0, 2])
 def test_the_loader_is_seeded_and_never_repeats_itself(blocks, walker, workers):
     def two_epochs():

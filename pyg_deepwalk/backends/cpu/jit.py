@@ -57,7 +57,9 @@ class _Library(codegen.JITCodeLibrary):
         builder.getModulePassManager().run(self._final_module, builder)
 
     def _pass_builder(self) -> Any:
-        options = llvm.create_pipeline_tuning_options(speed_level=min(int(numba.config.OPT), 2))
+        options = llvm.create_pipeline_tuning_options(
+            speed_level=min(int(vars(numba.config)["OPT"]), 2)
+        )
         options.loop_unrolling = options.loop_interleaving = options.slp_vectorization = False
         return llvm.create_pass_builder(self._codegen._tm, options)
 

@@ -173,25 +173,25 @@ def _assign(
         slots, nodes = plan.slots[batch * layout.tiles :], plan.nodes[batch]
         for t in range(layout.tiles):
             taken[t] = 0
-        met, last = False, -1
+        met, last = False, np.int64(-1)
         for i in range(counts[row] - 1, -1, -1):
             key = np.int64(keys[np.uint64(i)])
             met, last = _met(met, key ^ last, layout), key
             later[np.uint64(i)] = met | (not layout.own)
-        count, kept, last = 0, 0, -1
+        count, kept, last = np.int64(0), np.int64(0), np.int64(-1)
         for i in range(counts[row]):
             key = np.int64(keys[np.uint64(i)])
             met, last = _met(met, key ^ last, layout), key
             common, node = np.int64(met | later[np.uint64(i)]), key >> layout.node_bit
-            t = np.uint64((key ^ node << layout.node_bit) >> layout.tile_bit)
-            slots[t, np.uint64(key & places)] = common * count + (1 - common) * ~taken[t]
+            tile = np.uint64((key ^ node << layout.node_bit) >> layout.tile_bit)
+            slots[tile, np.uint64(key & places)] = common * count + (1 - common) * ~taken[tile]
             nodes[np.uint64(count)], keys[np.uint64(kept)] = node, key
-            taken[t] += 1 - common
+            taken[tile] += 1 - common
             count, kept = count + common, kept + (key & places >= layout.shared)
         plan.counts[batch], counts[row] = count, kept
 
 
 @inline
-def _met(met: bool, change: int, layout: _Layout) -> bool:
+def _met(met: bool, change: np.int64, layout: _Layout) -> bool:
     """Whether a scan has met a key's node in another tile, given that for the key before."""
     return (change >> layout.node_bit == 0) & (met | (change >> layout.tile_bit != 0))

@@ -23,7 +23,9 @@ class ShardedCpuStep(CpuStep):
     def __init__(self, tables: Tables, objective: Objective, shape: Shape, shard: Shard) -> None:
         super().__init__(tables, objective, shape)
         self.shard, self.planner = shard, Planner(shape, len(tables.inputs), own=False)
-        self.scores = aligned_zeros(shape.tiles, objective.count_scores(shape))
+        window = min(objective.window_size, shape.length - 1)
+        per_walk = shape.length * (2 * window + 1 + shape.used) - window * (window + 1)
+        self.scores = aligned_zeros(shape.tiles, shape.packed * per_walk)
 
     def __call__(self, chunk: Chunk, threads: int) -> None:
         job = self.plan(chunk, threads)

@@ -52,7 +52,7 @@ class Weights(NamedTuple):
 class Size(NamedTuple):
     """The number of a tile's tokens, of its negatives, of one token's negatives, and of columns."""
 
-    tokens: int
+    tokens: Any
     shared: int
     used: int
     dim: int
@@ -67,7 +67,7 @@ def new_scores(shape: Shape) -> Scores:
 def new_weights(objective: Objective, shape: Shape) -> Weights:
     by_distance = objective.pair_weights(shape.length)
     by_offset = np.concatenate([-by_distance[:0:-1], -by_distance, np.zeros(LANES)])
-    by_reach = np.cumsum(by_distance) * objective.num_negative_samples / shape.used
+    by_reach = objective.negative_weights(shape)
     return Weights(by_offset[None].astype(np.float32), by_reach.astype(np.float32))
 
 
@@ -151,7 +151,7 @@ def write_gradients(scores: Scores, u: Rows, v: Rows, size: Size) -> None:
 
 
 @inline
-def _band(bands: np.ndarray, i: int, tokens: int) -> tuple[int, int, int]:
+def _band(bands: np.ndarray, i: int, tokens: int) -> tuple[Any, Any, Any]:
     """The tokens that pair with any of the ``ROWS`` tokens from ``i``, and their first negative."""
     last = min(i + ROWS, tokens) - 1
     return np.int64(bands[i, 0]), np.int64(bands[last, 1]), np.int64(bands[i, 2])

@@ -7,7 +7,6 @@ each row sums its slots in a fixed order. So the same card gives the same bytes.
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor
 from triton import cdiv, next_power_of_2
@@ -35,7 +34,7 @@ class TritonStep:
         self.tables, self.shape, self.shard = tables, shape, shard
         self.dim, new = tables.inputs.size(1), tables.inputs.new_empty
         by_distance = objective.pair_weights(shape.length)
-        by_reach = np.cumsum(by_distance) * objective.num_negative_samples / shape.used
+        by_reach = objective.negative_weights(shape)
         self.weights = [tables.inputs.new_tensor(weights) for weights in (by_distance, by_reach)]
         self.window = window = len(by_distance) - 1
         self.size = shape.batch_size * (2 * shape.length + shape.shared)
