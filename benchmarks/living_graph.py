@@ -122,7 +122,7 @@ def speed(name, args):
             update(model, new)  # Loads the kernels.
             times = {
                 "embed": seconds(embed, everything, seed=0, runs=5),
-                "infer": seconds(infer, model, new, method="mean", runs=9),
+                "infer": seconds(infer, model, new, runs=9),
                 "update": seconds(update, model, new, runs=5),
             }
             for call, taken in times.items():
@@ -130,7 +130,7 @@ def speed(name, args):
                 show(name, f"{call}, {label}", f"{1000 * taken:,.0f} ms | {share:.1%}")
         for words in (
             ["embed", whole, "--save_model", renewed],
-            ["infer", saved, late, "--method", "mean"],
+            ["infer", saved, late],
             ["update", saved, late, "--save_model", renewed],
         ):
             line = [sys.executable, "-m", "pyg_deepwalk", *words, "--output", output]

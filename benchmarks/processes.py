@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import page
 from contest import measure
 
@@ -39,6 +40,10 @@ COMMANDS = [
     "infer model.pt new.csv --output new.parquet",
     "update model.pt new.csv --output all.parquet",
     "recommend model.pt n1",
+    "score model.pt pairs.csv --output scores.csv",
+    "backtest log.csv --columns customer,product --time time",
+    "sweep edges.csv --labels labels.csv",
+    "embed edges.csv --output e.parquet --recipe enhanced",
 ]
 
 DATA = "data = dw.read_graph('edges.csv')"
@@ -69,6 +74,7 @@ SCRIPTS = {
     "`Embedder.load`": "dw.Embedder.load('model.pt')",
     "`infer`": "dw.infer('model.pt', 'new.csv')",
     "`update`": "dw.update('model.pt', 'new.csv')",
+    "`score`": "dw.Embedder.load('model.pt').score('pairs.csv')",
     "`recommend`": "dw.recommend('model.pt', 'n1')",
     "`recommend_all`, the first 2,000 nodes": (
         "list(zip(range(2000), dw.recommend_all('model.pt')))"
@@ -84,6 +90,13 @@ def write_files(data, folder):
     write_csv(folder / "labels.csv", ["id", "label"], labels)
     new = ((f"new{i // 5}", f"n{i}") for i in range(graph.num_nodes // 20))
     write_csv(folder / "new.csv", ["source", "target"], new)
+    rng = np.random.default_rng(0)
+    pairs = ((f"n{a}", f"n{b}") for a, b in rng.choice(graph.row, (graph.num_nodes, 2)))
+    write_csv(folder / "pairs.csv", ["source", "target"], pairs)
+    days = np.datetime64("2024-01-01") + rng.integers(365, size=once.sum())
+    log = zip(graph.row[once].tolist(), graph.col[once].tolist(), days.astype(str), strict=True)
+    rows = ((f"c{a}", f"p{b}", day) for a, b, day in log)
+    write_csv(folder / "log.csv", ["customer", "product", "time"], rows)
 
 
 def column(data, processes):
@@ -106,7 +119,8 @@ def commands():
     processes = [[*COMMAND, *line.split()] for line in COMMANDS]
     if missing := set(cli.COMMANDS) - {process[1] for process in processes}:
         raise SystemExit(f"COMMANDS has no line for {', '.join(sorted(missing))}.")
-    compiling = [p for p in processes if p[1] in ("embed", "compare", "cluster", "update")]
+    first_uses = "embed", "compare", "cluster", "update", "recommend", "backtest"
+    compiling = [p for p in processes if p[1] in first_uses]
     return table([f"`{line}`" for line in COMMANDS], processes, processes, compiling)
 
 

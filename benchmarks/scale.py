@@ -32,7 +32,7 @@ def nmi(vectors, data):
 def large():
     small, big = (planted_partition(nodes, 10 * nodes) for nodes in (200_000, 2_000_000))
     lines = []
-    for data, walks in ((small, 10), (small, 100), (big, 10)):
+    for data, walks in ((small, 10), (small, 30), (big, 10)):
         graph, options = data.graph, WALKS | {"walks_per_node": walks}
         own = run("ours", data, score=nmi, **options)
         held = 8 * graph.num_nodes * 128 + graph.rowptr.nbytes + graph.col.nbytes

@@ -61,11 +61,13 @@ def default_lr(graph: Graph, settings: Settings, lengths: np.ndarray) -> float:
     """Grows with the mean degree, and falls with the length of the run, whose walks are given.
 
     In a dense graph each pair says less. In a sparse one, a high rate fits single edges at the cost
-    of communities. A run with few pairs needs a high rate to get anywhere.
+    of communities. A run with few pairs needs a high rate to get anywhere, but a narrow window
+    alone does not.
     """
     by_graph = np.clip(_mean_degree(graph) / 150, _SPARSE_LR, _DENSE_LR)
     by_graph *= _long_run_factor(lengths) ** -0.1
-    short_run_factor = _pairs(Settings(), _USUAL_LENGTHS) / _pairs(settings, lengths)
+    widened = replace(settings, window_size=max(settings.window_size, Settings.window_size))
+    short_run_factor = _pairs(Settings(), _USUAL_LENGTHS) / _pairs(widened, lengths)
     by_length = min(_SPARSE_LR * short_run_factor**0.45, _MAX_LR)
     return round(float(max(by_graph, by_length)), 3)
 
@@ -73,16 +75,16 @@ def default_lr(graph: Graph, settings: Settings, lengths: np.ndarray) -> float:
 def tile_shape(graph: Graph, settings: Settings, lengths: np.ndarray, batch_size: int) -> Shape:
     """Packs walks into tiles of about 40 tokens, and chooses how many negatives they get.
 
-    Fewer negatives for a token are faster and noisier. More are needed if the token has many pairs,
-    and in a dense graph, where each pair says less.
+    Fewer than 8 negatives for a token are too noisy for linear classifiers. More are needed if
+    the token has many pairs, and in a dense graph, where each pair says less.
     """
     length, mean = len(lengths) - 1, mean_length(lengths)
     most = max(1, min(int(TILE_TOKENS / mean), MAX_WALK_LENGTH // length))
     packed = max(count for count in range(1, most + 1) if batch_size % count == 0)
     usual = _negatives_per_token(Settings(), _USUAL_LENGTHS)
     by_pairs = (_negatives_per_token(settings, lengths) / usual) ** 1.2
-    by_graph = float(np.interp(_mean_degree(graph), [18, 28], [1, 3]))
-    used = min(GROUP * max(1, round(by_pairs * by_graph)), MAX_USED)
+    by_graph = float(np.interp(_mean_degree(graph), [18, 28], [2, 3]))
+    used = min(GROUP * max(2, round(by_pairs * by_graph)), MAX_USED)
     turns = max(1, round(packed * mean / (TOKENS_PER_NEGATIVE * used)))
     return Shape(batch_size, length, turns * used, used, packed)
 

@@ -11,6 +11,7 @@ from steps import record_as_a_call
 
 from pyg_deepwalk import DeepWalk
 from pyg_deepwalk.backends.gpu import replay, support
+from pyg_deepwalk.nn.tables import offset_contexts
 from pyg_deepwalk.skipgram import steps
 from pyg_deepwalk.skipgram.tables import Objective, Shape
 
@@ -55,6 +56,7 @@ def random_states():
 def test_the_default_is_triton_after_one_check_that_leaves_no_trace(device, monkeypatch, caplog):
     monkeypatch.setattr(steps, "step_agrees", check := Mock(wraps=steps.step_agrees))
     model = DeepWalk(RING, seed=0).to(device)
+    offset_contexts(model.tables, model.graph, model.settings)
     tables, states = [table.clone() for table in model.tables], random_states()
     with torch.inference_mode():
         runs = [model.new_run(1), model.new_run(1)]

@@ -118,10 +118,10 @@ def test_copies_and_state_dicts_go_on_as_the_original_does(blocks):
 
 
 def test_other_precisions_take_the_torch_step_to_the_same_result(blocks):
-    options = SMALL | {"walks_per_node": 1}
+    options = SMALL | {"walks_per_node": 1, "lr": 0.1}  # A far higher rate magnifies the rounding.
     double = DeepWalk(blocks.graph, **options).double().fit()
     single = DeepWalk(blocks.graph, **options).fit()
-    torch.testing.assert_close(double().float(), single(), atol=1e-3, rtol=0)
+    torch.testing.assert_close(double().float(), single(), atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize(
@@ -234,10 +234,13 @@ def test_a_graph_too_large_for_memory_is_refused_before_it_is_built(monkeypatch)
         DeepWalk(torch.tensor([[0], [2 * 10**9]]))
 
 
-@pytest.mark.parametrize(("dim", "lr"), [(8, None), (8, 0.2), (512, None)])
-def test_steps_are_as_long_in_any_dimension(blocks, dim, lr):
-    """Rows with the same scores but more columns, all zero, must move as the narrow ones do."""
-    usual, other = (DeepWalk(blocks.graph, d, walks_per_node=2, lr=lr, seed=0) for d in (128, dim))
+@pytest.mark.parametrize("dim", [8, 512])
+def test_steps_shrink_with_the_fourth_root_of_the_dimension(blocks, dim):
+    """Rows with the same scores but more columns, all zero, move alike once lr makes up for it."""
+    usual, other = (
+        DeepWalk(blocks.graph, d, walks_per_node=2, lr=0.2 * (d / 128) ** 0.25, seed=0)
+        for d in (128, dim)
+    )
     start = torch.randn(2, 400, 8, generator=torch.Generator().manual_seed(0)) / 10
     for model in (usual, other):
         for table, values in zip(model.tables[:2], start, strict=True):

@@ -83,7 +83,7 @@ def test_training_on_the_cpu_never_imports_triton(monkeypatch):
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-@pytest.mark.parametrize(("batch_size", "needed"), [(None, "0.7"), (128, "0.3")])
+@pytest.mark.parametrize(("batch_size", "needed"), [(None, "0.8"), (128, "0.3")])
 def test_a_card_without_room_is_refused_before_anything_moves(monkeypatch, batch_size, needed):
     """A chunk has at least 32 mini-batches, which by default have 4,096 walks here."""
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (10**8, 10**10))
@@ -96,4 +96,4 @@ def test_a_card_without_room_is_refused_before_anything_moves(monkeypatch, batch
     with pytest.raises(InputError, match=f"need {needed} GB on cuda:0, and 0.1 GB are free"):
         torch.nn.Sequential(model)._apply(lambda tensor: on_the_card)
     assert all(table.is_cpu for table in model.tables)
-    assert model.settings.batch_size == 128
+    assert model.settings.batch_size == (batch_size or 64)
