@@ -1,4 +1,4 @@
-"""The node classification tables of docs/results.md.
+"""The node classification and link prediction tables of docs/results.md.
 
 Each finished measurement is kept in ``FOLDER``, so a run that was stopped goes on. Delete that
 folder to measure again. With ``SO_FAR=1`` nothing is measured, and the tables show what is there.
@@ -22,13 +22,14 @@ from contest import CACHE, PACKAGES, WALKS, run
 from page import table
 from threadpoolctl import threadpool_limits
 
-from pyg_deepwalk import Labels, embed, searched, sweep
+from pyg_deepwalk import Embedder, Labels, embed, searched, sweep
+from pyg_deepwalk.datasets import planted_partition
 from pyg_deepwalk.embedder.options import Seeds
 from pyg_deepwalk.embedder.sweeps.cells import Cells
 from pyg_deepwalk.embedder.sweeps.grid import name_of
 from pyg_deepwalk.embedder.sweeps.options import SweepOptions
 from pyg_deepwalk.embedder.sweeps.search import search_split
-from pyg_deepwalk.evaluation import compare
+from pyg_deepwalk.evaluation import EdgeSplit, compare, evaluate_links, split_edges
 from pyg_deepwalk.evaluation.nodes.comparison import PerSplit
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
 from pyg_deepwalk.readers.source import load_source
@@ -38,6 +39,7 @@ FOLDER = CACHE.parent / "accuracy"
 NETWORKS = ("facebook", "chameleon", "crocodile", "squirrel")
 FIVE = ("SpectralClustering", "Modularity", "EdgeCluster", "wvRN", "Majority")
 SEEDS = range(3)
+HEURISTICS = ["common_neighbors", "adamic_adar", "preferential_attachment"]
 
 
 def kept(measure):
@@ -153,9 +155,28 @@ def against_prone(name, seed):
     def score(vectors, _):
         return scores(name, {"ProNE": vectors})["ProNE"]
 
-    how = {"threads": 1, "seed": seed, "embedding_dim": 128}
+    how = {"seed": seed, "embedding_dim": 128}
     ours = run("ours", load(name), recipe="enhanced", **how)
     return {"enhanced": ours, "ProNE": run("prone", load(name), score=score, **how)}
+
+
+@kept
+def link_scores(name, number):
+    """One split's scores, as means over the seeds. Cora is split as PyG's examples do it."""
+    if name == "Cora":
+        from torch_geometric import seed_everything
+        from torch_geometric.transforms import RandomLinkSplit
+
+        seed_everything(number)
+        parts = RandomLinkSplit(0.05, 0.1, is_undirected=True)(load(name).graph.to_data())
+        split = EdgeSplit.from_pyg(*parts)
+    else:
+        data = planted_partition(5_000, 50_000, num_blocks=1) if name == "random" else load(name)
+        split = split_edges(data.graph, seed=number)
+    rows = {"scores": ["blend", "link"], "baselines": ["blend_without_vectors", *HEURISTICS]}
+    models = (Embedder.of(split.train, seed=seed).fit() for seed in SEEDS)
+    runs = [evaluate_links(model, split, **rows).scores for model in models]
+    return {key: fmean(run[key] for run in runs) for key in runs[0]}
 
 
 def trainings(name, dim):
@@ -230,9 +251,9 @@ def prone():
         for method in ("enhanced", "ProNE") if races else ():
             shares = range(len(runs[-1]["ProNE"]))
             score = " / ".join(cell(means(runs, method, share)) for share in shares)
-            seconds = median(race[method]["cpu_seconds"] for race in races)
+            seconds = median(race[method]["seconds"] for race in races)
             lines.append([f"{name}, {method}", score, f"{seconds:.1f}"])
-    return table(["", "Micro-F1 %", "CPU seconds"], lines)
+    return table(["", "Micro-F1 %", "Seconds"], lines)
 
 
 def search_choices():
@@ -254,3 +275,15 @@ def search_choices():
             f"{timed['seconds']:.0f} seconds. One training of gensim took {timed['gensim']:.0f}."
         )
     return text
+
+
+def link_means():
+    lines = []
+    for name in (*NETWORKS, "github", "Cora", "random"):
+        splits = list(filter(None, (link_scores(name, number) for number in range(5))))
+        for metric, label in {"auc": "AUC", "ap": "AP", "hits@100": "Hits@100"}.items():
+            rows = "blend", "link", "blend_without_vectors", *HEURISTICS
+            values = (fmean(split[f"{row}/{metric}"] for split in splits) for row in rows)
+            lines += [[name, label, *(f"{value:.4f}" for value in values)]] if splits else []
+    head = ["`blend`", "`link`", "Blend without vectors", "Common neighbours", "Adamic-Adar"]
+    return table(["Graph", "Metric", *head, "Preferential attachment"], lines)

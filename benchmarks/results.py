@@ -17,7 +17,7 @@ from pathlib import Path
 
 import contest
 import numpy as np
-from accuracy import FIVE, NETWORKS, baselines, enhanced, prone, search_choices
+from accuracy import FIVE, baselines, enhanced, link_means, prone, search_choices
 from contest import WALKS
 from page import DOCS, main, table
 
@@ -79,7 +79,7 @@ def edgecluster():
 
 
 def links():
-    return "\n\n".join(report(f"links {name}") for name in NETWORKS)
+    return report("links facebook")
 
 
 def classifiers():
@@ -138,6 +138,7 @@ SECTIONS = (
     enhanced,
     prone,
     search_choices,
+    link_means,
     links,
     classifiers,
     tsne,

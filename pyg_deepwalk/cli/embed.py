@@ -29,6 +29,8 @@ def run(command: str, args: list[str]) -> None:
         vectors = embed(source, output=output, progress=True, **options)
         how = f"{vectors.metadata['method']}; walker: {vectors.metadata['settings']['walker']}"
         logger.info("Wrote %s vectors to %s (%s).", f"{len(vectors):,}", output, how)
+        if options["save_model"] is not None:
+            logger.info("Saved the model as %s.", options["save_model"])
     else:
         Embedder.of(source, **options).save_walks(output)
         logger.info("Wrote the walks to %s.", output)

@@ -142,7 +142,10 @@ class Recommender:
             what = f"{count(len(missing), 'id')} ({some(missing)})"
             logger.warning("Not in the model, and so given popular matches: %s.", what)
             if kind and not self._how.for_kind:
-                logger.warning("Ids are taken to be of the kind %s. for_kind names another.", kind)
+                logger.warning(
+                    "Ids without a prefix were looked up as %s. Set for_kind for the other kind.",
+                    kind,
+                )
         return self._in_blocks(rows, kinds, k)
 
     def for_all(

@@ -96,7 +96,7 @@ class PairScorer:
         node = pairs.ids[pairs.places[pairs.rows[:, first].argmin(), first]]
         what = f"{name} has {count(int((~known).sum()), 'pair')} with a node that the model lacks"
         if unknown == "nan":
-            logger.warning("%s, such as %s. They get NaN.", what, quote(node))
+            logger.warning("%s, such as %s. Such pairs get NaN.", what, quote(node))
             return
         raise InputError(
             f"{what}, first {quote(node)} in pair {first + 1:,}. Its ids are like "

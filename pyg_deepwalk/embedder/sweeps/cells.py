@@ -195,4 +195,6 @@ class Validation:
             options["device"] = devices_of(options)[0]
             return key_of(self._shared, options, model.metadata(), features)
         except InputError as error:
-            raise InputError(f"In the cell {name_of(cell)}: {error}") from error
+            if not cell:
+                raise
+            raise InputError(f"With {name_of(cell)}: {error}") from error

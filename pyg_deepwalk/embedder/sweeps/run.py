@@ -1,5 +1,6 @@
 """``sweep``: chooses options on validation data, and tests the winner alone."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -16,7 +17,7 @@ from pyg_deepwalk.embedder.sweeps.cells import Cells, Validation, viewed
 from pyg_deepwalk.embedder.sweeps.files import Files, State, files_beside
 from pyg_deepwalk.embedder.sweeps.grid import Grid, flags_of, name_of
 from pyg_deepwalk.embedder.sweeps.options import SweepOptions
-from pyg_deepwalk.embedder.sweeps.search import halves, search
+from pyg_deepwalk.embedder.sweeps.search import halves, noise, search
 from pyg_deepwalk.embedder.sweeps.tasks import TASKS
 from pyg_deepwalk.embedder.trainers import for_scoring, scored, take
 from pyg_deepwalk.embedder.workers import devices_of
@@ -26,6 +27,8 @@ from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.source import Source, load_source
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,7 +99,7 @@ def run_sweep(
     tried = Validation(cells, job, how.metric, state)
     if plan is None:
         best = search(tried, reading.directed)
-        rule = "The winner is the simplest within noise of the best"
+        rule = f"The winner is the simplest within noise ({noise(tried):.2g}) of the best"
     else:
         tried.score(plan.cells)
         best, rule = tried.leader(), "The winner is the best"
@@ -122,6 +125,7 @@ def run_sweep(
             for_scoring(data, data.labels if task == "nodes" else None, None), winning
         )
         embed(source, save_model=save_model, **winning)
+        logger.info("Saved the winner's model as %s.", save_model)
     return report
 
 

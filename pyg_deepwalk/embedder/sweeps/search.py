@@ -142,12 +142,17 @@ def search_split(
     return search(Validation(maker, job, how.metric, State(None)), directed)
 
 
-def _simplest(tried: Validation) -> Cell:
-    """The one-standard-error rule: the best of the simplest cells that are about as good as any."""
+def noise(tried: Validation) -> float:
+    """Returns the largest difference from the best score that is put down to chance."""
     best = tried.merit(tried.leader())
     # A score is treated as a proportion, though R² may be negative, and an error as a scale.
     variance = best**2 if lower_is_better(tried.metric) else max(best * (1 - best), 0)
-    least = best - _PAIRED * math.sqrt(variance / tried.job.size)
+    return _PAIRED * math.sqrt(variance / tried.job.size)
+
+
+def _simplest(tried: Validation) -> Cell:
+    """The one-standard-error rule: the best of the simplest cells that are about as good as any."""
+    least = tried.merit(tried.leader()) - noise(tried)
     close = [cell for cell in tried.cells.values() if tried.merit(cell) >= least]
     return min(close, key=lambda cell: (_complexity(cell), -tried.merit(cell)))
 

@@ -138,7 +138,7 @@ def evaluate_links(
     runs = iter(map_threads(measure, chain(*jobs.values()), "Scoring links"))
     rows = [Row.of(name, [next(runs) for _ in scorers]) for name, scorers in jobs.items()]
     notes += [
-        *_split_notes(split, part),
+        *_split_notes(split, part, hits),
         *[_BLEND_NOTES[part]] * ("blend" in jobs or "blend_without_vectors" in jobs),
         *wins(rows[len(scores) :], rows[: len(scores)], rows[0].runs),
     ]
@@ -157,7 +157,7 @@ def _leave_out(name: str, names: list[str], given: Any, reason: str, remedy: str
     return [reason]
 
 
-def _split_notes(split: EdgeSplit, part: str) -> list[str]:
+def _split_notes(split: EdgeSplit, part: str, hits: list[int]) -> list[str]:
     """Says all about the split that makes its scores differ from those on another."""
     edges, others, settings = split.positives[part], split.negatives[part], split.settings
     if split.is_given:
@@ -184,6 +184,8 @@ def _split_notes(split: EdgeSplit, part: str) -> list[str]:
         f"{touching[0]:,} of the {edges.shape[1]:,} {part} edges and {touching[1]:,} of the "
         f"{others[0].size:,} non-edges touch a node that is isolated in the training graph.",
     ]
+    if easy := [k for k in hits if k > others.shape[-1]]:
+        notes += [f"With so few non-edges, any score gets 1 in Hits@{min(easy)}."]
     if wrong := among(pack(*others), distinct(np.concatenate([linked, pack(*edges)]))).sum():
         notes += [
             f"{wrong:,} of the given non-edges are training or {part} edges, in some direction."

@@ -5,11 +5,9 @@ from scipy.optimize import minimize
 
 from pyg_deepwalk.evaluation.nodes.losses import blocks, loss_and_gradient, predictions
 
-MAX_ITERATIONS = 300
+MAX_ITERATIONS = 1000
 # The fit ends when an iteration lowers the summed loss by less than this for each weight.
 TOLERANCE = 1e-5
-# The preconditioner is estimated from at least this many rows for each column.
-_ROWS_PER_COLUMN = 8
 
 
 class Logistic:
@@ -35,8 +33,9 @@ class Logistic:
             start, penalty[-1] = np.log(share), 0
             penalty *= 2 if len(sizes) == 2 else 1  # Two classes share one vector of weights.
         x = self._with_ones(x)
-        sample = x[:: max(len(x) // (_ROWS_PER_COLUMN * x.shape[1]), 1)].astype(np.float64)
-        variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
+        # A sample of the rows would miss columns that few nodes use, such as spectral ones.
+        exact = (x[block].astype(np.float64) for block in blocks(len(x)))
+        variances, axes = np.linalg.eigh(sum(rows.T @ rows for rows in exact) / len(x))
         curvature = np.outer(share * (1 - share), np.maximum(variances, 0))
         scale = 1 / np.sqrt(curvature + penalty @ axes**2 / len(x))
         axes, penalty = axes.astype(np.float32), penalty.astype(np.float32)

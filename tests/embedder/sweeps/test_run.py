@@ -102,7 +102,7 @@ def test_any_option_of_embed_can_vary(blocks):
 @pytest.mark.parametrize(
     ("grid", "options", "message"),
     [
-        ({"walk_length": [10, 1]}, {}, "cell walk_length=1: walk_length must"),
+        ({"walk_length": [10, 1]}, {}, "With walk_length=1: walk_length must"),
         ({"epochs": [1, 0]}, {}, "epochs must"),
         ({"walk_lenght": [10]}, {}, "not an option"),
         ({"output": ["z.csv"]}, {}, "not an option"),

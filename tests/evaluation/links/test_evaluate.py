@@ -64,6 +64,13 @@ def test_validation_never_looks_at_the_test_pairs(blocks):
     assert scores[0] == scores[1] != evaluate_links(x, split).scores
 
 
+def test_the_report_says_when_there_are_too_few_non_edges_for_hits(blocks):
+    graph, _, x = blocks
+    for test, warned in ((0.005, True), (0.1, False)):
+        report = evaluate_links(x, split_edges(graph, test=test), scores="dot", baselines=[])
+        assert ("any score gets 1 in Hits@100" in str(report)) == warned
+
+
 def test_the_report_says_when_a_baseline_wins(blocks):
     graph, labels, _ = blocks
     split, options = split_edges(graph), {"scores": "dot", "baselines": "adamic_adar"}

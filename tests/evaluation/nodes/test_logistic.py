@@ -39,6 +39,18 @@ def test_probabilities_are_those_of_scikit_learn(num_nodes, classes, c):
     assert np.mean(ours.predict(x) == theirs.predict(x)) > 0.998
 
 
+def test_columns_that_few_nodes_use_reach_the_optimum_too():
+    """Spectral vectors are like this: a column is large on one small community alone."""
+    x, scores = problem(6000, 4)
+    rng = np.random.default_rng(1)
+    rare = rng.normal(size=(6000, 60)) * np.geomspace(1e-4, 1e-1, 60)
+    rare[rng.integers(6000, size=(4, 60)), np.arange(60)] = 10
+    y = (scores + 3 * np.tanh(rare[:, :40] * 100) @ rng.normal(size=(40, 4))).argmax(axis=1)
+    x = StandardScaler().fit_transform(np.c_[x, rare]).astype(np.float32)
+    theirs = LogisticRegression(C=100, solver="newton-cholesky").fit(x.astype(float), y)
+    assert np.mean(Logistic(100).fit(x, y).predict(x) == theirs.predict(x)) > 0.99
+
+
 def test_several_labels_get_the_probabilities_of_liblinear():
     x, scores = problem(1500, 6)
     y = scores > 1.5
