@@ -14,8 +14,8 @@ from pyg_deepwalk.evaluation.recommendations.splits import LogSplit
 #: products ``[customers, k]``, best first and padded with -1.
 Ranker: TypeAlias = Callable[[np.ndarray, int, bool], np.ndarray]
 BUY_AGAIN = "Buy again"
-# The number of scores that are held at a time.
-_TILE = 2**21
+# The most scores that are held at a time.
+_TILE = 2**23
 
 
 def baselines(split: LogSplit) -> dict[str, Ranker]:
@@ -24,7 +24,7 @@ def baselines(split: LogSplit) -> dict[str, Ranker]:
     rankers: dict[str, Ranker] = {"Popularity": partial(_popular, past, past.sum(axis=0))}
     if split.recent is not None:
         rankers["Recent popularity"] = partial(_popular, past, split.recent)
-    rankers[BUY_AGAIN] = partial(_best, past, lambda rows: past[rows].toarray())
+    rankers[BUY_AGAIN] = partial(_best, past, lambda rows: past[rows])
     rankers["Item cosine"] = partial(_best, past, _item_cosine(past))
     return rankers | {"Short walks": _short_walks(split)}
 
@@ -36,18 +36,18 @@ def _popular(
     own = past[rows]
     top = np.argsort(-sales, kind="stable")[: k + np.diff(own.indptr).max()]
     everyone = np.arange(len(rows))
-    lists = _best(
-        own[:, top], lambda part: np.tile(sales[top], (len(part), 1)), everyone, k, repeats
-    )
+    scores = csr_array(sales[None, top])
+    lists = _best(own[:, top], lambda part: scores[np.zeros_like(part)], everyone, k, repeats)
     return np.where(lists < 0, -1, top[lists])
 
 
-def _item_cosine(past: csr_array) -> Callable[[np.ndarray], np.ndarray]:
+def _item_cosine(past: csr_array) -> Callable[[np.ndarray], csr_array]:
     """Adds up a product's cosines with the customer's purchases, each times its weight."""
     lengths = np.sqrt(past.astype(np.float64).power(2).sum(axis=0))
     unit = past.multiply(1 / np.where(lengths > 0, lengths, 1)).T.tocsr().astype(np.float32)
+    by_customer = unit.T.tocsr()
     # In this order of the products, no matrix of all the cosines is ever made.
-    return lambda rows: (unit @ (past[rows] @ unit).T.toarray(order="C")).T
+    return lambda rows: past[rows] @ unit @ by_customer
 
 
 def _short_walks(split: LogSplit) -> Ranker:
@@ -68,23 +68,26 @@ def _short_walks(split: LogSplit) -> Ranker:
 
 def _best(
     past: csr_array,
-    score: Callable[[np.ndarray], np.ndarray],
+    score: Callable[[np.ndarray], csr_array],
     rows: np.ndarray,
     k: int,
     repeats: bool,
 ) -> np.ndarray:
     """Ranks by a function from customers to all their scores. Ties go to the earlier column."""
     lists, size = np.full((len(rows), k), -1), max(1, _TILE // max(past.shape))
-    last = min(k, past.shape[1])
+    unlisted = np.zeros(past.shape[1], bool)
     for start in range(0, len(rows), size):
         part = rows[start : start + size]
-        scores = np.ascontiguousarray(score(part))
-        if not repeats:
-            scores[past[part].nonzero()] = 0
-        least = np.partition(scores, -last, axis=1)[:, -last, None]
-        least = np.maximum(least, np.finfo(scores.dtype).smallest_subnormal)
-        row, column = np.divmod(np.flatnonzero(scores >= least), scores.shape[1])
-        column = column[np.lexsort((-scores[row, column], row))]
-        rank = np.arange(len(row)) - np.searchsorted(row, row)
-        lists[start + row[rank < k], rank[rank < k]] = column[rank < k]
+        scores = score(part)
+        for i, row in enumerate(part):
+            own = past.indices[:0] if repeats else past.indices[slice(*past.indptr[row : row + 2])]
+            entries = slice(*scores.indptr[i : i + 2])
+            columns, values = scores.indices[entries], scores.data[entries]
+            if len(values) > (enough := k + len(own)):
+                high = values >= np.partition(values, -enough)[-enough]
+                columns, values = columns[high], values[high]
+            unlisted[own] = True
+            ranked = np.lexsort((columns, -values))
+            best = columns[ranked[(values[ranked] > 0) & ~unlisted[columns[ranked]]][:k]]
+            lists[start + i, : len(best)], unlisted[own] = best, False
     return lists
