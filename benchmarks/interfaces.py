@@ -6,7 +6,6 @@ import tempfile
 import time
 import warnings
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import page
@@ -98,22 +97,20 @@ def whole_process():
         embed = [*COMMAND, "embed", "edges.csv", "--output", "z.txt"]
         script = [python_of("gensim"), HERE / "peers/run_script.py", "edges.csv", "y.txt"]
         cases = {
-            "A networkx and gensim script": script,
+            "`pyg-deepwalk embed`, the first run, which compiles": embed,
             "`pyg-deepwalk embed`, kernels cached": embed,
             '`python -c "import torch"`': [sys.executable, "-c", "import torch"],
             "`pyg-deepwalk --help`": [*COMMAND, "--help"],
             "`pyg-deepwalk embed --help`": [*COMMAND, "embed", "--help"],
             "`pyg-deepwalk fit --help`": [*COMMAND, "fit", "--help"],
         }
-        cache = {"NUMBA_CACHE_DIR": f"{scratch}/cache", **INSTALLED}
-        first = measure(embed, cwd=scratch, **cache)["seconds"]
-        runs = [
-            [measure(c, cwd=scratch, **cache)["seconds"] for c in cases.values()] for _ in range(3)
-        ]
-    lines = [
-        [label, f"{median(x):.2f}"] for label, x in zip(cases, zip(*runs, strict=True), strict=True)
-    ]
-    lines.insert(2, ["`pyg-deepwalk embed`, the first run, which compiles", f"{first:.2f}"])
+        runs = []
+        for number in range(3):
+            cache = {"NUMBA_CACHE_DIR": f"{scratch}/cache{number}", **INSTALLED}
+            runs.append([measure(c, cwd=scratch, **cache)["seconds"] for c in cases.values()])
+        peer = measure(script, cwd=scratch)["seconds"]
+    medians = zip(cases, np.median(runs, axis=0), strict=True)
+    lines = [[label, f"{x:.2f}"] for label, x in [("A networkx and gensim script", peer), *medians]]
     return page.table(["", "Seconds"], lines)
 
 
