@@ -142,7 +142,7 @@ def _f1_scores(vectors, data):
     return [100 * scores[f"{name}/weighted_f1"] for name in ("logistic", "mlp")]
 
 
-def contest(data, entries, rounds=3, peer_rounds=3):
+def contest(data, entries, rounds=3, peer_rounds=1):
     """Runs ``{label: (name, options)}`` in turn, with a new seed in each round."""
     results = {label: Result() for label in entries}
     for seed in range(rounds):

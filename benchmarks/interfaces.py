@@ -26,7 +26,7 @@ def seconds_of(call):
     return time.perf_counter() - start
 
 
-def in_turn(calls, rounds=7):
+def in_turn(calls, rounds=3):
     """The first call's median seconds, and each other's median ratio to it within a round.
 
     The machine's speed drifts less within a round than between them. A first round compiles.
@@ -71,7 +71,7 @@ def lightning():
 def walk_kinds():
     biases = [(0.25, 4), (4, 0.25), (0.5, 2), (0.25, 0.25)]
     lines = []
-    for name in ("facebook", "github"):
+    for name in ("crocodile", "facebook"):
         graph = load_dataset(name).graph
         weight = 1.0 + (graph.row.astype(np.int64) * graph.col) % 97
         weighted = Graph.from_edges(graph.row, graph.col, weight)
@@ -85,7 +85,7 @@ def walk_kinds():
             lambda g=g, p=p, q=q: seconds_of(lambda: DeepWalk(g, p=p, q=q).fit())
             for g, p, q in cases
         ]
-        plain, *others = in_turn(calls, rounds=3)
+        plain, *others = in_turn(calls)
         lines.append([name, f"{plain:.2f} s", *(f"{other:.2f}" for other in others)])
     kinds = ["Weighted", *(f"p={p}, q={q}" for p, q in biases), "Weighted, p=0.25, q=4"]
     return page.table(["Graph", "Uniform", *kinds], lines)

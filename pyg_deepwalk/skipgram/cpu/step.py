@@ -16,6 +16,9 @@ from pyg_deepwalk.skipgram.cpu.gather import Rows, find_slots, find_values, look
 from pyg_deepwalk.skipgram.cpu.plan import Planner, Tiles
 from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Tables
 
+# A phase is cut into about so many parts, so that a fast core can take over from a slow one.
+_PARTS = 16
+
 
 class Job(NamedTuple):
     """All that the threads share while they train on a chunk."""
@@ -50,8 +53,9 @@ class CpuStep:
 
     def __call__(self, chunk: Chunk, threads: int) -> None:
         threads = min(threads, self.shape.tiles)
-        job, board = self.plan(chunk, threads), new_board(threads)
-        in_threads(lambda i: _train(job, self.new_scratch(), board, i), threads)
+        each = max(1, min(_PARTS, self.shape.tiles) // threads) if threads > 1 else 1
+        job, board = self.plan(chunk, threads), new_board(threads * each)
+        in_threads(lambda i: _train(job, self.new_scratch(), board, i * each, each), threads)
 
     def new_scratch(self) -> Scratch:
         sides = (new_rows(self.shape.room + more, self.dim) for more in (0, self.shape.shared))
@@ -68,12 +72,13 @@ class CpuStep:
 
 
 @kernel
-def _train(job: Job, scratch: Scratch, board: np.ndarray, thread: int) -> None:
+def _train(job: Job, scratch: Scratch, board: np.ndarray, first: int, each: int) -> None:
+    """Takes its own parts, whose slots are in its cache, and then the others' from their end."""
     parts = len(board) - 1
     for phase in range(2 * len(job.rates)):
         await_phase(board, phase)
         for turn in range(parts):
-            part = (thread + turn) % parts  # Its own part first, whose slots are in its cache.
+            part = first + turn if turn < each else (first + each - 1 - turn) % parts
             if claim(board, phase, part):
                 if phase % 2 == 0:
                     _take_tiles(job, phase // 2, part, parts, scratch)
