@@ -57,7 +57,7 @@ class Result:
     @property
     def spread(self):
         seconds = [run["seconds"] for run in self.runs]
-        return f"{min(seconds):.2f} to {max(seconds):.2f}"
+        return f"{min(seconds):.2f} to {max(seconds):.2f}" if len(seconds) > 1 else "one run"
 
     @property
     def megabytes(self):
