@@ -8,8 +8,6 @@ python benchmarks/living_graph.py sharpening --graphs facebook chameleon --part 
 
 import argparse
 import logging
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -109,8 +107,8 @@ def quality(name, args):
 def speed(name, args):
     trial = Trial(name, 0)
     with tempfile.TemporaryDirectory() as folder:
-        names = "whole.csv", "early.csv", "late.csv", "model.pt", "next.pt", "out.npz"
-        whole, early, late, saved, renewed, output = (Path(folder, file) for file in names)
+        names = "whole.csv", "early.csv", "late.csv", "model.pt"
+        whole, early, late, saved = (Path(folder, file) for file in names)
         for path, edges in {whole: trial.edges, early: trial.early, late: trial.late}.items():
             edges.to_csv(path, index=False)
         for label, (first, new, everything) in {
@@ -121,21 +119,13 @@ def speed(name, args):
             model = Embedder.load(saved)
             update(model, new)  # Loads the kernels.
             times = {
-                "embed": seconds(embed, everything, seed=0, runs=5),
+                "embed": seconds(embed, everything, seed=0, runs=3),
                 "infer": seconds(infer, model, new, runs=9),
                 "update": seconds(update, model, new, runs=5),
             }
             for call, taken in times.items():
                 share = taken / times["embed"]
                 show(name, f"{call}, {label}", f"{1000 * taken:,.0f} ms | {share:.1%}")
-        for words in (
-            ["embed", whole, "--save_model", renewed],
-            ["infer", saved, late],
-            ["update", saved, late, "--save_model", renewed],
-        ):
-            line = [sys.executable, "-m", "pyg_deepwalk", *words, "--output", output]
-            taken = seconds(subprocess.run, line, check=True, capture_output=True)
-            show(name, f"{words[0]}, whole command", f"{taken:.2f} s")
 
 
 def nightly(name, args):
