@@ -78,8 +78,11 @@ class Result:
 
 
 def python_of(name):
-    """Returns the interpreter of a peer's environment, which it installs on first use."""
-    if name not in PACKAGES:
+    """Returns the interpreter of a peer's environment, which it installs on first use.
+
+    The peers that ``INSTALLED_PEERS`` names run in this environment.
+    """
+    if name not in PACKAGES or name in os.environ.get("INSTALLED_PEERS", "").split():
         return sys.executable
     home, marker = CACHE / name, CACHE / name / "installed.json"
     if not marker.exists() or json.loads(marker.read_text()) != PACKAGES[name]:

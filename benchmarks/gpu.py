@@ -3,7 +3,7 @@
 import os
 import sys
 from functools import cache
-from itertools import count
+from itertools import count, product
 from statistics import median
 from time import perf_counter
 from typing import NamedTuple
@@ -12,22 +12,23 @@ from unittest.mock import patch
 import numpy as np
 import page
 import torch
-from contest import f1_scores
+from contest import WALKS, f1_scores, run
+from ranks import train as train_ranks
 from sklearn.linear_model import RidgeClassifier
 from sklearn.preprocessing import normalize
 from torch_geometric.nn.models import node2vec
 
 from pyg_deepwalk import DeepWalk
-from pyg_deepwalk.backends.cpu.threads import num_threads
 from pyg_deepwalk.backends.gpu.support import TRITON_VARIABLE
 from pyg_deepwalk.datasets import load_dataset, planted_partition
 from pyg_deepwalk.nn.defaults import WALKS_PER_NODE
 from pyg_deepwalk.nn.settings import Settings
+from pyg_deepwalk.skipgram.tables import Shard
 from pyg_deepwalk.walks.native import NativeWalker
 
 DEVICE, NODES = "cuda", 1_000_000
 # The graph on which the CPU's threads are measured has so many nodes.
-CPU_NODES, THREADS = 200_000, (16, 1, 8, 4, 2)
+CPU_NODES, THREADS = 400_000, (16, 1, 8, 4, 2)
 # Accuracies that differ by less count as equal.
 TOLERANCE = 0.005
 # Node2Vec's batch sizes and learning rates, how long each may run, and how often it is scored.
@@ -63,15 +64,15 @@ def accuracy(z):
     return RidgeClassifier().fit(x[::2], y[::2]).score(x[1::2], y[1::2])
 
 
-def train(graph, device=DEVICE, runs=3, **settings):
+def train(graph, device=DEVICE, runs=3, module=DeepWalk, **settings):
     """Returns a trained model, and the median seconds of ``fit`` and of that with set-up."""
-    warm = DeepWalk(graph, **settings).to(device).new_run(1)
+    warm = module(graph, **settings).to(device).new_run(1)
     warm.train(warm.chunk(0))  # Compiles and checks the kernels.
     del warm
     seconds = []
     for _ in range(runs):
         start = now()
-        model = DeepWalk(graph, seed=0, **settings).to(device)
+        model = module(graph, seed=0, **settings).to(device)
         ready = now()
         model.fit()
         end = now()
@@ -140,15 +141,52 @@ def real():
 
 
 def threads():
-    graph, lines = planted_partition(CPU_NODES, 10 * CPU_NODES).graph, []
-    before = torch.get_num_threads()
-    for wanted in THREADS:  # The two ends come first, in case the run is cut short.
+    graphs = {
+        "facebook": (load_dataset("facebook"), WALKS),
+        "planted": (planted_partition(CPU_NODES, 10 * CPU_NODES), WALKS | {"walks_per_node": 1}),
+    }
+    lines = []
+    for wanted, (name, (data, options)) in product(THREADS, graphs.items()):
+        if wanted > os.cpu_count():
+            continue
         torch.set_num_threads(wanted)
-        if min(num_threads(), os.cpu_count()) == wanted:
-            _, seconds, _ = train(graph, "cpu", runs=1)
-            lines.append(shown(wanted, f"{seconds:.2f}", rate(CPU_NODES, seconds)))
-    torch.set_num_threads(before)
-    return page.table(["Threads", "Training, s", "M tokens/s"], sorted(lines))
+        _, training, total = train(data.graph, "cpu", walks_per_node=options["walks_per_node"])
+        peer = run("grape", data, threads=wanted, **options)["seconds"]
+        cells = f"{training:.3f}", f"{total:.3f}", f"{peer:.2f}", f"{peer / total:.1f}"
+        lines.append(shown(name, wanted, *cells))
+    return page.table(["Graph", "Threads", *TIMING[:2], "GRAPE, s", "Ratio"], sorted(lines))
+
+
+def ranks():
+    alone = DeepWalk(load_dataset("facebook").graph, seed=0).to(DEVICE).fit()
+    lines = []
+    for backend, number in (("nccl", 1), ("gloo", 2)):
+        own, z = train_ranks("facebook", number, accelerator=DEVICE, backend=backend)
+        difference = np.abs(z - alone().detach().cpu().numpy()).max()
+        lines.append(shown(backend, number, f"{own['seconds']:.2f}", f"{difference:.1e}"))
+    return page.table(["Back end", "Ranks", TIMING[0], "Largest difference from `fit()`"], lines)
+
+
+class OneRank(DeepWalk):
+    """Does the work of one of ``ranks`` ranks, and exchanges nothing."""
+
+    ranks = 1
+
+    def _own_columns(self):
+        return range(self.embedding_dim // self.ranks)
+
+    @property
+    def shard(self):
+        return Shard(self.embedding_dim, lambda tensor: None)
+
+
+def shares():
+    lines = [shown(1, Settings.embedding_dim, f"{ours().training:.2f}", "1.00")]
+    for OneRank.ranks in (2, 4, 8):
+        model, seconds, _ = train(planted().graph, module=OneRank)
+        bound = ours().training / seconds
+        lines.append(shown(OneRank.ranks, len(model.columns), f"{seconds:.2f}", f"{bound:.2f}"))
+    return page.table(["Ranks", "Columns", TIMING[0], "Highest possible speed-up"], lines)
 
 
 def new_node2vec(graph, edge_index):
@@ -215,4 +253,4 @@ def named(settings):
 
 
 if __name__ == "__main__":
-    page.main("gpu.md", [defaults, race, real, speed, threads], __doc__)
+    page.main("gpu.md", [defaults, race, real, speed, ranks, shares, threads], __doc__)

@@ -1,11 +1,12 @@
 """Runs the GPU tests and benchmarks on a machine that has no network and little time.
 
 ``prepare`` runs where there is a network. It puts into build/offline the small packages that a
-machine with torch, PyG, Lightning, Numba and scikit-learn usually lacks, and two real graphs.
-``run`` needs only the checkout and that folder, and changes no installed package.
+machine with torch, PyG, Lightning, Numba and scikit-learn usually lacks, GRAPE's core and two
+real graphs. ``run`` needs only the checkout and that folder, and changes no installed package.
 """
 
 import argparse
+import lzma
 import os
 import shutil
 import signal
@@ -15,12 +16,15 @@ import tempfile
 import time
 from importlib.util import find_spec
 from pathlib import Path
+from zipfile import ZipFile
 
 ROOT = Path(__file__).resolve().parents[1]
 KIT = ROOT / "build" / "offline"
 # All are pure Python, so the wheels fit any machine.
 WHEELS = ["docstring_parser", "jsonargparse", "typeshed_client"]
 GRAPHS = {"facebook": ["edges", "target"], "blogcatalog": ["matrices"]}
+# GRAPE's compiled core can be imported by itself, and packs to a sixth of its size.
+GRAPE = "ensmallen_haswell.abi3.so"
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet"]
 
 _PYTEST = ["-m", "pytest", "-v", "--tb=short", "-p", "no:cacheprovider"]
@@ -32,7 +36,9 @@ STEPS = {
     "check": ([*_PYTEST, "tests/cuda/test_self_check.py", "-k", "default_is_triton"], 90),
     "defaults": ([*_BENCHMARK, "defaults"], 120),
     "tests": ([*_PYTEST, *_IN_PARALLEL, "tests/cuda"], 180),
-    "threads": ([*_BENCHMARK, "threads"], 90),
+    "ranks": ([*_BENCHMARK, "ranks"], 120),
+    "shares": ([*_BENCHMARK, "shares"], 90),
+    "threads": ([*_BENCHMARK, "threads"], 300),
     "race": ([*_BENCHMARK, "race"], 180),
     "real": ([*_BENCHMARK, "real"], 120),
     "speed": ([*_BENCHMARK, "speed"], 180),
@@ -40,11 +46,19 @@ STEPS = {
 
 
 def prepare():
+    from contest import PACKAGES
+
     from pyg_deepwalk.datasets.download import fetch
 
     shutil.rmtree(KIT / "wheels", ignore_errors=True)  # pip refuses two versions of a package.
     pure = ["--no-deps", "--only-binary=:all:", "--platform=any", "-c", ROOT / "constraints.txt"]
     subprocess.run([*PIP, "download", *pure, "--dest", KIT / "wheels", *WHEELS], check=True)
+    if not (KIT / f"{GRAPE}.xz").exists():
+        with tempfile.TemporaryDirectory() as folder:
+            download = [*PIP, "download", "--no-deps", "--dest", folder, *PACKAGES["grape"]]
+            subprocess.run(download, check=True)
+            with ZipFile(next(Path(folder).iterdir())) as wheel:
+                (KIT / f"{GRAPE}.xz").write_bytes(lzma.compress(wheel.read(f"ensmallen/{GRAPE}")))
     for name, parts in GRAPHS.items():
         (KIT / "data" / name).mkdir(parents=True, exist_ok=True)
         for path in (fetch(name, part, ROOT / "datasets") for part in parts):
@@ -67,7 +81,11 @@ def run(names, output, seconds):
 
         install = ["install", "--no-index", "--no-deps", "--no-compile", "--target", site]
         subprocess.run([*PIP, *install, *wheels], check=True)
+        if "threads" in names:
+            Path(site, GRAPE).write_bytes(lzma.decompress((KIT / f"{GRAPE}.xz").read_bytes()))
+            Path(site, "ensmallen.py").write_text("from ensmallen_haswell import *\n")
         environment = os.environ | {
+            "INSTALLED_PEERS": "grape",
             "PYTHONPATH": os.pathsep.join([str(ROOT), site]),
             "PYTHONUNBUFFERED": "1",
             "PYG_DEEPWALK_DATA": str(KIT / "data"),

@@ -13,11 +13,12 @@ from pyg_deepwalk import DeepWalk
 from pyg_deepwalk.datasets import load_dataset
 
 
-def train(name, ranks, **settings):
+def train(name, ranks, accelerator="cpu", backend=None, **settings):
     """Returns rank 0's measurements and the vectors."""
     with tempfile.TemporaryDirectory() as scratch:
-        job = json.dumps({"name": name, "ranks": ranks, "settings": settings, "folder": scratch})
-        measure([sys.executable, HERE / "peers/run_ranks.py", job], threads=1)
+        job = {"name": name, "ranks": ranks, "settings": settings, "folder": scratch}
+        job |= {"accelerator": accelerator, "backend": backend}
+        measure([sys.executable, HERE / "peers/run_ranks.py", json.dumps(job)], threads=1)
         return json.loads(Path(scratch, "result.json").read_text()), np.load(f"{scratch}/z.npy")
 
 

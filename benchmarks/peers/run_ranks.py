@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import torch
 import torch.distributed as dist
 from lightning.pytorch import Callback, Trainer
 
@@ -36,6 +37,7 @@ class Meter(Callback):
         self.start, self.sent = time.perf_counter(), loopback_bytes()
 
     def on_train_end(self, trainer, module):
+        module.model.input_state.cpu()  # Waits for a GPU.
         result["seconds"] = time.perf_counter() - self.start
         result["sent_bytes"] = (loopback_bytes() - self.sent) / job["ranks"]
         result["grown_bytes"] = psutil.Process().memory_info().rss - self.idle
@@ -46,10 +48,13 @@ class Meter(Callback):
 def fit(graph, **settings):
     module = LitDeepWalk(seed=0, **settings)
     quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
+    strategy = SplitColumns(process_group_backend=job["backend"])
+    if job["accelerator"] == "cuda":  # All ranks share the first GPU.
+        strategy.parallel_devices = [torch.device("cuda", 0)] * job["ranks"]
     trainer = Trainer(
-        accelerator="cpu",
-        devices=job["ranks"],
-        strategy=SplitColumns(),
+        accelerator=job["accelerator"],
+        devices=job["ranks"] if job["accelerator"] == "cpu" else 1,
+        strategy=strategy,
         callbacks=[Meter()],
         **quiet,
     )
