@@ -88,7 +88,7 @@ def ours(runs=3, **settings):
 
 def step_of(model):
     """The step that this model really takes."""
-    return type(model.new_run(1).train).__name__.removesuffix("Step")
+    return type(model.new_run(1).step).__name__.removesuffix("Step")
 
 
 def rate(nodes, seconds):

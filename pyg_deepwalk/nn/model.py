@@ -66,6 +66,8 @@ class DeepWalk(nn.Module):
         graph: The checked graph.
         requested: The settings as they were given.
         epochs_trained: How many epochs have been finished since the last reset.
+        is_untouched: Whether neither :meth:`fit` nor an optimizer can have changed the initial
+            vectors.
 
     Example:
         >>> from torch_geometric.datasets import KarateClub
@@ -81,7 +83,10 @@ class DeepWalk(nn.Module):
     input_state: Tensor
     context_state: Tensor
     _settings: Settings
+    is_untouched = False
+    _untrained = False  # Whether the contexts are the initial ones. It is part of the state.
     _resumed = False
+    _revision, _changed = 0, False
 
     def __init__(
         self,
@@ -97,7 +102,24 @@ class DeepWalk(nn.Module):
         (requested,) = split_options({"embedding_dim": embedding_dim, **options}, Settings)
         if not isinstance(sparse, bool):
             raise InputError(f"sparse must be True or False, not {sparse!r}.")
-        graph = _as_graph(edge_index, edge_weight, num_nodes, requested)
+        self._start(_as_graph(edge_index, edge_weight, num_nodes, requested), requested, sparse)
+
+    @classmethod
+    def from_settings(cls, graph: Graph, settings: Settings) -> Self:
+        """Returns an untrained model, for a caller that has checked the options already.
+
+        Args:
+            graph: The checked graph.
+            settings: The settings as the user gave them.
+        """
+        model = cls.__new__(cls)
+        nn.Module.__init__(model)
+        model._start(graph, settings)
+        return model
+
+    def _start(self, graph: Graph, requested: Settings, sparse: bool = False) -> None:
+        if not graph.num_edges:
+            raise InputError("edge_index has no edges, so there is nothing to walk.")
         if requested.typed_negatives:
             node_types(graph, "typed_negatives")
         if requested.metapath is not None:
@@ -122,7 +144,6 @@ class DeepWalk(nn.Module):
         nn.Module.__init__(model)
         model._allocate(graph, requested, settings)
         model._set_progress(model.seed, 0)
-        model._untrained = False
         return model
 
     def reset_parameters(self, seed: int | None = None) -> None:
@@ -134,7 +155,15 @@ class DeepWalk(nn.Module):
         seed = self.requested.seed if seed is None else seed
         self._set_progress(draw_seed() if seed is None else seed, 0)
         initialise(self.tables, self.graph, self.settings, self.columns.start)
-        self._untrained, self._resumed = True, False
+        self.is_untouched, self._untrained, self._changed, self._resumed = True, True, True, False
+
+    def mark_changed(self) -> None:
+        """Call this after you write values into the tables yourself.
+
+        :meth:`fit` then starts from exactly those values, and an ``Embedder`` of this module
+        computes its final vectors again.
+        """
+        self.is_untouched, self._untrained, self._changed = False, False, True
 
     def forward(self, batch: Tensor | None = None) -> Tensor:
         """Looks up the vectors of some nodes.
@@ -145,6 +174,8 @@ class DeepWalk(nn.Module):
         Returns:
             The vectors, ``[len(batch), embedding_dim]``.
         """
+        if torch.is_grad_enabled():
+            self.is_untouched, self._changed = False, True
         return self.embedding.weight if batch is None else self.embedding(batch)
 
     def fit(
@@ -213,11 +244,13 @@ class DeepWalk(nn.Module):
         self._settings = self._settings_on(device, corpus)
         if device.type == "cuda":
             check_device_memory(device, self.graph, self.settings, columns, with_tables=False)
-        if not self.epochs_trained:
+        if self._untrained:
             offset_contexts(self.tables, self.graph, self.settings)
-        self._untrained = False
+        self.mark_changed()
         problem = self.tables, walked_graph(self.graph, self.settings), corpus, self.settings
-        return Run(*problem, epochs, self.epochs_trained, self.shard, self._types())
+        return Run(
+            *problem, epochs, self.mark_changed, self.epochs_trained, self.shard, self._types()
+        )
 
     def resume_with(self, settings: Settings) -> None:
         """Takes the ``settings`` of an interrupted run, whose ``state_dict`` is loaded next.
@@ -298,7 +331,12 @@ class DeepWalk(nn.Module):
                 f"not {list(pos_rw.shape)} and {list(neg_rw.shape)}."
             )
         scores = self._scores(*table_rows(pos_rw, neg_rw))
-        return mean_loss(scores, pos_rw, objective_of(self.settings))
+        loss = mean_loss(scores, pos_rw, objective_of(self.settings))
+        if loss.requires_grad:
+            self._changed = True
+            if self._untrained:
+                loss.register_hook(lambda _: self.mark_changed())
+        return loss
 
     @property
     def settings(self) -> Settings:
@@ -306,9 +344,12 @@ class DeepWalk(nn.Module):
         return self._settings
 
     @property
-    def is_untouched(self) -> bool:
-        """Whether neither :meth:`fit` nor an optimizer has changed the random initial vectors."""
-        return self._untrained and not self.embedding.weight._version
+    def revision(self) -> int:
+        """A number that has risen whenever the tables may have changed, as a key for caches."""
+        # Counted here, because torch.compile would compile forward again for each new count.
+        if self._changed:
+            self._revision, self._changed = self._revision + 1, False
+        return self._revision
 
     @property
     def seed(self) -> int:
@@ -327,17 +368,17 @@ class DeepWalk(nn.Module):
         return None
 
     def get_extra_state(self) -> Tensor:
-        """The seed, the epochs and the rate's bits, as the tensor that a ``state_dict`` holds."""
-        return torch.tensor(
-            [self.seed, self.epochs_trained, np.float64(self.settings.lr).view(np.int64)]
-        )
+        """The seed, the epochs, the learning rate's bits and whether training is yet to begin."""
+        lr = np.float64(self.settings.lr).view(np.int64)
+        return torch.tensor([self.seed, self.epochs_trained, lr, int(self._untrained)])
 
     def set_extra_state(self, state: Tensor) -> None:
-        seed, epochs_trained, lr = state.tolist()
+        seed, epochs_trained, lr, *untrained = state.tolist()  # Formats 1 and 2 lack the flag.
         self._set_progress(seed, epochs_trained)
         if self.requested.lr is None:
             self._settings = replace(self.settings, lr=float(np.int64(lr).view(np.float64)))
-        self._untrained = False
+        self.mark_changed()
+        self._untrained = any(untrained)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.num_nodes}, {self.embedding_dim})"
@@ -380,6 +421,7 @@ class DeepWalk(nn.Module):
         if target.type == "cuda" and target != self.input_state.device:
             check_device_memory(target, self.graph, settings, len(self.columns))
         super()._apply(fn, recurse)
+        self._changed = True
         if self._untrained:  # Trained vectors keep the settings that made them until the next run.
             self._settings = settings
             self._suit_walker()
@@ -443,6 +485,4 @@ def _as_graph(
         source = load_source(edges)
         check_relations(settings, source.reading)
         edges = source.graph
-    if not edges.num_edges:
-        raise InputError("edge_index has no edges, so there is nothing to walk.")
     return edges

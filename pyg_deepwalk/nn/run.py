@@ -3,6 +3,8 @@
 A chunk is a function of the seed and its number alone, so a run can stop and go on at any of them.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from torch import Tensor
 
@@ -36,6 +38,7 @@ class Run:
         corpus: The walks, which are drawn on that device.
         settings: With nothing left open.
         epochs: The learning rate falls to zero over so many.
+        on_change: Called after each chunk has changed the tables.
         first_epoch: How many epochs came before, so that these draw other walks.
         shard: Set where ``tables`` hold only this rank's columns.
         types: Each node's type, if negatives are drawn by type.
@@ -48,6 +51,7 @@ class Run:
         corpus: Corpus,
         settings: Settings,
         epochs: int,
+        on_change: Callable[[], None],
         first_epoch: int = 0,
         shard: Shard | None = None,
         types: np.ndarray | None = None,
@@ -56,7 +60,7 @@ class Run:
         self.device = device = tables.inputs.device
         self.corpus = corpus if is_host(device) else corpus.to(device)
         self.lr, self.seed = scaled_lr(settings), settings.seed
-        self.epochs, self.first_epoch = epochs, first_epoch
+        self.epochs, self.first_epoch, self.on_change = epochs, first_epoch, on_change
         size = batch_size_of(settings, len(corpus))
         self.shape = tile_shape(graph, settings, corpus.lengths(), size)
         self.objective = objective_of(settings)
@@ -64,7 +68,7 @@ class Run:
         self.chunks_per_epoch = -(-len(corpus) // self.chunk_size)
         sampler = make_negatives(self.corpus.frequency(num_threads()), types)
         self.negatives = sampler if is_host(device) else sampler.to(device)
-        self.train = make_step(tables, self.objective, self.shape, shard)
+        self.step = make_step(tables, self.objective, self.shape, shard)
 
     def __len__(self) -> int:
         return self.epochs * self.chunks_per_epoch
@@ -81,6 +85,13 @@ class Run:
         quantiles = (key / 2**63 + np.arange(len(negatives)) * _GOLDEN_RATIO) % 1
         windows = self.objective.windows(quantiles, self.shape.length)
         return Chunk(walks, negatives, windows, self.rates(number))
+
+    def train(self, chunk: Chunk) -> None:
+        """Takes the steps of one chunk."""
+        try:
+            self.step(chunk)
+        finally:
+            self.on_change()
 
     def sample(self, chunk: Chunk, count: int) -> tuple[Tensor, Tensor]:
         """Returns the first walks of a chunk, each with all the negatives of its tile."""

@@ -66,17 +66,15 @@ def initialise(tables: Tables, graph: Graph, settings: Settings, first_column: i
 
 
 def offset_contexts(tables: Tables, graph: Graph, settings: Settings) -> None:
-    """Adds ``CONTEXT_OFFSET`` to contexts that no training has moved, against the mean input.
+    """Adds ``CONTEXT_OFFSET`` to the initial contexts, against the mean of a sample of the inputs.
 
-    It is no part of the initial values, because it slows down other optimisers. The values tell
-    whether they were trained, however they came here, and no device waits for the host.
+    It is no part of the initial values, because it slows down other optimisers.
     """
     live, device = ~walked_graph(graph, settings).isolated, tables.inputs.device
     sample = np.flatnonzero(live)
     rows = upload(sample[:: 1 + len(sample) // _SAMPLE_ROWS].copy(), device)
-    untrained = tables.contexts[rows].abs().max() <= 1.01 * _initial_bounds(graph, settings)[1]
     signs = 2.0 * (tables.inputs[rows].double().sum(dim=0) < 0) - 1
-    offset = signs * untrained * (defaults.CONTEXT_OFFSET / settings.embedding_dim**0.5)
+    offset = signs * (defaults.CONTEXT_OFFSET / settings.embedding_dim**0.5)
     tables.contexts.addr_(upload(live, device).to(tables.contexts), offset.to(tables.contexts))
 
 

@@ -44,7 +44,7 @@ def _nothing_set(device, triton, monkeypatch):
 
 
 def taken(run):
-    return type(run.train).__name__, type(run.corpus.walker).__name__
+    return type(run.step).__name__, type(run.corpus.walker).__name__
 
 
 def random_states():

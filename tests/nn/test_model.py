@@ -57,6 +57,39 @@ def test_contexts_get_their_common_part_once_and_only_from_fit(blocks):
         assert common_part(each) == pytest.approx(2.5, abs=0.05)
 
 
+def test_contexts_that_were_trained_or_given_get_no_common_part(blocks):
+    by_optimizer, given, scored = (DeepWalk(blocks.graph, **SMALL) for _ in range(3))
+    by_optimizer.loss(*by_optimizer.sample([0])).backward()
+    given.tables.contexts.fill_(1e-6)
+    given.mark_changed()
+    scored.loss(*scored.sample([0]))
+    for model, stays in (by_optimizer, True), (given, True), (scored, False):
+        loaded = DeepWalk(blocks.graph, **SMALL)
+        loaded.load_state_dict(model.state_dict())
+        loaded.new_run(1)
+        assert torch.equal(loaded.context.weight, model.context.weight) == stays
+
+
+def test_the_revision_rises_with_each_way_of_changing_the_tables(blocks):
+    model = DeepWalk(blocks.graph, **SMALL)
+    run = model.new_run(1)
+    for change in (
+        lambda: run.train(run.chunk(0)),
+        lambda: model.loss(*model.sample([0])),
+        lambda: model.load_state_dict(model.state_dict()),
+        model,
+        model.double,
+        model.reset_parameters,
+        model.mark_changed,
+    ):
+        before = model.revision
+        with torch.no_grad():
+            model(), model.state_dict()
+        assert model.revision == before
+        change()
+        assert model.revision > before
+
+
 @pytest.mark.parametrize("workers", [0, 2])
 def test_the_loader_is_seeded_and_never_repeats_itself(blocks, walker, workers):
     def two_epochs():
@@ -117,8 +150,9 @@ def test_copies_and_state_dicts_go_on_as_the_original_does(blocks):
     assert model.epochs_trained == 4
 
 
-def test_other_precisions_take_the_torch_step_to_the_same_result(blocks):
-    options = SMALL | {"walks_per_node": 1, "lr": 0.1}  # A far higher rate magnifies the rounding.
+@pytest.mark.parametrize("walks", [{"walks_per_node": 1, "lr": 0.1}, {}], ids=str)
+def test_other_precisions_take_the_torch_step_to_the_same_result(blocks, walks):
+    options = SMALL | walks
     double = DeepWalk(blocks.graph, **options).double().fit()
     single = DeepWalk(blocks.graph, **options).fit()
     torch.testing.assert_close(double().float(), single(), atol=1e-4, rtol=0)
@@ -245,6 +279,7 @@ def test_steps_shrink_with_the_fourth_root_of_the_dimension(blocks, dim):
     for model in (usual, other):
         for table, values in zip(model.tables[:2], start, strict=True):
             table.zero_()[:, :8] = values
+        model.mark_changed()
         model.fit()
     assert (usual()[:, :8] - start[0]).norm() > start[0].norm()
     assert (other()[:, :8] - usual()[:, :8]).norm() < 1e-4 * usual().norm()

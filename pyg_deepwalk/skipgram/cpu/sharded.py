@@ -23,7 +23,7 @@ class ShardedCpuStep(CpuStep):
     def __init__(self, tables: Tables, objective: Objective, shape: Shape, shard: Shard) -> None:
         super().__init__(tables, objective, shape)
         self.shard, self.planner = shard, Planner(shape, len(tables.inputs), own=False)
-        window = min(objective.window_size, shape.length - 1)
+        window = len(objective.pair_weights(shape.length)) - 1
         per_walk = shape.length * (2 * window + 1 + shape.used) - window * (window + 1)
         self.scores = aligned_zeros(shape.tiles, shape.packed * per_walk)
 

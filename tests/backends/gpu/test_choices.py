@@ -70,7 +70,7 @@ def test_without_a_recent_triton_only_asking_for_it_is_an_error(monkeypatch, mac
 def test_other_precisions_and_very_wide_tables_take_the_torch_step(monkeypatch, dim, dtype):
     monkeypatch.setenv(TRITON_VARIABLE, "1")
     run = DeepWalk(PATH, dim).to("meta", dtype).new_run(1)
-    assert isinstance(run.train, backends.TorchStep)
+    assert isinstance(run.step, backends.TorchStep)
 
 
 def test_training_on_the_cpu_never_imports_triton(monkeypatch):
