@@ -15,9 +15,10 @@ from pyg_deepwalk.core.graph import Graph, as_numpy, with_edge_index
 from pyg_deepwalk.core.options import takes_options
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import EMBEDDING, split_embedding
+from pyg_deepwalk.readers.convert import as_source
 from pyg_deepwalk.readers.hetero import Stores
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.source import Source, load_source, node_data
+from pyg_deepwalk.readers.source import Source, load_source
 
 
 @takes_options(*EMBEDDING)
@@ -64,9 +65,7 @@ class AddDeepWalk(BaseTransform):
             for name, rows in stores.rows.items():
                 self._add(data[name], z[rows].clone())
         elif isinstance(data, Data):
-            plain = with_edge_index(data)
-            graph, device = Graph.from_data(plain), plain.edge_index.device
-            source = replace(load_source(graph), **node_data(data, graph.num_nodes))
+            source, device = as_source(data), with_edge_index(data).edge_index.device
             self._add(data, self._vectors(source, list(_pairs(data.to_dict())), device))
         else:
             raise InputError(

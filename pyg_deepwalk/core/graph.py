@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.memory import require_memory
-from pyg_deepwalk.core.types import ArrayLike
+from pyg_deepwalk.core.messages import quote
+from pyg_deepwalk.core.types import ArrayLike, is_tensor, to_list
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -124,23 +126,30 @@ class Graph:
             )
         if sizes and num_nodes is None and ids is None:
             num_nodes = max(*sizes, int(edges.max()) + 1 if edges.size else 0)
-        weight = None if edge_weight is None else as_numpy(edge_weight)
+        weight = None if edge_weight is None else as_flat(edge_weight)
         return cls.from_edges(edges[0], edges[1], weight, num_nodes=num_nodes, ids=ids)
 
     @classmethod
-    def from_data(cls, data: Data) -> Graph:
+    def from_data(cls, data: Data, weight: str | None = "auto") -> Graph:
         """Builds a graph from a PyG ``Data``, without merging or dropping edges.
 
         Args:
-            data: Its ``edge_index``, ``edge_weight``, ``num_nodes`` and ``node_ids`` are used.
-                Without an ``edge_index``, its ``adj_t`` gives the edges.
+            data: Its ``edge_index``, ``num_nodes`` and ``node_ids`` are used. Without an
+                ``edge_index``, its ``adj_t`` gives the edges.
+            weight: The attribute that holds the weights, or ``None`` for no weights. By default it
+                is ``edge_weight``, or else ``weight``, as ``from_networkx`` names it.
 
         Returns:
             The graph, with its edges sorted.
         """
-        data = with_edge_index(data)
-        edges = data.edge_index, data.edge_weight
-        return cls.from_edge_index(*edges, num_nodes=data.num_nodes, ids=ids_of(data))
+        data, ids = with_edge_index(data), to_list(getattr(data, "node_ids", None))
+        if ids is not None and len(set(ids)) != len(ids):
+            twice = quote(Counter(ids).most_common(1)[0][0])
+            raise InputError(f"node_ids holds {twice} more than once. Give each node its own id.")
+        name = weight_name(data, weight)
+        size = data.num_nodes if ids is None or "num_nodes" in data or "x" in data else None
+        values = None if name is None else getattr(data, name)
+        return cls.from_edge_index(data.edge_index, values, num_nodes=size, ids=ids)
 
     def to_data(self) -> Data:
         """Returns a ``Data`` with ``edge_index``, ``edge_weight``, ``num_nodes``, ``node_ids``."""
@@ -269,19 +278,30 @@ def hash_ids(ids: Sequence[Hashable]) -> np.ndarray:
     return np.frombuffer(digests, "<u8").reshape(-1, 2).T
 
 
-def ids_of(data: Data) -> Sequence[Hashable] | None:
-    """Returns the ``node_ids`` of a ``Data`` as Python values, if it has any."""
-    ids: Any = getattr(data, "node_ids", None)
-    return ids.tolist() if hasattr(ids, "tolist") else ids
+def weight_name(data: Data, wanted: str | None) -> str | None:
+    """Returns the attribute that :meth:`Graph.from_data` takes as weights, if there is one."""
+    if wanted != "auto":
+        return wanted if wanted is not None and wanted in data else None
+    if "edge_weight" in data:
+        return "edge_weight"
+    # from_networkx gives the same name to the weights of nodes.
+    by_edge = "weight" in data and as_numpy(data.weight).shape[:1] == data.edge_index.shape[1:]
+    return "weight" if by_edge else None
 
 
 def as_numpy(values: Any) -> np.ndarray:
     """Returns a tensor on any device, or anything array-like, as an array."""
-    if hasattr(values, "detach"):
+    if is_tensor(values):
         values = getattr(values, "as_tensor", values.detach)().cpu()  # EdgeIndex wraps a tensor.
         if values.is_floating_point() and values.element_size() < 4:  # NumPy has no bfloat16.
             values = values.float()
     return np.asarray(values)
+
+
+def as_flat(values: Any) -> np.ndarray:
+    """As :func:`as_numpy`, but the shape ``[n, 1]``, which OGB uses, becomes ``[n]``."""
+    values = as_numpy(values)
+    return values[:, 0] if values.shape[1:] == (1,) else values
 
 
 def is_adjacency(edges: Any) -> bool:
@@ -314,8 +334,6 @@ def _adjacency_edges(adj_t: Any) -> tuple[Any, Any, int]:
         target, source = entries.indices()[0], entries.indices()[-1]
     if len(shape) != 2 or shape[0] != shape[1]:
         raise InputError(f"adj_t must be a square matrix, not one of the shape {list(shape)}.")
-    if weight is not None and weight.shape[1:] == (1,):
-        weight = weight[:, 0]
     weight = None if weight is None or (weight == 1).all() else weight
     return torch.stack([source, target]), weight, shape[0]
 

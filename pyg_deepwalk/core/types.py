@@ -5,6 +5,7 @@ gives mypy something to check: it takes a class of a library without type hints 
 """
 
 import os
+import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias, TypeGuard
 
@@ -72,3 +73,32 @@ FeatureSource: TypeAlias = bool | NodeTable | Matrix | EmbeddingsLike
 def is_path(source: object) -> TypeGuard[StrPath]:
     """Whether a source is a path, and not an object in memory."""
     return isinstance(source, str | os.PathLike)
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """As ``isinstance``, without the import: an object's library is loaded already."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def is_data(value: object) -> bool:
+    """Whether this is a PyG ``Data``."""
+    return is_instance(value, "torch_geometric.data", "Data")
+
+
+def is_hetero(value: object) -> bool:
+    """Whether this is a PyG ``HeteroData``."""
+    return is_instance(value, "torch_geometric.data", "HeteroData")
+
+
+def is_tensor(value: object) -> bool:
+    return is_instance(value, "torch", "Tensor")
+
+
+def is_table(value: object) -> bool:
+    """Whether this is a DataFrame, or another table that Arrow can take, such as one of Polars."""
+    return hasattr(type(value), "columns") and hasattr(value, "__arrow_c_stream__")
+
+
+def to_list(values: Any) -> Any:
+    """Returns an array, a tensor or a Series as Python values, and anything else as it is."""
+    return values.tolist() if hasattr(values, "tolist") else values

@@ -23,6 +23,7 @@ from pyg_deepwalk.evaluation.pairs import undirected_view
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.evaluation.rows import Row, wins
 from pyg_deepwalk.evaluation.threads import map_threads
+from pyg_deepwalk.readers.convert import as_source
 
 MAX_CLUSTERS = 1000
 # k-means is fitted on a sample of at most this many nodes, and then assigns all of them.
@@ -49,7 +50,7 @@ def cluster(
         A report with a row for each method. Its ``tables["assignments"]`` holds each node's
         community in the run that has the highest modularity, with -1 for a node that has no edge.
     """
-    (how,), data = split_options(options, ClusterOptions), inputs.as_source(graph, labels)
+    (how,), data = split_options(options, ClusterOptions), as_source(graph, labels)
     graph, labels, repeats = data.graph, data.labels, check_int("repeats", how.repeats)
     seed, num_clusters = how.seed, how.num_clusters
     seeds = np.random.SeedSequence(check_int("seed", seed, 0)).generate_state(repeats).tolist()

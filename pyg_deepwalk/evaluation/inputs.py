@@ -1,21 +1,19 @@
 """Turns what users hand to an evaluation into checked arrays."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph, as_numpy
-from pyg_deepwalk.core.labels import Labels, split_of, with_split
+from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.matching import IdIndex
-from pyg_deepwalk.core.types import is_path
+from pyg_deepwalk.core.types import is_data
 from pyg_deepwalk.embeddings.leaks import copies_of, refuse_blended
 from pyg_deepwalk.io.ids import id_text
-from pyg_deepwalk.readers.hetero import is_hetero
-from pyg_deepwalk.readers.load import is_instance
-from pyg_deepwalk.readers.source import Source, load_source
+from pyg_deepwalk.readers.convert import as_source, has_ids, holds_graph
 
 PARTS = ("validation", "test")
 
@@ -64,29 +62,9 @@ class Trainings:
         return [note] * (len(self.vectors) > 1)
 
 
-def as_source(graph: Any, labels: Any = None) -> Source:
-    """Loads any graph source, with checked ``labels`` or else those of a dataset.
-
-    A ``Graph`` or ``Data`` is taken as it is, with its repeated edges and self-loops. Its rows are
-    known to the user, so pandas labels follow them by position, unless they have a column of ids.
-    """
-    source, graph = graph, Graph.from_data(graph) if is_data(graph) else graph
-    if _is_source(labels):
-        labels = None if labels is source else load_source(labels).labels
-    is_series = is_instance(labels, "pandas", "Series")
-    by_id = _has_ids(labels) or (is_series and not isinstance(graph, Graph))
-    data = load_source(graph, labels=labels if by_id else None)
-    labels = data.labels if by_id or labels is None else labels
-    if labels is not None:
-        splits = split_of(source), data.split, split_of(data.labels)
-        labels = with_split(as_labels(labels, data.graph.num_nodes), *splits)
-    return replace(data, labels=labels)
-
-
 def labelled_source(graph: Any, labels: Any) -> tuple[Graph, Labels]:
-    """As :func:`as_source`, for a task that needs labels. A ``Data`` offers its ``y``."""
-    own = getattr(graph, "y", None) if is_data(graph) else None
-    data = as_source(graph, own if labels is None else labels)
+    """As ``as_source``, for a task that needs labels. A ``Data`` offers its ``y``."""
+    data = as_source(graph, graph if labels is None and is_data(graph) and "y" in graph else labels)
     if data.labels is None:
         raise InputError("There are no labels. Give labels, or a graph that has its own.")
     return data.graph, data.labels
@@ -94,9 +72,9 @@ def labelled_source(graph: Any, labels: Any) -> tuple[Graph, Labels]:
 
 def graph_for(vectors: Any, labels: Any, graph: Any) -> Any:
     """Returns the graph whose rows the labels follow, or ``None`` if they follow the vectors."""
-    if graph is not None or is_data(labels) or _is_source(labels):
+    if graph is not None or holds_graph(labels):
         return labels if graph is None else graph
-    return without_edges(vectors) if _has_ids(labels) else None
+    return without_edges(vectors) if has_ids(labels) else None
 
 
 def without_edges(vectors: Any) -> Graph:
@@ -105,26 +83,6 @@ def without_edges(vectors: Any) -> Graph:
     ids = vectors.ids if hasattr(vectors, "ids") else range(len(vectors))
     ids = sorted(ids, key=lambda node: (len(text := id_text(node)), text))
     return Graph.from_edge_index(np.empty((2, 0), np.int64), ids=ids)
-
-
-def is_data(graph: Any) -> bool:
-    """Whether this is a PyG ``Data``, with an ``edge_index`` or an ``adj_t``."""
-    edges = (getattr(graph, name, None) for name in ("edge_index", "adj_t"))
-    return not _is_pyg_dataset(graph) and any(each is not None for each in edges)
-
-
-def _is_source(labels: Any) -> bool:
-    return _is_pyg_dataset(labels) or is_hetero(labels)
-
-
-def _is_pyg_dataset(graph: Any) -> bool:
-    return is_instance(graph, "torch_geometric.data", "Dataset")
-
-
-def _has_ids(labels: Any) -> bool:
-    if is_instance(labels, "pandas", "DataFrame"):  # Or else it is a 0/1 column for each class.
-        return labels.shape[1] > 1 and not labels.isin([0, 1]).all(axis=None)
-    return is_path(labels) or isinstance(labels, Mapping)
 
 
 def as_vectors(vectors: Any, graph: Graph | None = None, needed: Any = None) -> np.ndarray:
@@ -137,7 +95,7 @@ def as_vectors(vectors: Any, graph: Graph | None = None, needed: Any = None) -> 
     """
     if hasattr(vectors, "aligned"):
         vectors = _in_own_order(vectors) if graph is None else _by_id(vectors, graph, needed)
-    x = as_numpy(vectors.float() if hasattr(vectors, "detach") else vectors)
+    x = as_numpy(vectors)
     if x.ndim != 2 or x.dtype.kind not in "biuf" or not x.size:
         raise InputError(
             "vectors must hold numbers in the shape [num_nodes, embedding_dim], "
@@ -189,39 +147,6 @@ def check_unseen(vectors: Any, x: np.ndarray, labels: Labels, name: str = "The v
             )
 
 
-def as_labels(labels: Any, num_nodes: int) -> Labels:
-    """Takes ``Labels`` or a bare ``y``, and numbers the classes that occur from 0."""
-    column = labels.column if isinstance(labels, Labels) else getattr(labels, "name", None)
-    column = column if isinstance(column, int | str) else None
-    return replace(_checked_labels(labels, num_nodes), column=column, split=split_of(labels))
-
-
-def _checked_labels(labels: Any, num_nodes: int) -> Labels:
-    y, names = as_numpy(getattr(labels, "y", labels)), getattr(labels, "class_names", ())
-    if y.ndim == 2 and y.shape[1] == 1:
-        y = y[:, 0]
-    if y.ndim not in (1, 2) or len(y) != num_nodes:
-        raise InputError(
-            f"labels has the shape {list(y.shape)}, but there are {num_nodes:,} nodes. "
-            "Give one label for each node, with -1 (or NaN, for numbers) where it is unknown."
-        )
-    if y.ndim == 2:
-        return _several_classes(y, names)
-    if y.dtype.kind != "f":
-        return _one_class(y, names)
-    if np.isinf(y).any():
-        raise InputError(f"labels holds infinity in row {np.isinf(y).argmax()}. Use NaN there.")
-    values = np.unique(y[~np.isnan(y)])
-    if len(values) < 2:
-        raise InputError("labels must hold at least two different numbers.")
-    if not isinstance(labels, Labels) and np.isin(values, range(-1, 100)).all():
-        raise InputError(
-            "labels holds floats that look like class numbers. Give integers for classes, or "
-            "Labels(y) for regression."
-        )
-    return Labels(y.astype(np.float64))
-
-
 def check_choices(name: str, values: Iterable[str], choices: Collection[str]) -> list[str]:
     """Returns one name, or several, as a list without repeats. ``all`` and ``none`` also serve."""
     values = [values] if isinstance(values, str) else list(values)
@@ -249,29 +174,3 @@ def _by_id(embeddings: Any, graph: Graph, needed: Any) -> np.ndarray:
     x = np.zeros((graph.num_nodes, found.shape[1]), np.float32)
     x[rows] = found
     return x
-
-
-def _one_class(y: np.ndarray, names: Any) -> Labels:
-    import pandas as pd
-
-    known = y >= 0 if y.dtype.kind in "biu" else ~pd.isna(y) & (y.astype(str) != "")
-    codes = np.full(len(y), -1)
-    codes[known], classes = pd.factorize(y[known], sort=True)
-    return Labels(codes, _class_names(classes.tolist(), names))
-
-
-def _several_classes(y: np.ndarray, names: Any) -> Labels:
-    if not np.isin(y, (0, 1)).all():
-        raise InputError("labels with a column for each class must hold only 0 and 1.")
-    classes = np.flatnonzero(y.any(axis=0))
-    return Labels(y[:, classes].astype(bool), _class_names(classes.tolist(), names))
-
-
-def _class_names(classes: list[Any], names: Any) -> list[str]:
-    if len(classes) < 2:
-        raise InputError(f"labels must hold at least two classes, not {len(classes)}.")
-    if not len(names) or isinstance(classes[-1], str):
-        return [str(name) for name in classes]
-    if classes[-1] >= len(names):
-        raise InputError(f"labels holds the class {classes[-1]} but only {len(names)} names.")
-    return [str(names[index]) for index in classes]

@@ -5,16 +5,11 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.labels import Labels, as_labels
 from pyg_deepwalk.core.types import StrPath, is_path
-from pyg_deepwalk.evaluation.inputs import (
-    as_labels,
-    as_source,
-    as_vectors,
-    graph_for,
-    linked_vectors,
-)
+from pyg_deepwalk.evaluation.inputs import as_vectors, graph_for, linked_vectors
 from pyg_deepwalk.evaluation.report import Report
+from pyg_deepwalk.readers.convert import as_source
 
 
 class Nodes(NamedTuple):

@@ -1,16 +1,17 @@
 """The edges, labels and features of a PyG ``HeteroData``."""
 
 import logging
-import sys
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import Graph, as_numpy
+from pyg_deepwalk.core.graph import Graph, as_flat, as_numpy
 from pyg_deepwalk.core.labels import PART_NAMES, Labels
 from pyg_deepwalk.core.messages import some
+from pyg_deepwalk.core.types import is_hetero, to_list
+from pyg_deepwalk.readers.objects import stated_size
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import RawEdges
 from pyg_deepwalk.readers.typed import check_type, typed_id, with_relations
@@ -67,11 +68,6 @@ def stores_of(source: Any) -> Stores | None:
     return Stores(source.to_dict()) if is_hetero(source) else None
 
 
-def is_hetero(source: Any) -> bool:
-    data = sys.modules.get("torch_geometric.data")
-    return data is not None and isinstance(source, data.HeteroData)
-
-
 def read_stores(stores: Stores, options: ReadOptions) -> RawEdges:
     """Joins all relations. One without weights weighs 1 an edge, if others have them."""
     wanted = options.weight_attribute("edge_weight")
@@ -80,7 +76,6 @@ def read_stores(stores: Stores, options: ReadOptions) -> RawEdges:
     parts = [Graph.from_edge_index(np.empty((2, 0), np.int64))] * (not edge_types)
     for edge_type in edge_types:
         weight = stores.edges[edge_type].get(wanted)
-        weight = None if weight is None else _flat(as_numpy(weight))
         pairs = stores.in_rows(edge_type, stores.edge_index(edge_type))
         parts.append(Graph.from_edge_index(pairs, weight, num_nodes=stores.num_nodes))
     edges = RawEdges(
@@ -110,10 +105,8 @@ def typed_node_data(stores: Stores) -> dict[str, Any]:
 
 
 def _size(parts: dict[str, Any], needed: int) -> int:
-    if parts.get("num_nodes") is not None:
-        return int(parts["num_nodes"])
-    if sized := [name for name in ("x", "node_ids", "node_id") if name in parts]:
-        return len(parts[sized[0]])
+    if (size := stated_size(parts)) is not None:
+        return size
     return max(needed, len(parts["y"]) if "y" in parts and "y_index" not in parts else 0)
 
 
@@ -121,15 +114,11 @@ def _ids(stores: Stores) -> list[str]:
     ids = []
     for name, rows in stores.rows.items():
         own: Any = stores.nodes[name].get("node_ids", range(rows.stop - rows.start))
-        own = [typed_id(name, node) for node in (own.tolist() if hasattr(own, "tolist") else own)]
+        own = [typed_id(name, node) for node in to_list(own)]
         if not len(own) == len(set(own)) == rows.stop - rows.start:
             raise InputError(f"node_ids of the type {name!r} must give each node its own id.")
         ids += own
     return ids
-
-
-def _flat(values: np.ndarray) -> np.ndarray:
-    return values[:, 0] if values.shape[1:] == (1,) else values
 
 
 def _labels(stores: Stores, name: str) -> Labels | None:
@@ -141,7 +130,7 @@ def _labels(stores: Stores, name: str) -> Labels | None:
         whole[at] = values
         return whole
 
-    y = _flat(as_numpy(parts["y"]))
+    y = as_flat(parts["y"])
     known = rows[as_numpy(parts["y_index"])] if "y_index" in parts else rows
     if y.shape[:1] != known.shape or y.dtype.kind not in "biuf":
         return None

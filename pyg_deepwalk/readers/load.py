@@ -15,7 +15,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.merge import clean_and_count
 from pyg_deepwalk.core.messages import some
-from pyg_deepwalk.core.types import is_path
+from pyg_deepwalk.core.types import is_data, is_instance, is_path, is_table
 from pyg_deepwalk.io.arrow import release_memory
 from pyg_deepwalk.readers import edgelist, hetero, objects, typed
 from pyg_deepwalk.readers.files import File
@@ -90,16 +90,6 @@ def _with_rows(
     return reading
 
 
-def is_instance(value: Any, module: str, name: str) -> bool:
-    """As ``isinstance``, without the import: an object's library is loaded already."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
-
-
-def is_table(value: Any) -> bool:
-    """Whether this is a DataFrame, or another table that Arrow can take, such as one of Polars."""
-    return hasattr(type(value), "columns") and hasattr(value, "__arrow_c_stream__")
-
-
 def _following(options: ReadOptions, like: Reading | None) -> ReadOptions:
     if like is None:
         return options
@@ -135,7 +125,7 @@ def _read_edges(
         return "The matrix", read_matrix(source, "The matrix", options, like)
     if is_instance(source, "networkx", "Graph"):
         return "The graph", objects.read_networkx(source, "The graph", options, like)
-    if is_instance(source, "torch_geometric.data", "Data"):
+    if is_data(source):
         return "The Data", objects.read_data(source, options)
     if stores := hetero.stores_of(source):
         return "The HeteroData", hetero.read_stores(stores, options)

@@ -1,13 +1,15 @@
 """Graphs that a library already holds: networkx and PyG."""
 
-from collections import Counter
+import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import Graph, as_numpy, ids_of, with_edge_index
+from pyg_deepwalk.core.graph import Graph, as_numpy, weight_name, with_edge_index
+from pyg_deepwalk.core.labels import Labels, masks_of
 from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import RawEdges, Reading, parse_weights
@@ -43,22 +45,31 @@ def check_one_graph(graphs: int, name: str) -> None:
 def read_data(data: Any, options: ReadOptions) -> RawEdges:
     """Takes a ``Data``'s direction as PyG does: it is directed unless every edge goes both ways."""
     data = with_edge_index(data)
-    wanted = options.weight_attribute("edge_weight")
-    weight = getattr(data, wanted, None) if wanted else None
-    if weight is None and options.weight == "auto":
-        wanted, weight = "weight", getattr(data, "weight", None)  # As from_networkx names it.
-    if weight is not None:
-        weight = as_numpy(weight)
-        weight = weight[:, 0] if weight.shape[1:] == (1,) else weight
-    ids = ids_of(data)
-    size = data.num_nodes if ids is None or "num_nodes" in data or "x" in data else None
-    graph = Graph.from_edge_index(data.edge_index, weight, num_nodes=size, ids=ids)
-    if ids is not None and len(set(ids)) != len(ids):
-        twice = Counter(ids).most_common(1)[0][0]
-        raise InputError(
-            f"node_ids holds {quote(twice)} more than once. Give each node its own id."
-        )
-    used = None if weight is None else wanted
+    used = weight_name(data, options.weight_attribute("auto"))
+    graph = Graph.from_data(data, used)
     edges = RawEdges(graph.row, graph.col, graph.ids, graph.weight, used, not graph.is_undirected)
     edges.unused = [name for name in ("edge_weight", "edge_attr") if name in data and name != used]
     return edges
+
+
+def node_data(data: Any, num_nodes: int) -> dict[str, Any]:
+    """Returns the ``labels``, ``features`` and ``split`` of a ``Data``, as fields of a source."""
+    split = masks_of(data)
+    by_node = "y" in data and as_numpy(data.y).shape[:1] == (num_nodes,)
+    labels = Labels(as_numpy(data.y), split=split) if by_node else None
+    features = partial(getattr, data, "x") if "x" in data else None
+    return {"labels": labels, "features": features, "split": split}
+
+
+def stated_size(attributes: dict[str, Any]) -> int | None:
+    """Returns the number of nodes that the attributes of one node type show, if they show one."""
+    if attributes.get("num_nodes") is not None:
+        return int(attributes["num_nodes"])
+    if sized := [name for name in ("x", "node_ids") if name in attributes]:
+        return len(attributes[sized[0]])
+    if not attributes:
+        return None
+    from torch_geometric.data import Data  # The usual cases above spare a file this slow import.
+
+    with warnings.catch_warnings(action="ignore"):  # That it has to guess.
+        return Data(**attributes).num_nodes

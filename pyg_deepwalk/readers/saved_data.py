@@ -14,11 +14,12 @@ from pyg_deepwalk.io.checkpoint import KEY
 from pyg_deepwalk.io.sizes import require_unpacking
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.hetero import Stores, read_stores
-from pyg_deepwalk.readers.objects import check_one_graph, read_data
+from pyg_deepwalk.readers.objects import check_one_graph, read_data, stated_size
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.reading import RawEdges
 
 _WHAT = "a saved PyG Data"
+_EDGES = ("edge_index", "edge_weight", "adj_t")
 _CLASSES = [
     f"torch_geometric.data.{name}"
     for name in (
@@ -74,8 +75,7 @@ def open_saved_data(file: File) -> SavedData | Stores:
         if not isinstance(parts, dict) or not {"edge_index", "adj_t"} & set(parts):
             raise InputError(f"{file} holds no Data with an edge_index. Save one with torch.save.")
         data = SavedData(**parts)
-        if data.num_nodes is None and data.x is not None:
-            data.num_nodes = data.x.shape[0]
+        data.num_nodes = stated_size({k: v for k, v in parts.items() if k not in _EDGES})
         return data
 
 

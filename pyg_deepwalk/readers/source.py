@@ -10,18 +10,25 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import Graph, as_numpy
-from pyg_deepwalk.core.labels import Labels, split_of, with_split
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.labels import Labels, with_split
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource, LabelSource, NodeTable, is_path
+from pyg_deepwalk.core.types import (
+    GraphSource,
+    LabelSource,
+    NodeTable,
+    is_data,
+    is_instance,
+    is_path,
+)
 from pyg_deepwalk.datasets.labelled import LabelledGraph
 from pyg_deepwalk.datasets.load import NAMES, load_dataset, load_features
 from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.hetero import stores_of, typed_node_data
-from pyg_deepwalk.readers.load import is_instance, load_edges
+from pyg_deepwalk.readers.load import load_edges
 from pyg_deepwalk.readers.nodes.labels import read_labels
-from pyg_deepwalk.readers.objects import check_one_graph
+from pyg_deepwalk.readers.objects import check_one_graph, node_data
 from pyg_deepwalk.readers.options import FORMATS, LabelOptions, ReadOptions
 from pyg_deepwalk.readers.reading import Reading
 from pyg_deepwalk.readers.sequences import load_sequences
@@ -81,7 +88,7 @@ def load_source(
         labels = read_labels(cast(NodeTable, labels), data.graph.ids, **how)
     if labels is None:
         return data
-    return replace(data, labels=with_split(labels, data.split, split_of(data.labels)))
+    return replace(data, labels=with_split(labels, data.split, data.labels and data.labels.split))
 
 
 def load_graph(
@@ -179,23 +186,14 @@ def _load(
         reading = replace(reading, relations=reading.relations or source.reading.relations)
         return replace(source, graph=graph, reading=reading)
     graph, reading = load_edges(source, options, like, known_ids)
-    if is_path(source) and _is_saved_data(source, options):
+    if saved := is_path(source) and _is_saved_data(source, options):
         from pyg_deepwalk.readers.saved_data import open_saved_data
 
         source = open_saved_data(File(user_path(source)))
-    return Source(graph, reading=reading, **node_data(source, graph.num_nodes))
-
-
-def node_data(source: Any, num_nodes: int) -> dict[str, Any]:
-    """Returns the ``labels`` and the ``features`` of a PyG ``Data``, as fields of a source."""
     if stores := stores_of(source):
-        return typed_node_data(stores)
-    x, y = (getattr(source, name, None) if hasattr(source, "edge_index") else None for name in "xy")
-    by_node = y is not None and as_numpy(y).shape[:1] == (num_nodes,)
-    features = None if x is None else partial(getattr, source, "x")
-    split = split_of(source)
-    labels = Labels(as_numpy(y), split=split) if by_node else None
-    return {"labels": labels, "features": features, "split": split}
+        return Source(graph, reading=reading, **typed_node_data(stores))
+    own = node_data(source, graph.num_nodes) if saved or is_data(source) else {}
+    return Source(graph, reading=reading, **own)
 
 
 def _is_saved_data(path: Any, options: ReadOptions) -> bool:

@@ -17,11 +17,12 @@ from pyg_deepwalk.embedder.sweeps.grid import name_of
 from pyg_deepwalk.embedder.sweeps.options import SweepOptions
 from pyg_deepwalk.embedder.sweeps.tasks import node_task
 from pyg_deepwalk.embedder.trainers import for_scoring, take
-from pyg_deepwalk.evaluation.inputs import Trainings, as_source
+from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.layout import lower_is_better
 from pyg_deepwalk.evaluation.nodes.comparison import PerSplit
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit
 from pyg_deepwalk.nn.settings import Settings
+from pyg_deepwalk.readers.convert import as_source
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.source import Source, load_source
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.labels import Labels, as_labels
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.embedder.sweeps.options import SweepOptions
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import EdgeSplit, Report, evaluate, evaluate_links, split_edges
-from pyg_deepwalk.evaluation.inputs import Trainings, as_labels
+from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.links.scores import SCORES
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
 from pyg_deepwalk.evaluation.nodes.given import for_choosing

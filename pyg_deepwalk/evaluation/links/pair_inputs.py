@@ -11,8 +11,7 @@ from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.merge import clean_and_count
 from pyg_deepwalk.core.messages import key, quote, some
-from pyg_deepwalk.core.types import is_path
-from pyg_deepwalk.evaluation.inputs import is_data
+from pyg_deepwalk.core.types import is_data, is_path, is_tensor
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.pairs import read_pairs
@@ -130,7 +129,7 @@ class PairReader:
 
 
 def _is_array(value: Any) -> bool:
-    return isinstance(value, np.ndarray) or hasattr(value, "detach")
+    return isinstance(value, np.ndarray) or is_tensor(value)
 
 
 def _is_list(value: Any) -> bool:

@@ -11,14 +11,13 @@ from pyg_deepwalk.core.errors import InputError, check_int, check_positive
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, StrPath
-from pyg_deepwalk.evaluation.inputs import is_data
 from pyg_deepwalk.evaluation.links.given import fields_from_pairs, fields_from_pyg
 from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges, either_way, orient_non_edges
 from pyg_deepwalk.evaluation.links.split_files import read_split, write_split
 from pyg_deepwalk.evaluation.options import SplitOptions
 from pyg_deepwalk.evaluation.pairs import among, linked_pairs, pack, unpack
+from pyg_deepwalk.readers.convert import as_graph
 from pyg_deepwalk.readers.options import check_switch
-from pyg_deepwalk.readers.source import load_source
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -155,7 +154,7 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
         EdgeSplit(train=58, validation=4, test=16)
     """
     (how,) = split_options(options, SplitOptions)
-    graph = Graph.from_data(graph) if is_data(graph) else load_source(graph).graph
+    graph = as_graph(graph)
     test, seed = check_positive("test", how.test, 1), check_int("seed", how.seed, 0)
     validation = 0.0 if how.validation == 0 else check_positive("validation", how.validation, 1)
     if validation + test >= 1:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.labels import as_labels
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
 from pyg_deepwalk.embeddings.vectors import Embeddings
@@ -68,7 +69,7 @@ def evaluate(
             raise InputError(
                 "The trainings have unequal numbers of rows. Give graph to match them."
             )
-        labels = inputs.as_labels(labels, len(sets[0]))
+        labels = as_labels(labels, len(sets[0]))
     else:
         nodes = inputs.without_edges(first) if graph is None else graph
         graph, labels = inputs.labelled_source(nodes, labels)

@@ -12,9 +12,8 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import PART_NAMES
 from pyg_deepwalk.core.matching import NodeFinder, kind_name
 from pyg_deepwalk.core.messages import count, key, quote, some
-from pyg_deepwalk.core.types import is_path
+from pyg_deepwalk.core.types import is_instance, is_path, is_table
 from pyg_deepwalk.readers.files import File
-from pyg_deepwalk.readers.load import is_instance, is_table
 from pyg_deepwalk.readers.nodes.lines import count_line, frame_table, read_ragged
 from pyg_deepwalk.readers.numbers import is_number
 from pyg_deepwalk.readers.options import (

@@ -15,8 +15,7 @@ from pyg_deepwalk.core.labels import PART_NAMES, Labels
 from pyg_deepwalk.core.matching import as_text
 from pyg_deepwalk.core.messages import count, key, quote, some
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import NodeTable
-from pyg_deepwalk.readers.load import is_instance
+from pyg_deepwalk.core.types import NodeTable, is_instance
 from pyg_deepwalk.readers.nodes.keyed import Joined, KeyedTable
 from pyg_deepwalk.readers.numbers import is_number, parse_numbers
 from pyg_deepwalk.readers.options import LabelOptions, check_switch
