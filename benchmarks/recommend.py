@@ -128,7 +128,7 @@ def untrained(num_nodes):
     """Times do not depend on the vectors, so the tables stay random and the mix is borrowed."""
     graph = planted_partition(num_nodes, 10 * num_nodes, num_blocks=num_nodes // 1000).graph
     model = Embedder(DeepWalk(graph, seed=0))
-    model.mixes = small_model().mixes
+    model.ranking = small_model().ranking
     return model
 
 

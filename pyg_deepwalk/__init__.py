@@ -10,13 +10,13 @@ if TYPE_CHECKING:
     from pyg_deepwalk.core.labels import Labels as Labels
     from pyg_deepwalk.datasets.page_page import PagePageDataset as PagePageDataset
     from pyg_deepwalk.embedder.backtests.run import backtest as backtest
+    from pyg_deepwalk.embedder.functions import Recommender as Recommender
     from pyg_deepwalk.embedder.functions import embed as embed
     from pyg_deepwalk.embedder.functions import infer as infer
     from pyg_deepwalk.embedder.functions import recommend as recommend
     from pyg_deepwalk.embedder.functions import recommend_all as recommend_all
     from pyg_deepwalk.embedder.functions import update as update
     from pyg_deepwalk.embedder.job import Embedder as Embedder
-    from pyg_deepwalk.embedder.recommending import Recommender as Recommender
     from pyg_deepwalk.embedder.sweeps.run import sweep as sweep
     from pyg_deepwalk.embedder.sweeps.search import searched as searched
     from pyg_deepwalk.embedder.trainers import embed_seeds as embed_seeds

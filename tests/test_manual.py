@@ -137,7 +137,7 @@ def gaps_in(target):
 
 def test_every_argument_and_result_is_described():
     gaps = {target.__qualname__: list(gaps_in(target)) for target in public_callables()}
-    assert {"Embedder.of", "ModelState.save", "DeepWalk.forward", "top_k"} <= set(gaps)
+    assert {"Embedder.of", "Embedder.save", "DeepWalk.forward", "top_k"} <= set(gaps)
     missing = [f"{name} lacks {', '.join(parts)}" for name, parts in sorted(gaps.items()) if parts]
     assert not missing, "\n".join(missing)
 

@@ -7,6 +7,7 @@ from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.embedder.options import EMBEDDING
 
 logger = logging.getLogger(__name__)
+_RANKING_HELP = "Whether the saved model gets its ranking, which takes a second training."
 _WALKS_HELP = "The file for the walks: .csv, or .txt with spaces between the ids."
 
 
@@ -17,6 +18,7 @@ def run(command: str, args: list[str]) -> None:
     parser.add_argument("--output", required=True, help=output)
     if command == "embed":
         parser.add_argument("--save_model", help="A .pt file for infer, update and recommend.")
+        parser.add_argument("--ranking", type=bool, default=True, help=_RANKING_HELP)
     parser.add_options(*EMBEDDING)
     parser.set_defaults(seed=0)
     options = parser.parse_args(args).as_dict()
@@ -29,8 +31,6 @@ def run(command: str, args: list[str]) -> None:
         vectors = embed(source, output=output, progress=True, **options)
         how = f"{vectors.metadata['method']}; walker: {vectors.metadata['settings']['walker']}"
         logger.info("Wrote %s vectors to %s (%s).", f"{len(vectors):,}", output, how)
-        if options["save_model"] is not None:
-            logger.info("Saved the model as %s.", options["save_model"])
     else:
         Embedder.of(source, **options).save_walks(output)
         logger.info("Wrote the walks to %s.", output)

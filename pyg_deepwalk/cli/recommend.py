@@ -29,8 +29,8 @@ def run(command: str, args: list[str]) -> None:
     check_outputs(output, inputs=[options["model"], options["names"], options["only"]])
 
     from pyg_deepwalk.core.progress import tracked
+    from pyg_deepwalk.embedder.functions import Recommender
     from pyg_deepwalk.embedder.job import Embedder
-    from pyg_deepwalk.embedder.recommending import Recommender
 
     model = Embedder.load(options.pop("model"))
     check_outputs(output, inputs=model.origin.inputs)

@@ -27,5 +27,3 @@ def run(command: str, args: list[str]) -> None:
     logger.info("Wrote %s vectors to %s.", f"{size:,}", options["output"])
     if command == "update" and options["save_model"] is None:
         logger.info("%s is unchanged. --save_model keeps the new model.", options["model"])
-    elif command == "update":
-        logger.info("Saved the model as %s.", options["save_model"])

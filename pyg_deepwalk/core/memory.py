@@ -15,6 +15,10 @@ _MEMBERSHIP = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
+class NotEnoughMemoryError(InputError):
+    """Work that was refused before it began, because it cannot fit."""
+
+
 def available_bytes() -> int:
     """The memory that this process can still take, in a container and under ``ulimit -v`` too."""
     process = psutil.Process()
@@ -30,9 +34,9 @@ def available_bytes() -> int:
 
 
 def require_memory(needed: int, what: str, remedy: str) -> None:
-    """Raises an :class:`InputError` unless ``needed`` bytes are available."""
+    """Raises a :class:`NotEnoughMemoryError` unless ``needed`` bytes are available."""
     if needed > (available := available_bytes()):
-        raise InputError(
+        raise NotEnoughMemoryError(
             f"{what} would need {needed / 1e9:,.1f} GB of memory, "
             f"and {available / 1e9:,.1f} GB are available. {remedy}"
         )

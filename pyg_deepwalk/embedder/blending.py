@@ -1,7 +1,7 @@
 """Fits the blend and the mixes of a whole model, which has no held-out edges of its own."""
 
 import logging
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import NodeFinder
+from pyg_deepwalk.core.memory import NotEnoughMemoryError
 from pyg_deepwalk.embeddings.links.blend import MAX_EXAMPLES, Blend
 from pyg_deepwalk.embeddings.links.features import PairFeatures
 from pyg_deepwalk.embeddings.links.kinds import Kinds, is_two_sided
@@ -27,6 +28,19 @@ _MAX_WALKS, _MIN_WALKS_PER_NODE = 10**6, 5
 _MAX_QUERIES, _MAX_BASKET = 5000, 50
 
 
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """What ``score`` and ``recommend`` have learned. It is empty if the graph could teach nothing.
+
+    Attributes:
+        blend: The scorer of pairs.
+        mixes: The rankers of the lists for ``nodes`` and for ``baskets``.
+    """
+
+    blend: Blend | None = None
+    mixes: dict[str, Blend] = field(default_factory=dict)
+
+
 class _Split(NamedTuple):
     """A graph without some edges, and those edges and as many non-edges as pairs of rows."""
 
@@ -36,17 +50,19 @@ class _Split(NamedTuple):
     by_time: bool
 
 
-def fit_blends(
-    model: DeepWalk, epochs: int, graph: Graph, reading: Reading
-) -> tuple[Blend | None, dict[str, Blend]]:
+def can_rank(model: DeepWalk, reading: Reading) -> bool:
+    """Whether a model was trained on its own random walks, on a graph with enough edges."""
+    edges = model.graph.num_edges // (1 + model.graph.is_undirected)
+    return model.epochs_trained > 0 and not reading.sequences and edges >= MIN_EDGES
+
+
+def fit_blends(model: DeepWalk, epochs: int, graph: Graph, reading: Reading) -> Ranking:
     """Holds out some edges, trains a second model like ``model`` without them, and learns from it.
 
     Returns:
-        The blend for pairs, and the mixes for the lists of ``nodes`` and of ``baskets``. There are
-        none if the graph is too small, is in many small pieces, or has no edges to spare.
+        The ranking. It is empty if the graph is in many small pieces, or has no edges to spare.
     """
-    if (edges := graph.num_edges // (1 + graph.is_undirected)) < MIN_EDGES:
-        return None, {}
+    edges = graph.num_edges // (1 + graph.is_undirected)
     settings = replace(model.requested, seed=model.seed)
     walks = max(_MAX_WALKS // graph.num_nodes, _MIN_WALKS_PER_NODE)
     if walks < (model.settings.walks_per_node or 0):
@@ -55,19 +71,21 @@ def fit_blends(
     try:
         split = _latest(graph, reading, rng) or _at_random(graph, share, model.seed)
         inner = DeepWalk(split.train, **asdict(settings)).to(model.input_state.device)
-    except InputError as error:  # Also for lack of memory, which must not stop a model being saved.
+    except NotEnoughMemoryError:
+        raise
+    except InputError as error:
         reason = str(error).partition(". ")[0]
         logger.info("Link scores and recommendations are not fitted to this graph. %s.", reason)
-        return None, {}
+        return Ranking()
     # A split keeps the components whole, so it could only teach that no edge ever joins two.
     features, parts = PairFeatures(split.train), (split.edges, split.non_edges)
     examples = [pairs[:, features.connected(pairs)] for pairs in parts]
     if min(pairs.shape[1] for pairs in examples) < _HELD_OUT * MIN_EDGES / 2:
-        return None, {}
+        return Ranking()
     logger.info("Training once more without some edges, to fit link scores and recommendations.")
     tables = LinkTables.of(inner.fit(epochs))
     blend = Blend.fit(*(features(tables, pairs) for pairs in examples))
-    return blend, _fit_mixes(graph, split, tables, reading, rng)
+    return Ranking(blend, _fit_mixes(graph, split, tables, reading, rng))
 
 
 def _at_random(graph: Graph, share: float, seed: int) -> _Split:

@@ -3,12 +3,12 @@
 from collections.abc import Hashable
 from typing import Any
 
-from pyg_deepwalk.core.options import takes_options
+from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath
-from pyg_deepwalk.embedder.job import Embedder
+from pyg_deepwalk.embedder.job import Embedder, ModelSource
 from pyg_deepwalk.embedder.options import EMBEDDING, FIXED_BY_MODEL, INFER, UPDATE, RecommendOptions
-from pyg_deepwalk.embedder.recommending import Recommender, to_frame
-from pyg_deepwalk.embedder.state import ModelSource, check_targets
+from pyg_deepwalk.embedder.recommending import ListSearch, to_frame
+from pyg_deepwalk.embedder.state import check_targets
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.output import check_outputs
 
@@ -19,6 +19,7 @@ def embed(
     *,
     output: StrPath | None = None,
     save_model: StrPath | None = None,
+    ranking: bool = True,
     progress: bool = False,
     **options: Any,
 ) -> Embeddings:
@@ -29,6 +30,7 @@ def embed(
             matrix, a DataFrame or a ``Graph``. It is never changed.
         output: Where to save the vectors. It is checked before training.
         save_model: Where to save the model, for ``infer``, ``update`` and ``recommend``.
+        ranking: Whether the saved model gets its ranking, which takes a second training.
         progress: Whether to show progress during a long run.
         **options: Those of ``Embedder.of``.
 
@@ -48,7 +50,7 @@ def embed(
     check_targets(output, save_model, embedder.model.graph.ids)
     embedder.fit(progress=progress)
     if save_model is not None:
-        embedder.save(save_model)
+        embedder.save(save_model, ranking=ranking)
     # The model ends here, so its table serves as the result and no copy is made.
     vectors = Embeddings(embedder.model.graph.ids, embedder.vectors(), embedder.metadata())
     del embedder
@@ -90,6 +92,29 @@ def update(model: ModelSource, edges: GraphSource | None = None, **options: Any)
 
 
 @takes_options(RecommendOptions)
+class Recommender(ListSearch):
+    """Answers many queries on one model. A node with no edge is never found.
+
+    Args:
+        model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
+            of a checkpoint.
+        **options: Those of ``RecommendOptions``.
+
+    Attributes:
+        ids: The model's ids.
+
+    Example:
+        >>> from pyg_deepwalk import Embedder, Recommender
+        >>> recommender = Recommender(Embedder.of("copurchase", seed=0).fit())
+        >>> [len(matches) for matches in recommender.for_each(["sku-0001", "sku-0002"], k=3)]
+        [3, 3]
+    """
+
+    def __init__(self, model: ModelSource, **options: Any) -> None:
+        super().__init__(Embedder.open(model), *split_options(options, RecommendOptions))
+
+
+@takes_options(RecommendOptions)
 def recommend(
     model: ModelSource,
     nodes: Hashable | NodeIds,
@@ -111,7 +136,7 @@ def recommend(
     Returns:
         A list of up to ``k`` ``Recommendation``, best first, with ties in row order.
     """
-    return Embedder.for_queries(model).recommend(nodes, k, as_frame=as_frame, **options)
+    return Embedder.open(model).recommend(nodes, k, as_frame=as_frame, **options)
 
 
 @takes_options(RecommendOptions)

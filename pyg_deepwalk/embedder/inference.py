@@ -11,7 +11,7 @@ from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.embedder.options import InferOptions
-from pyg_deepwalk.embedder.state import ModelState, check_targets
+from pyg_deepwalk.embedder.state import ModelView, check_targets
 from pyg_deepwalk.embedder.updates.attributes import Given, grow_features, read_given
 from pyg_deepwalk.embedder.updates.batches import Batch, read_batch
 from pyg_deepwalk.embedder.updates.changes import apply_change
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 
 def infer_vectors(
-    model: ModelState, edges: Any, options: InferOptions, how: ReadOptions
+    model: ModelView, edges: Any, options: InferOptions, how: ReadOptions
 ) -> Embeddings:
     """Does the work of ``Embedder.infer``."""
     method, features, output = options.method, options.features, options.output
@@ -67,7 +67,7 @@ def infer_vectors(
     return result
 
 
-def _masks(model: ModelState) -> tuple[np.ndarray, np.ndarray]:
+def _masks(model: ModelView) -> tuple[np.ndarray, np.ndarray]:
     """Masks of the nodes with an edge, and of the trained ones, which a metapath makes fewer."""
     graph = model.model.graph
     linked, walked = ~graph.isolated, walked_graph(graph, model.model.settings)
@@ -95,7 +95,7 @@ def _check_not_all_vectors(output: StrPath | None, ids: Sequence[Hashable]) -> N
 
 
 def _on_whole_graph(
-    model: ModelState, batch: Batch, given: Given | None, options: InferOptions
+    model: ModelView, batch: Batch, given: Given | None, options: InferOptions
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Returns the grown graph's final vectors, and a mask of the rows that nothing reaches.
 

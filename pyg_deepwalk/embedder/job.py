@@ -1,15 +1,24 @@
 """``Embedder``: one object for the whole job."""
 
+import logging
+import threading
+import zlib
 from collections.abc import Callable, Hashable
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Protocol, Self, Union
 
 import numpy as np
+import torch
 
 from pyg_deepwalk.backends.devices import check_device
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.memory import NotEnoughMemoryError
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath, is_path
-from pyg_deepwalk.embedder.history import History
+from pyg_deepwalk.embedder.blending import Ranking, can_rank, fit_blends
+from pyg_deepwalk.embedder.final import check_same_reduction, final_vectors, metadata_of
+from pyg_deepwalk.embedder.history import Applied, History, hash_rows
 from pyg_deepwalk.embedder.inference import infer_vectors
 from pyg_deepwalk.embedder.options import (
     EMBEDDING,
@@ -21,24 +30,46 @@ from pyg_deepwalk.embedder.options import (
     ScoreOptions,
     split_embedding,
 )
-from pyg_deepwalk.embedder.recommending import Recommender, to_frame
+from pyg_deepwalk.embedder.recommending import ListSearch, to_frame
 from pyg_deepwalk.embedder.scoring import PairScorer, edge_vectors
 from pyg_deepwalk.embedder.starting import start_from
-from pyg_deepwalk.embedder.state import ModelState, Origin
+from pyg_deepwalk.embedder.state import Origin, Sharpened, check_targets
+from pyg_deepwalk.embedder.storage import header_of, read_header
 from pyg_deepwalk.embedder.updates.run import update_model
-from pyg_deepwalk.embeddings.features import fit_features
-from pyg_deepwalk.embeddings.sharpening import check_room
+from pyg_deepwalk.embeddings.features import Features, fit_features
+from pyg_deepwalk.embeddings.links.blend import Blend
+from pyg_deepwalk.embeddings.links.own import LinkTables, WithTables
+from pyg_deepwalk.embeddings.options import Sharpening
+from pyg_deepwalk.embeddings.sharpening import Affine, check_room
 from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.io.checkpoint import KEY, PREFIX, read_checkpoint, whole, write_checkpoint
+from pyg_deepwalk.io.locking import Snapshot, unchanged
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.io.walks import write_walks
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.typed import check_relations
+from pyg_deepwalk.readers import Reading
+from pyg_deepwalk.readers.reading import EdgeRows
 from pyg_deepwalk.readers.source import Source, load_source
 from pyg_deepwalk.walks.sequences import Sequences
 
+logger = logging.getLogger(__name__)
+_UNREAD = Reading()
+
+
+class HasEmbedder(Protocol):
+    """A ``LitDeepWalk``."""
+
+    @property
+    def embedder(self) -> "Embedder": ...
+
+
+#: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or checkpoint.
+ModelSource = Union["Embedder", DeepWalk, HasEmbedder, StrPath]
+
 
 @dataclass(eq=False)
-class Embedder(ModelState):
+class Embedder:
     """Trains vectors for a graph, keeps them up to date, and recommends with them.
 
     Make one with :meth:`of` or :meth:`load`, or wrap a trained module as ``Embedder(deepwalk)``.
@@ -49,9 +80,14 @@ class Embedder(ModelState):
         sharpening: The post-processing that turns the trained rows into the final vectors.
         features: The node features that are blended in, after their reduction.
         history: What the updates so far have done.
-        held_out: The edges that link prediction kept out of training.
+        held_out: The edges that link prediction kept out of training. They are part of the graph
+            for ``recommend`` and ``update``.
         epochs: The number of epochs that :meth:`fit` trains by default.
         sequences: The user's sequences, if it trains on those in place of random walks.
+
+    Attributes:
+        ranking: What :meth:`fit_ranking` has learned, or ``None``.
+        origin: The files that the model was made from.
 
     Example:
         >>> import pandas as pd
@@ -66,9 +102,38 @@ class Embedder(ModelState):
         5
     """
 
+    model: DeepWalk
+    reading: Reading = _UNREAD
+    sharpening: Sharpening = field(default_factory=Sharpening)
+    features: Features | None = field(default=None, repr=False)
+    history: History = field(default_factory=History)
+    held_out: Graph | None = field(default=None, repr=False)
     epochs: int | None = field(default=None, repr=False)
     sequences: Sequences | None = field(default=None, repr=False)
-    _scorer: PairScorer | None = field(default=None, repr=False, init=False)
+
+    def __post_init__(self) -> None:
+        if self.reading is _UNREAD:
+            self.reading = load_source(self.model.graph).reading
+        self.ranking: Ranking | None = None
+        self.origin = Origin()
+        self._ranking_due = True  # It is false in a loaded model, so that no query trains there.
+        self._warned = False
+        self._lock = threading.RLock()
+        self._final: tuple[Sharpened, tuple[int, Sharpening, Features | None]] | None = None
+        self._scorer: PairScorer | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "sharpening":
+            value.check_dimension(self.model.embedding_dim)
+            if vars(self).get("features") is not None:
+                check_same_reduction(self.sharpening, value)
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
     @classmethod
     @takes_options(*EMBEDDING)
@@ -114,6 +179,60 @@ class Embedder(ModelState):
         new.sequences = sequences_of(data, model)
         return new
 
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Opens a saved model or a Lightning checkpoint, without running any code in it.
+
+        Args:
+            path: A ``.pt`` or ``.ckpt`` file.
+
+        Returns:
+            The model, on the CPU.
+        """
+        snapshot, checkpoint = Snapshot.of(path), read_checkpoint(path)
+        with whole(path):
+            embedder = cls.from_header(checkpoint[KEY], checkpoint["state_dict"])
+        data = checkpoint[KEY].get("run", {}).get("data", {})
+        named = map(data.get, ("graph", "labels", "features", "init"))
+        embedder.origin = Origin(snapshot, inputs=(path, *checkpoint[KEY]["inputs"], *named))
+        return embedder
+
+    @classmethod
+    def from_header(cls, header: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Self:
+        """Returns the model that a checkpoint describes.
+
+        Args:
+            header: What :meth:`header` returned.
+            tensors: The checkpoint's ``state_dict``.
+        """
+        parts, ranking, final = read_header(header)
+        names = parts.model.state_dict()
+        parts.model.load_state_dict({name: tensors[PREFIX + name] for name in names})
+        embedder = cls(*parts)
+        embedder.ranking, embedder._ranking_due = ranking, False
+        embedder._final = None if final is None else (final, embedder._final_key())
+        return embedder
+
+    @classmethod
+    def open(cls, model: ModelSource) -> Self:
+        """Returns any kind of model as an ``Embedder``.
+
+        Args:
+            model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or a saved model's path.
+        """
+        if is_path(model):
+            return cls.load(model)
+        if isinstance(model, DeepWalk):
+            wrapped = cls(model)
+            wrapped._ranking_due = False  # The module cannot keep it, so each query would train.
+            return wrapped
+        if not isinstance(opened := getattr(model, "embedder", model), cls):
+            raise InputError(
+                f"model must be an Embedder, a DeepWalk, a LitDeepWalk or a saved model's path, "
+                f"not {type(model).__name__}. Make one with Embedder.of(source).fit()."
+            )
+        return opened
+
     def fit(self, epochs: int | None = None, *, progress: bool = False) -> Self:
         """Trains the model. A second call continues from the current vectors.
 
@@ -128,10 +247,139 @@ class Embedder(ModelState):
         if self.steps:
             blended = 0 if self.features is None else self.features.values.shape[1]
             check_room(model.num_nodes, model.embedding_dim + blended)
-        self.blend, self.mixes, self._blend_due = None, {}, True  # They were for less training.
+        self.ranking, self._ranking_due = None, True  # It was for less training.
         model.fit_corpus(self.sequences, self.epochs if epochs is None else epochs, progress)
         clear_isolated(model, self.sequences)
         return self
+
+    def fit_ranking(self) -> Self:
+        """Fits what :meth:`score` and :meth:`recommend` learn, unless the model has it already.
+
+        This is the only place where a second model is trained: some edges are held out, and the
+        ranking learns to find them. The vectors do not change. After :meth:`fit`, :meth:`save` and
+        the first query call it. There is nothing to learn from a small graph or from sequences.
+
+        Returns:
+            This model.
+        """
+        with self._lock:
+            if self._lacks_ranking():
+                reading = replace(self.reading, rows=self.log())
+                self.ranking = fit_blends(self.model, self.full_epochs, self.model.graph, reading)
+        return self
+
+    def query_ranking(self) -> Ranking:
+        """Returns the ranking for a query. It fits one that is due, and warns once if none is."""
+        with self._lock:
+            self._fit_due_ranking()
+            if self._lacks_ranking() and not self._warned:
+                self._warned = True
+                logger.warning(
+                    "The model has no fitted ranking, so its scores and recommendations are "
+                    "weaker. Call fit_ranking() on the Embedder, and save it."
+                )
+            return self.ranking or Ranking()
+
+    def save(self, path: StrPath, *, ranking: bool = True) -> None:
+        """Writes a saved model, atomically.
+
+        An updated model is refused if another job has replaced its file since it was loaded.
+
+        Args:
+            path: A file that ends in ``.pt``. It will hold the whole graph.
+            ranking: Whether to call :meth:`fit_ranking` if that is due. The model is then written
+                both before and after, so that a failure of the second training loses nothing.
+        """
+        check_targets(None, path)
+        with self._lock:
+            self._write(path)
+            if ranking and self._fit_due_ranking():
+                self._write(path)
+        logger.info("Saved the model as %s.", path)
+
+    def header(self) -> dict[str, Any]:
+        """Returns all of a saved model except the tensors of its ``state_dict``."""
+        return header_of(self)
+
+    @property
+    def steps(self) -> list[str]:
+        """The names of the post-processing steps that are in use."""
+        return self.sharpening.steps(self.features is not None)
+
+    @property
+    def blend(self) -> Blend | None:
+        """The part of the ranking that scores pairs, if it has been fitted."""
+        return None if self.ranking is None else self.ranking.blend
+
+    @property
+    def full_epochs(self) -> int:
+        """The number of epochs on the whole graph, which a second training repeats."""
+        return max(1, self.model.epochs_trained - self.history.epochs)
+
+    def rows(self) -> np.ndarray:
+        """Returns the trained rows, before any sharpening. They may be the model's own memory."""
+        if self.model.is_untouched:
+            logger.warning("The model is not trained, so its vectors are random. Call fit first.")
+        return self.model.tables.inputs.to("cpu", torch.float32).contiguous().numpy()
+
+    def sharpened(self) -> Sharpened:
+        """Returns the final vectors of a model that has :attr:`steps`.
+
+        They are made again, with a new whitening, once the rows, options or features have changed.
+        """
+        if self._final is not None and self._final[1] == self._final_key():
+            return self._final[0]
+        return self.sharpen()
+
+    def sharpen(self, whitening: Affine | None = None) -> Sharpened:
+        """Computes, keeps and returns the final vectors.
+
+        Args:
+            whitening: An earlier whitening with these options, to stay in its space. By default, a
+                new one is fitted.
+        """
+        self._final = final_vectors(self, whitening), self._final_key()
+        return self._final[0]
+
+    def vectors(self) -> np.ndarray:
+        """Returns the final vectors in row order. Do not change them: they may not be a copy."""
+        return self.sharpened().vectors if self.steps else self.rows()
+
+    def embeddings(self) -> Embeddings:
+        """Returns a copy of the final vectors, as ``Embeddings`` with their ids and metadata."""
+        return Embeddings(self.model.graph.ids, self.vectors().copy(), self.metadata())
+
+    def with_tables(self) -> WithTables:
+        """Returns the final vectors with both tables, for ``evaluate_links``, without a copy."""
+        tables = LinkTables.of(self.model)
+        return WithTables(self.model.graph.ids, self.vectors(), self.metadata(), tables)
+
+    def metadata(self, graph: str | None = None) -> dict[str, Any]:
+        """Returns a record of how the vectors were made.
+
+        Args:
+            graph: A fingerprint to record in place of that of the training graph.
+        """
+        return metadata_of(self, graph)
+
+    def log(self) -> EdgeRows | None:
+        """Returns the rows that make up the graph, if they have times."""
+        rows = self.reading.rows
+        return self.history.log if rows is None or rows.time is None else rows
+
+    def applied(self) -> tuple[Applied, ...]:
+        """Returns the weighted batches that the graph holds, beginning with the first source."""
+        if (rows := self.reading.rows) is None:
+            return self.history.batches
+        return (Applied(hash_rows(rows, self.model.graph.ids, self.reading.directed)),)
+
+    def check_whole(self) -> None:
+        """Refuses a model that does not know all the edges of its graph."""
+        if self.history.incomplete:
+            raise InputError(
+                "This checkpoint was trained for link prediction, and lacks the held-out edges. "
+                "Train again with fit or embed."
+            )
 
     @takes_options(*INFER, skip=FIXED_BY_MODEL)
     def infer(self, edges: GraphSource | None = None, **options: Any) -> Embeddings:
@@ -170,8 +418,8 @@ class Embedder(ModelState):
     ) -> Any:
         """Finds the best matches for a node or a basket. For many queries, use ``Recommender``.
 
-        After :meth:`fit`, the first call fits the ranking, which takes a second training. On a
-        loaded model, no call trains anything.
+        After :meth:`fit`, the first call runs :meth:`fit_ranking`. On a loaded model, no call
+        trains anything.
 
         Args:
             ids: An id, or a list or set of them: a basket.
@@ -182,15 +430,15 @@ class Embedder(ModelState):
         Returns:
             A list of up to ``k`` ``Recommendation``, best first, with ties in row order.
         """
-        matches = Recommender(self, **options)(ids, k)
+        matches = ListSearch(self, *split_options(options, RecommendOptions))(ids, k)
         return to_frame([(None, matches)]).drop(columns="for") if as_frame else matches
 
     @takes_options(ScoreOptions)
     def score(self, pairs: Any, **options: Any) -> np.ndarray:
         """Scores how likely each pair of nodes is to be linked.
 
-        After :meth:`fit`, the first call fits the blend, which takes a second training. On a loaded
-        model, no call trains anything.
+        After :meth:`fit`, the first call runs :meth:`fit_ranking`. On a loaded model, no call
+        trains anything.
 
         Args:
             pairs: A list of pairs of ids, an array ``[num_pairs, 2]``, a DataFrame or a file.
@@ -231,6 +479,32 @@ class Embedder(ModelState):
         """
         check_outputs(path, inputs=self.origin.inputs)
         write_walks(path, self.model.graph.ids, self.model.walks(), len(self.model.corpus()))
+
+    def _lacks_ranking(self) -> bool:
+        return self.ranking is None and can_rank(self.model, self.reading)
+
+    def _fit_due_ranking(self) -> bool:
+        """Returns whether a ranking was fitted. A lack of memory leaves the model usable."""
+        if not (self._ranking_due and self._lacks_ranking()):
+            return False
+        try:
+            self.fit_ranking()
+        except (NotEnoughMemoryError, MemoryError, torch.OutOfMemoryError):
+            self._ranking_due = False
+            logger.warning("The ranking did not fit in memory. Call fit_ranking() with more.")
+        return self.ranking is not None
+
+    def _write(self, path: StrPath) -> None:
+        tensors = {name: t.cpu() for name, t in self.model.state_dict(prefix=PREFIX).items()}
+        file, updated, _ = self.origin
+        guard = file if updated and file and file.path == Snapshot.of(path).path else None
+        with unchanged(guard):
+            write_checkpoint(path, {KEY: self.header(), "state_dict": tensors})
+            if guard:
+                self.origin = self.origin._replace(file=Snapshot.of(path))
+
+    def _final_key(self) -> tuple[int, Sharpening, Features | None]:
+        return zlib.crc32(self.rows().data), self.sharpening, self.features
 
     def _pair_scorer(self) -> PairScorer:
         if self._scorer is None or self._scorer.graph is not self.model.graph:

@@ -126,6 +126,7 @@ class UpdateOptions(_Passes):
         new_batch: Whether all rows are new, even if they repeat an earlier batch.
         output: Where to save the vectors of all nodes.
         save_model: A .pt file for the new model. It may be the old one's file.
+        ranking: Whether the saved model gets its ranking if that is due, by a second training.
         progress: Whether to show progress during a long run.
     """
 
@@ -137,6 +138,7 @@ class UpdateOptions(_Passes):
     new_batch: bool = False
     output: StrPath | None = None
     save_model: StrPath | None = None
+    ranking: bool = True
     progress: bool = False
 
     def __post_init__(self) -> None:

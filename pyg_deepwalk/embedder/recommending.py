@@ -10,11 +10,10 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.messages import count, quote, some
-from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import NodeIds
 from pyg_deepwalk.embedder.options import RecommendOptions
 from pyg_deepwalk.embedder.searching import Search
-from pyg_deepwalk.embedder.state import ModelSource, ModelState
+from pyg_deepwalk.embedder.state import ModelView
 from pyg_deepwalk.embedder.updates.batches import read_nodes
 from pyg_deepwalk.embeddings.links.candidates import Allowed, Queries
 from pyg_deepwalk.embeddings.links.kinds import ANY, is_two_sided
@@ -50,27 +49,10 @@ class Popular(Recommendation):
     __slots__ = ()
 
 
-@takes_options(RecommendOptions)
-class Recommender:
-    """Answers many queries on one model. A node with no edge is never found.
+class ListSearch:
+    """Answers queries for lists on one model. ``Recommender`` is its public form."""
 
-    Args:
-        model: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or
-            of a checkpoint.
-        **options: Those of ``RecommendOptions``.
-
-    Attributes:
-        ids: The model's ids.
-
-    Example:
-        >>> from pyg_deepwalk import Embedder, Recommender
-        >>> recommender = Recommender(Embedder.of("copurchase", seed=0).fit())
-        >>> [len(matches) for matches in recommender.for_each(["sku-0001", "sku-0002"], k=3)]
-        [3, 3]
-    """
-
-    def __init__(self, model: ModelSource, **options: Any) -> None:
-        (how,), model = split_options(options, RecommendOptions), ModelState.for_queries(model)
+    def __init__(self, model: ModelView, how: RecommendOptions) -> None:
         model.check_whole()
         self._how, self._search, self.ids = how, Search.of(model), model.model.graph.ids
         self._kinds, self._two_sided = self._search.kinds, is_two_sided(self._search.partners)
@@ -78,11 +60,9 @@ class Recommender:
             self._kinds.mask(kind)  # It refuses a kind that does not exist.
         self._names, self._only = _display_names(self.ids, how), self._read_only()
         self._filtered: dict[Hashable, Allowed] = {}
-        if how.score == "mix":
-            model.fitted_blend()
-        else:
+        self._mixes = model.query_ranking().mixes if how.score == "mix" else {}
+        if how.score != "mix":
             self._factors = self._search.factors(model, how.score)
-        self._mixes = model.mixes
 
     @cached_property
     def names(self) -> list[str]:

@@ -12,7 +12,7 @@ from pyg_deepwalk.core.matching import NodeFinder, as_text
 from pyg_deepwalk.core.messages import count, quote, some
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embedder.options import PairReading, ScoreOptions
-from pyg_deepwalk.embedder.state import ModelState
+from pyg_deepwalk.embedder.state import ModelView
 from pyg_deepwalk.embeddings.links.edges import OPERATORS, on_pairs
 from pyg_deepwalk.embeddings.links.features import PairFeatures
 from pyg_deepwalk.embeddings.links.own import LinkTables
@@ -55,7 +55,7 @@ class Pairs(NamedTuple):
 class PairScorer:
     """Answers queries on pairs. It keeps what it derives from the graph, and none of the tables."""
 
-    def __init__(self, model: ModelState) -> None:
+    def __init__(self, model: ModelView) -> None:
         self.graph = model.model.graph
         self._finder, self._features = NodeFinder(self.graph.ids), PairFeatures(self.graph)
 
@@ -81,11 +81,11 @@ class PairScorer:
             self._report_unknown(pairs, known, name, how.unknown)
         return pairs
 
-    def score(self, model: ModelState, pairs: Pairs, how: ScoreOptions) -> np.ndarray:
+    def score(self, model: ModelView, pairs: Pairs, how: ScoreOptions) -> np.ndarray:
         """Returns the blend's score for each pair, or the own score."""
         if prefixes := model.reading.prefixes:
             pairs = _across_kinds(pairs, prefixes)
-        blend = model.fitted_blend() if how.score == "blend" else None
+        blend = model.query_ranking().blend if how.score == "blend" else None
         tables, rows = LinkTables.of(model.model), pairs.rows[:, pairs.known]
         if blend is None:
             return pairs.spread(tables.own_score(self._features.popularity, rows))
@@ -104,7 +104,7 @@ class PairScorer:
         )
 
 
-def edge_vectors(model: ModelState, pairs: Pairs, operator: str) -> np.ndarray:
+def edge_vectors(model: ModelView, pairs: Pairs, operator: str) -> np.ndarray:
     """Combines the final vectors of each pair's two nodes."""
     combine, x = OPERATORS[check_choice("operator", operator, OPERATORS)], model.vectors()
     return pairs.spread(on_pairs(combine, x, x, pairs.rows[:, pairs.known]))

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import NodeFinder
-from pyg_deepwalk.embedder.state import ModelState
+from pyg_deepwalk.embedder.state import ModelView
 from pyg_deepwalk.embeddings.links.candidates import Allowed, Queries
 from pyg_deepwalk.embeddings.links.kinds import Kinds
 from pyg_deepwalk.embeddings.links.own import LinkTables, Popularity
@@ -44,7 +44,7 @@ class Search:
         known: The edges of the graph, with any that link prediction held out.
     """
 
-    def __init__(self, model: ModelState) -> None:
+    def __init__(self, model: ModelView) -> None:
         self.known = graph = model.model.graph
         self.finder, self.ranker = NodeFinder(graph.ids), Ranker(graph)
         self.kinds = Kinds(self.finder, model.reading.relations)
@@ -58,7 +58,7 @@ class Search:
         self._recipe: tuple[Any, ...] = ()
 
     @classmethod
-    def of(cls, model: ModelState) -> "Search":
+    def of(cls, model: ModelView) -> "Search":
         """Returns the model's search, which is made anew after any training."""
         module = model.model
         # torch counts the changes to a tensor, unless it was made in inference mode.
@@ -75,7 +75,7 @@ class Search:
             self._allowed[key] = Allowed.of(mask() & self.live, self.ranker.share)
         return self._allowed[key]
 
-    def factors(self, model: ModelState, score: str) -> Factors:
+    def factors(self, model: ModelView, score: str) -> Factors:
         """Returns the factors of any score but the mix. Those of the latest score are kept."""
         if self._factors is None or self._recipe != (score, model.sharpening, model.features):
             if score in ("cosine", "dot"):

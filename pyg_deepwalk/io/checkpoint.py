@@ -29,7 +29,7 @@ from pyg_deepwalk.io.vectors import FORMATS
 
 logger = logging.getLogger(__name__)
 KEY = "pyg_deepwalk"
-VERSION = 2
+VERSION = 3
 #: What the names of the model's tensors start with.
 PREFIX = "model."
 _DAMAGE = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error)
@@ -95,6 +95,9 @@ def migrate(header: dict[str, Any]) -> None:
         if steps := header["metadata"].get("sharpening"):
             steps |= {"degree_power": 0.0, "whiten_power": 1.0, "degree_weight": 0.0, "norm": None}
         header |= {"version": 2, "inputs": [], "held_out": None, "blend": None, "mixes": {}}
+    if header["version"] == 2:
+        ranking = {"blend": header.pop("blend"), "mixes": header.pop("mixes")}
+        header |= {"version": 3, "ranking": ranking if ranking["blend"] else None}
 
 
 @contextmanager

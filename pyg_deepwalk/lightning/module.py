@@ -107,9 +107,8 @@ class LitDeepWalk(LightningModule):
             path: The checkpoint's file.
         """
         checkpoint = self.trainer.strategy.load_checkpoint(path)
-        self._adopt(Embedder.from_header(checkpoint[KEY]))
+        self._adopt(Embedder.from_header(checkpoint[KEY], checkpoint["state_dict"]))
         self.position = checkpoints.run_of(checkpoint)["position"]
-        self.load_state_dict(checkpoint["state_dict"])
 
     def configure_callbacks(self) -> list[Callback]:
         """Adds none. This is the only hook that runs before the callbacks' own ``setup``."""
@@ -235,7 +234,7 @@ class LitDeepWalk(LightningModule):
         self._monitored = run["steered"]
         if not self._fitting:
             self._epochs = checkpoint["hyper_parameters"]["epochs"]
-            self._adopt(Embedder.from_header(header))
+            self._adopt(Embedder.from_header(header, checkpoint["state_dict"]))
             return
         checkpoints.check_same_graph(unpack_graph(header["graph"]), self.model.graph)
         options = self._options | {"epochs": self._epochs}

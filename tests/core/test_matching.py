@@ -5,7 +5,7 @@ import pytest
 from pyg_deepwalk import Embedder, Embeddings, InputError, infer, read_labels
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import IdIndex
-from pyg_deepwalk.embedder.recommending import Recommender
+from pyg_deepwalk.embedder.functions import Recommender
 from pyg_deepwalk.evaluation.inputs import as_vectors
 from pyg_deepwalk.readers import read_names
 from pyg_deepwalk.walks.sequences import Sequences

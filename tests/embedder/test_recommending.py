@@ -105,7 +105,7 @@ def test_a_log_is_fitted_on_its_latest_rows_also_after_an_update(shop, log):
         lists = recommend_all(model, 3, prefixes=False, as_frame=True)
         user, item = (lists[column].astype(int) for column in ("for", "id"))
         assert np.mean((item // 60 == user % 10) & (item % 60 >= 40)) > 0.9
-        assert set(model.mixes) == {"nodes", "baskets"}
+        assert set(model.ranking.mixes) == {"nodes", "baskets"}
     assert lists.columns.tolist() == ["for", "rank", "id", "name", "score", "popular"]
     assert len(lists) == 3 * 400
     assert not set(zip(user, item, strict=True)) & set(zip(log.user, log.item, strict=True))
@@ -115,7 +115,7 @@ def test_the_fit_never_trains_on_a_logs_held_out_edges(shop, monkeypatch):
     train, seen, fit = split_edges(shop.model.graph).train, [], DeepWalk.fit
     model = Embedder(DeepWalk(train, 4, walks_per_node=1, seed=0).fit(), shop.reading)
     monkeypatch.setattr(DeepWalk, "fit", lambda self, n: seen.append(self.graph) or fit(self, n))
-    assert model.fitted_blend() is not None
+    assert model.fit_ranking().blend is not None
     assert [graph.without(train).num_edges for graph in seen] == [0]
 
 

@@ -67,7 +67,7 @@ def test_only_the_first_score_or_save_trains(split, held, trainings, tmp_path):
     model.save(tmp_path / "model.pt")
     assert_array_equal(Embedder.load(tmp_path / "model.pt").score(held), model.score(held))
     assert Embedder.load(tmp_path / "model.pt").recommend(0) == model.recommend(0)
-    assert list(model.mixes) == ["nodes"]
+    assert list(model.ranking.mixes) == ["nodes"]
     assert len(trainings) == 3
     assert trainings[2] < trainings[0]
     assert_array_equal(model.vectors(), before)
@@ -81,7 +81,7 @@ def test_the_blend_survives_an_update(whole, held, trainings, tmp_path):
     Embedder.load(tmp_path / "model.pt").update(late, save_model=tmp_path / "model.pt")
     model = Embedder.load(tmp_path / "model.pt")
     assert_array_equal(model.blend.weights, whole.blend.weights)
-    assert_array_equal(model.mixes["nodes"].weights, whole.mixes["nodes"].weights)
+    assert_array_equal(model.ranking.mixes["nodes"].weights, whole.ranking.mixes["nodes"].weights)
     assert auc(model.score(held)) > 0.85
     assert np.isfinite(model.score([("new", 5)])).all()
     assert len(trainings) == 1

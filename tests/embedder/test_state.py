@@ -80,7 +80,7 @@ def _edited(change):
         (lambda path: path.write_bytes(pickle.dumps({})), "is not a model"),
         (lambda path: torch.save({"weight": torch.ones(2)}, path), "is not a model"),
         (lambda path: torch.save(torch.nn.Linear(1, 1), path), "is not a model"),
-        (_edited(lambda c: c["pyg_deepwalk"].update(version=3)), "newer format 3"),
+        (_edited(lambda c: c["pyg_deepwalk"].update(version=99)), "newer format 99"),
         (_edited(lambda c: c["pyg_deepwalk"].pop("graph")), "lacks a part"),
         (_edited(lambda c: c["state_dict"].clear()), "lacks a part"),
     ],

@@ -10,9 +10,9 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import takes_options
 from pyg_deepwalk.core.types import GraphSource
 from pyg_deepwalk.embedder.backtests.options import NOT_TAKEN, BacktestOptions
+from pyg_deepwalk.embedder.functions import Recommender
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import EMBEDDING, split_embedding
-from pyg_deepwalk.embedder.recommending import Recommender
 from pyg_deepwalk.embedder.trainers import take
 from pyg_deepwalk.evaluation.recommendations.baselines import Ranker
 from pyg_deepwalk.evaluation.recommendations.evaluate import evaluate_lists

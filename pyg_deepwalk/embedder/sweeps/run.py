@@ -125,7 +125,6 @@ def run_sweep(
             for_scoring(data, data.labels if task == "nodes" else None, None), winning
         )
         embed(source, save_model=save_model, **winning)
-        logger.info("Saved the winner's model as %s.", save_model)
     return report
 
 

@@ -12,7 +12,7 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import NodeFinder, as_text
 from pyg_deepwalk.core.messages import count, key, some
-from pyg_deepwalk.embedder.state import ModelState
+from pyg_deepwalk.embedder.state import ModelView
 from pyg_deepwalk.embedder.updates.batches import Batch, number_nodes
 from pyg_deepwalk.embedder.updates.changes import Change
 from pyg_deepwalk.embeddings.features import Features
@@ -30,7 +30,7 @@ class Given(NamedTuple):
 
 
 def read_given(
-    model: ModelState, batch: Batch, source: Any, encoding: str
+    model: ModelView, batch: Batch, source: Any, encoding: str
 ) -> tuple[Batch, Given | None]:
     """Reads a table of features. The ids that only the table has join the batch's new nodes."""
     if source is None:

@@ -19,7 +19,7 @@ from pyg_deepwalk.embedder.history import (
     find_new_timed_rows,
     hash_rows,
 )
-from pyg_deepwalk.embedder.state import ModelState
+from pyg_deepwalk.embedder.state import ModelView
 from pyg_deepwalk.embedder.updates.batches import Batch
 from pyg_deepwalk.readers.logs import graph_of
 from pyg_deepwalk.readers.reading import EdgeRows
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 
 def drop_applied_rows(
-    model: ModelState, graph: Graph, batch: Batch, source: Any, new_batch: bool
+    model: ModelView, graph: Graph, batch: Batch, source: Any, new_batch: bool
 ) -> tuple[Batch, tuple[Applied, ...]]:
     """Returns the rows of ``batch`` that count, and the model's batches with this one.
 
@@ -79,7 +79,7 @@ def _only_rows(batch: Batch, rest: EdgeRows, num_nodes: int) -> Batch:
     )
 
 
-def _known_without_rows(model: ModelState, graph: Graph, batch: Batch, source: Any) -> bool:
+def _known_without_rows(model: ModelView, graph: Graph, batch: Batch, source: Any) -> bool:
     """Recognises a repeated batch without its rows, which format 1 and a bare ``Graph`` lack."""
     edges = batch.graph
     unrecorded = model.history.unrecorded or not model.applied()

@@ -12,7 +12,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.embedder.options import UpdateOptions
-from pyg_deepwalk.embedder.state import ModelState, check_targets
+from pyg_deepwalk.embedder.state import ModelView, check_targets
 from pyg_deepwalk.embedder.updates.attributes import grow_features, read_given
 from pyg_deepwalk.embedder.updates.batches import Batch, read_batch, read_nodes
 from pyg_deepwalk.embedder.updates.changes import Change, apply_change, change_log
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 #: full training, or if it brings that share to the second.
 STALE, TOO_LARGE = 0.08, 0.25
 
-State = TypeVar("State", bound=ModelState)
+State = TypeVar("State", bound=ModelView)
 
 
 def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOptions) -> State:
@@ -107,8 +107,8 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
         rows=None,
     )
     new = type(old)(trained, reading, old.sharpening, blended, history)
-    if not anew:  # After a full training they are due again, as after fit.
-        new.blend, new.mixes = old.blend, old.mixes
+    if not anew:  # After a full training it is due again, as after fit.
+        new.ranking = old.ranking
     new.origin = old.origin._replace(file=target or old.origin.file, updated=True)
     if old.steps and anew:
         _sharpen_anew(new, old.vectors()[change.origin[kept]], kept)
@@ -123,12 +123,12 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
         if output is not None:
             new.embeddings().save(output)
         if save_model is not None:
-            new.save(save_model)
+            new.save(save_model, ranking=options.ranking)
     _report(graph, change, old.reading.directed)
     return new
 
 
-def _retrains(old: ModelState, options: UpdateOptions, due: bool) -> bool:
+def _retrains(old: ModelView, options: UpdateOptions, due: bool) -> bool:
     """Whether to train anew. Random walks cannot replace the user's sequences, which are gone."""
     if options.retrain is not None:
         return options.retrain
@@ -139,9 +139,9 @@ def _retrains(old: ModelState, options: UpdateOptions, due: bool) -> bool:
     return due
 
 
-def _sharpen_anew(new: ModelState, before: np.ndarray, kept: np.ndarray) -> None:
+def _sharpen_anew(new: ModelView, before: np.ndarray, kept: np.ndarray) -> None:
     """Fits a whitening that leads into the old space. The old one would magnify the new noise."""
-    vectors, whitening, _ = new.sharpen()
+    vectors, whitening = new.sharpen()
     if whitening is not None and new.sharpening.whiten:
         rotate_whitening(whitening, vectors[kept], before, new.model.embedding_dim, new.sharpening)
         new.sharpen(whitening)

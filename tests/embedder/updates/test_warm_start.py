@@ -26,11 +26,11 @@ def products(model):
 )
 def test_a_large_change_is_a_new_training_in_the_old_space(blocks, parts, options):
     old = Embedder.of(parts[0], embedding_dim=8, seed=0, **options).fit(2)
-    old.blend = "stale"
+    old.ranking = "stale"
     new, y = old.update(pd.concat(parts[1])), blocks.labels.y
     fresh = DeepWalk(new.model.graph, 8, seed=0).fit(2)
     assert_allclose(products(new.model), products(fresh), atol=1e-4)
-    assert new.blend is None
+    assert new.ranking is None
     before, after = old.embeddings(), new.embeddings()
     classifier = LogisticRegression().fit(before.vectors, y[before.ids])
     assert classifier.score(after.vectors, y[after.ids]) > 0.95
