@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import zlib
 from collections.abc import Callable, Hashable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Protocol, Self, Union
@@ -504,7 +503,7 @@ class Embedder:
                 self.origin = self.origin._replace(file=Snapshot.of(path))
 
     def _final_key(self) -> tuple[int, Sharpening, Features | None]:
-        return zlib.crc32(self.rows().data), self.sharpening, self.features
+        return self.model.revision, self.sharpening, self.features
 
     def _pair_scorer(self) -> PairScorer:
         if self._scorer is None or self._scorer.graph is not self.model.graph:
@@ -522,3 +521,4 @@ def clear_isolated(model: DeepWalk, sequences: Sequences | None) -> None:
     """Zeroes each id that only follows itself, which sequences train though it has no edge."""
     if sequences is not None:
         model.tables.inputs[model.graph.isolated] = 0
+        model.mark_changed()
