@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
@@ -38,6 +38,9 @@ class Graph:
         col: int32 ``[num_edges]``, the targets, sorted within each row.
         weight: Positive float32 ``[num_edges]``, or ``None`` for an unweighted graph.
         ids: The user's id for each row; a ``range`` where they gave none.
+        node_type: int32 ``[num_nodes]``, each node's position in ``type_names``, or ``None`` if
+            all nodes are of one kind.
+        type_names: The names of the types. In a bipartite graph the first column's comes first.
 
     Example:
         >>> import numpy as np
@@ -49,6 +52,8 @@ class Graph:
     col: np.ndarray
     weight: np.ndarray | None
     ids: Sequence[Hashable]
+    node_type: np.ndarray | None = None
+    type_names: tuple[str, ...] = ()
 
     @classmethod
     def from_edges(
@@ -135,7 +140,8 @@ class Graph:
 
         Args:
             data: Its ``edge_index``, ``num_nodes`` and ``node_ids`` are used. Without an
-                ``edge_index``, its ``adj_t`` gives the edges.
+                ``edge_index``, its ``adj_t`` gives the edges. If it has ``type_names``, its
+                ``node_type`` gives the types.
             weight: The attribute that holds the weights, or ``None`` for no weights. By default it
                 is ``edge_weight``, or else ``weight``, as ``from_networkx`` names it.
 
@@ -149,10 +155,37 @@ class Graph:
         name = weight_name(data, weight)
         size = data.num_nodes if ids is None or "num_nodes" in data or "x" in data else None
         values = None if name is None else getattr(data, name)
-        return cls.from_edge_index(data.edge_index, values, num_nodes=size, ids=ids)
+        graph = cls.from_edge_index(data.edge_index, values, num_nodes=size, ids=ids)
+        return graph.with_types(getattr(data, "node_type", None), getattr(data, "type_names", ()))
+
+    def with_types(self, node_type: ArrayLike | None, type_names: Sequence[str]) -> Graph:
+        """Returns the same graph with these types of node.
+
+        Args:
+            node_type: Each node's position in ``type_names``.
+            type_names: The names of the types. Without any, all nodes are of one kind.
+        """
+        node_type = check_types(node_type, type_names, self.num_nodes)
+        return replace(self, node_type=node_type, type_names=tuple(type_names))
+
+    def with_edges(
+        self, source: np.ndarray, target: np.ndarray, weight: np.ndarray | None = None
+    ) -> Graph:
+        """Returns a graph with the same nodes, ids and types, and other edges.
+
+        Args:
+            source: The row number at which each edge starts.
+            target: The row number at which each edge ends.
+            weight: A finite, non-negative weight for each edge.
+        """
+        graph = self.from_edges(source, target, weight, ids=self.ids)
+        return replace(graph, node_type=self.node_type, type_names=self.type_names)
 
     def to_data(self) -> Data:
-        """Returns a ``Data`` with ``edge_index``, ``edge_weight``, ``num_nodes``, ``node_ids``."""
+        """Returns a ``Data`` with ``edge_index``, ``edge_weight``, ``num_nodes``, ``node_ids``.
+
+        A graph with types of node also gives it ``node_type`` and ``type_names``.
+        """
         import torch
         from torch_geometric.data import Data
 
@@ -161,6 +194,8 @@ class Graph:
             edge_weight=None if self.weight is None else torch.tensor(self.weight),
             num_nodes=self.num_nodes,
             node_ids=NodeList(self.ids),
+            node_type=None if self.node_type is None else torch.tensor(self.node_type).long(),
+            type_names=self.type_names or None,
         )
 
     def to_scipy(self) -> csr_array:
@@ -212,7 +247,7 @@ class Graph:
     @cached_property
     def is_undirected(self) -> bool:
         """Whether every edge is stored in both directions with the same weight."""
-        return self.same_edges(self.from_edges(self.col, self.row, self.weight, ids=self.ids))
+        return self.same_edges(self.with_edges(self.col, self.row, self.weight))
 
     def without(self, other: Graph) -> Graph:
         """Removes the edges of another graph.
@@ -225,7 +260,7 @@ class Graph:
         """
         lacks = ~np.isin(self.keys, other.keys)
         weight = None if self.weight is None else self.weight[lacks]
-        return self.from_edges(self.row[lacks], self.col[lacks], weight, ids=self.ids)
+        return self.with_edges(self.row[lacks], self.col[lacks], weight)
 
     def same_edges(self, other: Graph) -> bool:
         """Compares the edges of two graphs, and ignores their ids.
@@ -270,6 +305,22 @@ class NodeList(list[Any]):
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         """It is saved as a plain list, so that the file loads without this package."""
         return list, (list(self),)
+
+
+def check_types(node_type: ArrayLike | None, names: Sequence[str], size: int) -> np.ndarray | None:
+    """Returns the types of ``size`` nodes as int32, or ``None`` if there are no ``names``."""
+    if not len(names):
+        return None
+    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+        raise InputError(f"type_names must hold a different text for each type, not {names!r}.")
+    types = as_numpy(node_type)
+    fits = types.shape == (size,) and types.dtype.kind in "iub"
+    if not fits or ((types < 0) | (types >= len(names))).any():
+        raise InputError(
+            f"node_type must hold an integer from 0 to {len(names) - 1} for each of the {size} "
+            "nodes: its position in type_names."
+        )
+    return types.astype(np.int32)
 
 
 def hash_ids(ids: Sequence[Hashable]) -> np.ndarray:
