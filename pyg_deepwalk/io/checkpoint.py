@@ -22,7 +22,7 @@ import torch
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.types import StrPath
-from pyg_deepwalk.io.ids import decode_ids, encode_ids
+from pyg_deepwalk.io.ids import decode_ids, encode_ids, types_from_prefixes
 from pyg_deepwalk.io.output import atomic_path, user_path
 from pyg_deepwalk.io.sizes import require_unpacking
 from pyg_deepwalk.io.vectors import FORMATS
@@ -96,8 +96,20 @@ def migrate(header: dict[str, Any]) -> None:
             steps |= {"degree_power": 0.0, "whiten_power": 1.0, "degree_weight": 0.0, "norm": None}
         header |= {"version": 2, "inputs": [], "held_out": None, "blend": None, "mixes": {}}
     if header["version"] == 2:
+        _add_types(header)
         ranking = {"blend": header.pop("blend"), "mixes": header.pop("mixes")}
         header |= {"version": 3, "ranking": ranking if ranking["blend"] else None}
+
+
+def _add_types(header: dict[str, Any]) -> None:
+    """Formats 1 and 2 kept each node's type as the prefix of its id."""
+    reading, settings = header["reading"], header["settings"]
+    relations, prefixes = reading.get("relations"), reading.get("prefixes")
+    first = relations[0][0] if relations else prefixes[0][:-1] if prefixes else None
+    stated = bool(first or settings.get("metapath") or settings.get("typed_negatives"))
+    types, names = types_from_prefixes(decode_ids(header["graph"]["ids"]), first, stated=stated)
+    for graph in filter(None, (header["graph"], header["held_out"])):
+        graph |= {"node_type": None if types is None else torch.tensor(types), "type_names": names}
 
 
 @contextmanager
@@ -127,6 +139,8 @@ def pack_graph(graph: Graph) -> dict[str, Any]:
         "rowptr": torch.from_numpy(graph.rowptr),
         "col": torch.from_numpy(graph.col),
         "weight": None if graph.weight is None else torch.from_numpy(graph.weight),
+        "node_type": None if graph.node_type is None else torch.from_numpy(graph.node_type),
+        "type_names": list(graph.type_names),
     }
 
 
@@ -134,4 +148,5 @@ def unpack_graph(packed: dict[str, Any]) -> Graph:
     ids, weight = decode_ids(packed["ids"]), packed["weight"]
     row = np.repeat(np.arange(len(ids), dtype=np.int32), np.diff(packed["rowptr"].numpy()))
     weight = None if weight is None else weight.numpy()
-    return Graph.from_edges(row, packed["col"].numpy(), weight, ids=ids)
+    graph = Graph.from_edges(row, packed["col"].numpy(), weight, ids=ids)
+    return graph.with_types(packed["node_type"], packed["type_names"])

@@ -30,10 +30,10 @@ def decode_ids(text: str) -> list[Hashable]:
         raise InputError("The stored ids are damaged. Save the file again.") from error
 
 
-def types_of_old_ids(
+def types_from_prefixes(
     ids: Sequence[Hashable], first: str | None = None, *, stated: bool = False
 ) -> tuple[np.ndarray | None, list[str]]:
-    """Returns ``node_type`` and ``type_names`` for a file of a format that kept them in its ids.
+    """Returns ``node_type`` and ``type_names`` for a file that keeps the types in its ids.
 
     Args:
         ids: They have types if all are ``type:id``, and not addresses such as ``https://a.org``.

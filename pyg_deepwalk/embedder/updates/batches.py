@@ -50,6 +50,18 @@ class Batch:
         """Each edge as one number, its source's row above its target's."""
         return self.rows[self.graph.row] << 32 | self.rows[self.graph.col]
 
+    def types_with(self, old: Graph) -> tuple[np.ndarray, tuple[str, ...]]:
+        """Returns the types of the model's nodes and then the new ones, and the types' names."""
+        node_type = np.zeros(old.num_nodes + len(self.new_ids), np.int32)
+        if old.node_type is None:
+            return node_type, ()
+        names = tuple(dict.fromkeys(old.type_names + self.graph.type_names))
+        if self.graph.node_type is not None:
+            numbers = np.array([names.index(name) for name in self.graph.type_names])
+            node_type[self.rows] = numbers[self.graph.node_type]
+        node_type[: old.num_nodes] = old.node_type
+        return node_type, names
+
 
 def read_batch(source: Any, ids: Sequence[Hashable], like: Reading, options: ReadOptions) -> Batch:
     """Reads edges as the model's first source was read, and finds their nodes among ``ids``."""

@@ -69,7 +69,9 @@ def apply_change(
         raise InputError("The change would leave no edge, so there is nothing to train on.")
     ids = list(compress([*old.ids, *batch.new_ids], stays.tolist()))
     rowptr = np.searchsorted(source, np.arange(len(ids) + 1, dtype=np.int32))
-    graph = Graph(rowptr, target, None if old.weight is None else after, ids)
+    node_type, names = batch.types_with(old)
+    weight = None if old.weight is None else after
+    graph = Graph(rowptr, target, weight, ids, node_type[stays] if names else None, names)
     origin = np.flatnonzero(stays)
     origin[origin >= old.num_nodes] = -1
     return Change(graph, origin, share[stays], int(removed), drift, stays)

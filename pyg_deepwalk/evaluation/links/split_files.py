@@ -13,11 +13,11 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.types import StrPath
-from pyg_deepwalk.io.ids import decode_ids, encode_ids, ids_as_text
+from pyg_deepwalk.io.ids import decode_ids, encode_ids, ids_as_text, types_from_prefixes
 from pyg_deepwalk.io.output import atomic_path, user_path
 
-# Version 2 can hold a given split, whose negatives may have three axes.
-FORMAT_VERSION = 2
+# Version 2 can hold a given split, whose negatives may have three axes. Version 3 has node types.
+FORMAT_VERSION = 3
 ARCHIVE = "split.npz"
 _PARTS = ("train", "validation", "test")
 _SIDES = ("positives", "negatives")
@@ -85,11 +85,14 @@ def _write_table(path: Path, columns: dict[str, np.ndarray], quote: bool, top: s
 def _write_archive(path: Path, split: Any) -> None:
     graph = split.train
     header = {"version": FORMAT_VERSION, "settings": split.settings, "whole": split.whole}
+    header["type_names"] = graph.type_names
     texts = {"header": json.dumps(header), "ids": encode_ids(graph.ids)}
     arrays: dict[str, Any] = {k: np.frombuffer(text.encode(), "u1") for k, text in texts.items()}
     arrays["edges"] = np.stack([graph.row, graph.col])
     if graph.weight is not None:
         arrays["weight"] = graph.weight
+    if graph.node_type is not None:
+        arrays["node_type"] = graph.node_type
     for side in _SIDES:
         arrays |= {f"{part}_{side}": getattr(split, side)[part].astype(np.int32) for part in _PARTS}
     np.savez(path, **arrays)
@@ -98,5 +101,9 @@ def _write_archive(path: Path, split: Any) -> None:
 def _fields(header: dict[str, Any], archive: Any) -> dict[str, Any]:
     ids = decode_ids(archive["ids"].tobytes().decode())
     graph = Graph.from_edge_index(archive["edges"], archive.get("weight"), ids=ids)
+    if header["version"] < 3:
+        graph = graph.with_types(*types_from_prefixes(ids))
+    else:
+        graph = graph.with_types(archive.get("node_type"), header["type_names"])
     sides = {s: {part: archive[f"{part}_{s}"].astype(np.int64) for part in _PARTS} for s in _SIDES}
     return {"train": graph, **sides, "settings": header["settings"], "whole": header["whole"]}

@@ -182,7 +182,7 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
         return dict(zip(("train", "validation", "test"), parts[::-1], strict=True))
 
     return EdgeSplit(
-        Graph.from_edges(row[stays], graph.col[stays], weight, ids=graph.ids),
+        graph.with_edges(row[stays], graph.col[stays], weight),
         by_part(_as_edges(np.concatenate([held, kept]), graph, rng)),
         by_part(orient_non_edges(unpack(absent), graph, rng)),
         {"validation": validation, "test": test, "seed": seed}

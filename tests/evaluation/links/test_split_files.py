@@ -101,7 +101,7 @@ def test_a_missing_damaged_or_newer_split_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="damaged"):
         EdgeSplit.load(tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr(split_files, "FORMAT_VERSION", 3)
+        patch.setattr(split_files, "FORMAT_VERSION", 99)
         make_split([]).save(tmp_path)
-    with pytest.raises(InputError, match="version 3"):
+    with pytest.raises(InputError, match="version 99"):
         EdgeSplit.load(tmp_path)
