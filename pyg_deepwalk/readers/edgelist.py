@@ -26,6 +26,7 @@ from pyg_deepwalk.readers.ids import number_ids
 from pyg_deepwalk.readers.lookalikes import refuse_float_column, report_lookalikes
 from pyg_deepwalk.readers.options import FORMATS, ReadOptions
 from pyg_deepwalk.readers.orders import purchases, without_id
+from pyg_deepwalk.readers.parts import text_table
 from pyg_deepwalk.readers.reading import RawEdges, Reading, join_kinds, parse_weights
 from pyg_deepwalk.readers.table import Rows, Table
 from pyg_deepwalk.readers.text.adjlist import advise_on_lists
@@ -59,7 +60,7 @@ def read_edge_list(
         layout = replace(layout, names=list(said.names[: len(layout.names)]))
     if said.bipartite and options.bipartite is None:
         options = replace(options, bipartite=True)
-    table = TextTable(file, layout, ragged)
+    table = text_table(file, layout, ragged)
     read = _read_networkx if layout.attributes else read_edge_table
     edges = read(table, options, like)
     edges.directed |= said.directed
@@ -81,9 +82,9 @@ def read_edge_list(
 def read_parquet_edges(
     file: File, options: ReadOptions, like: Reading | None, *_: object
 ) -> RawEdges:
-    from pyg_deepwalk.readers.frames import read_parquet
+    from pyg_deepwalk.readers.frames import ParquetTable
 
-    return read_edge_table(read_parquet(file), options, like)
+    return read_edge_table(ParquetTable(file), options, like)
 
 
 def read_edge_table(table: Table, options: ReadOptions, like: Reading | None) -> RawEdges:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +22,6 @@ from pyg_deepwalk.core.memory import available_bytes, require_memory
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.output import one_line, user_path
 from pyg_deepwalk.io.sizes import TOO_LARGE
-from pyg_deepwalk.readers.workbooks import sheet_as_csv
 
 HEAD_LINES = 500
 #: No table has a line this long, and ``head`` cuts one here.
@@ -36,6 +36,7 @@ _COST[list(b" \t\r\n,;|")], _COST[ord("<")] = 20, 200
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 # Read as delimited text, these would give a wrong graph or a puzzling message.
 _FOREIGN = r"\.(xls|ods|jsonl?|gml|gexf|dot|net|mat|np[yz]|pt|pkl|feather|orc|avro|tar|tgz|7z)"
+_PARTITION = re.compile(r"([^/=]+)=(?:__HIVE_DEFAULT_PARTITION__|([^/]*))/")
 
 
 @dataclass(frozen=True)
@@ -45,21 +46,24 @@ class File:
     Attributes:
         path: Where it is.
         encoding: Its encoding, if it is text.
+        sheet: The sheet to read, if it is a workbook.
     """
 
     path: Path
     encoding: str = "utf-8"
+    sheet: int | str | None = None
 
     @classmethod
-    def at(cls, path: StrPath, encoding: str) -> "File":
-        file = cls(user_path(path), codecs.lookup(encoding).name)
+    def at(cls, path: StrPath, encoding: str, sheet: int | str | None = None) -> "File":
+        is_workbook = (suffix := Path(path).suffix.lower()) == ".xlsx"
+        file = cls(user_path(path), "utf-8" if is_workbook else codecs.lookup(encoding).name, sheet)
         if not file.path.exists():
             raise InputError(f"{path} does not exist. Check its name and folder.")
-        if not file.path.is_file() and not file._parts:
-            raise InputError(
-                f"{path} is a pipe, or a folder without part files. Name a plain file."
-            )
-        if file.path.is_file() and file.path.suffix.lower() in _COMPRESSED:
+        if not file.path.is_file() and not file.parts:
+            raise InputError(f"{path} is a pipe, or a folder without part files. Name a file.")
+        if sheet is not None and not is_workbook:
+            raise InputError(f"{path} is no .xlsx workbook, so it has no sheets. Drop --sheet.")
+        if file.path.is_file() and suffix in _COMPRESSED:
             file._check_expansion()
         return file
 
@@ -69,8 +73,8 @@ class File:
     @property
     def suffix(self) -> str:
         """The extension beneath any compression, in lower case."""
-        if self._parts:
-            return ".parquet" if self.path.suffix.lower() == ".parquet" else self._parts[0].suffix
+        if self.parts:
+            return ".parquet" if self.path.suffix.lower() == ".parquet" else self.parts[0].suffix
         suffix = self.path.suffix.lower()
         if suffix == ".xlsx":
             return ".csv"
@@ -80,28 +84,42 @@ class File:
         return Path(self.path.stem).suffix.lower() if suffix in (*_CODECS, ".xz") else suffix
 
     @cached_property
-    def _parts(self) -> list["File"]:
+    def parts(self) -> list["File"]:
+        """A folder's parts. As in Arrow and Spark, a name that starts with _ or . is no data."""
         found = sorted(self.path.rglob("*")) if self.path.is_dir() else []
-        found = [p for p in found if p.is_file() and p.name[0] not in "._"]
+        found = [p for p in found if not re.search("(^|/)[._]", self._inside(p)) and p.is_file()]
         named = all(path.name.startswith("part") or path.suffix == ".parquet" for path in found)
         wanted = named or self.path.suffix.lower() == ".parquet"
-        return [File.at(path, self.encoding) for path in found if wanted]
+        parts = (File.at(path, self.encoding) for path in found if wanted)
+        return [part for part in parts if not part._is_empty()]
+
+    def partitions(self) -> dict[str, list[str]]:
+        """Returns each key in folder names such as ``day=7``, with its value for each part."""
+        found = [dict(_PARTITION.findall(self._inside(part.path))) for part in self.parts]
+        keys = dict.fromkeys(key for each in found for key in each)
+        return {key: [unquote(each.get(key, "")) for each in found] for key in keys}
+
+    def _inside(self, path: Path) -> str:
+        return path.relative_to(self.path).as_posix()
+
+    def _is_empty(self) -> bool:
+        with self.binary() as stream:
+            return not stream.read(1)
 
     @cached_property
     def _as_text(self) -> pa.Buffer | None:
-        """The table of a workbook or of a folder, as one text."""
-        if not self._parts and self.path.suffix.lower() != ".xlsx":
-            return None
-        buffer = pa.BufferOutputStream()
-        if not self._parts:
+        """A workbook's table, or a folder's lines for the readers that cannot go part by part."""
+        if self.path.suffix.lower() == ".xlsx":
+            from pyg_deepwalk.readers.workbooks import sheet_as_csv
+
             with self.parsed_as("a workbook"):
-                buffer.write(sheet_as_csv(self.path).encode(self.encoding))
-        for part in self._parts:
+                return pa.py_buffer(sheet_as_csv(self.path, self.sheet).encode())
+        buffer = pa.BufferOutputStream()
+        for part in self.parts:
             with part.binary() as stream:
-                content = stream.read()
-            buffer.write(content if content.endswith(b"\n") or not content else content + b"\n")
+                buffer.write(stream.read().removesuffix(b"\n") + b"\n")
             require_memory(2 * buffer.tell(), f"The parts of {self}", TOO_LARGE)
-        return buffer.getvalue()
+        return buffer.getvalue() if self.parts else None
 
     def refuse_foreign(self) -> None:
         if re.fullmatch(_FOREIGN, self.suffix):
@@ -141,6 +159,9 @@ class File:
 
     def head(self) -> list[str]:
         """Returns the first lines. One that is cut at ``LONG_LINE`` characters is the last."""
+        if self.parts:  # Spark also writes parts that have only a header.
+            heads = (part.head() for part in self.parts)
+            return next((head for head in heads if len(head) > 1), self.parts[0].head())
         lines: list[str] = []
         with self.text() as stream:
             while len(lines) < HEAD_LINES and (line := stream.readline(LONG_LINE)):

@@ -1,16 +1,21 @@
 """DataFrames and Parquet files as tables."""
 
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from pyg_deepwalk.core.types import is_tensor
 from pyg_deepwalk.io.sizes import require_parquet
 from pyg_deepwalk.readers.files import HEAD_LINES, File
 from pyg_deepwalk.readers.ids import Coded
 from pyg_deepwalk.readers.table import Rows, Table
+
+_INTEGER = re.compile(r"(0|-?[1-9]\d{0,17})?")
 
 
 class FrameTable(Table):
@@ -28,11 +33,14 @@ class FrameTable(Table):
         self.sample = [list(map(_show, row)) for row in head.where(head.notna(), "").to_numpy()]
 
     def read(self, coded: Sequence[int], plain: Sequence[int] = ()) -> Rows:
-        return Rows(
-            [_code(self.frame.iloc[:, i]) for i in coded],
-            [_to_arrow(self.frame.iloc[:, i]) for i in plain],
-            lambda row: f"{self.name}, row {row}",
-        )
+        ids = [_code(self.column(i)) for i in coded]
+        return Rows(ids, [_to_arrow(self.column(i)) for i in plain], self.place)
+
+    def column(self, position: int) -> pd.Series:
+        return self.frame.iloc[:, position]
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, row {row}"
 
     def with_labels(self, always: bool) -> "FrameTable":
         """Makes the index a first column if it repeats the columns' names, as in a matrix."""
@@ -63,14 +71,50 @@ def as_frame(table: Any) -> pd.DataFrame:
     return pa.table(table).to_pandas(integer_object_nulls=True)
 
 
-def read_parquet(file: File) -> FrameTable:
-    import pyarrow.parquet as pq
+class ParquetTable(FrameTable):
+    """A Parquet file or a folder of parts. Only the wanted columns are read, one at a time."""
 
-    with file.parsed_as("Parquet"):
-        parts = pq.ParquetDataset(file.path).fragments
-        require_parquet((part.metadata for part in parts), str(file))
-        frame = as_frame(pq.read_table(file.path))
-    return FrameTable(frame, str(file))
+    def __init__(self, file: File) -> None:
+        self._file = file
+        with file.parsed_as("Parquet"):
+            self._dataset = _open_dataset(file)
+            # pandas stores an index that counts up as its bounds, which fit only the whole table.
+            index = (self._dataset.schema.pandas_metadata or {}).get("index_columns", [])
+            self._whole = any(isinstance(level, dict) and level["name"] for level in index)
+            head = self._dataset.to_table() if self._whole else self._dataset.head(HEAD_LINES)
+            super().__init__(as_frame(head), str(file))
+
+    def column(self, position: int) -> pd.Series:
+        if self._whole:
+            return super().column(position)
+        with self._file.parsed_as("Parquet"):
+            values = self._dataset.to_table([str(self.frame.columns[position])]).column(0)
+            return values.to_pandas(integer_object_nulls=True)
+
+    def place(self, row: int) -> str:
+        for part in self._dataset.get_fragments():
+            if row < part.metadata.num_rows:
+                break
+            row -= part.metadata.num_rows
+        return f"{part.path}, row {row}"
+
+
+def _open_dataset(file: File) -> Any:
+    """Arrow would take the columns of the first part alone, and the folder ``id=007`` as 7."""
+    import pyarrow.dataset as ds
+
+    paths = [part.path.as_posix() for part in file.parts or [file]]
+    parts = list(ds.dataset(paths).get_fragments())
+    require_parquet((part.metadata for part in parts), str(file))
+    schema = pa.unify_schemas([p.physical_schema for p in parts], promote_options="permissive")
+    keys = [
+        pa.field(key, pa.int64() if all(map(_INTEGER.fullmatch, values)) else pa.string())
+        for key, values in file.partitions().items()
+        if key not in schema.names
+    ]
+    folders = ds.partitioning(pa.schema(keys), flavor="hive")
+    schema = pa.schema([*schema, *keys], schema.metadata)
+    return ds.dataset(paths, schema, partitioning=folders, partition_base_dir=file.path.as_posix())
 
 
 def _code(column: pd.Series) -> Coded:
@@ -90,8 +134,10 @@ def _show(value: Any) -> str:
 
 
 def _hashable(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic) or type(value).__name__ == "Tensor":
+    if isinstance(value, np.ndarray | np.generic) or is_tensor(value):
         value = value.tolist()
+    if isinstance(value, Decimal) and value.is_finite() and value == int(value):
+        return int(value)  # Databases export their integers as decimal(38,0).
     if isinstance(value, list | set):
         return tuple(map(_hashable, value))
     return str(value) if isinstance(value, dict) else value

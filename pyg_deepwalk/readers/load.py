@@ -106,7 +106,7 @@ def _read_edges(
     source: Any, options: ReadOptions, like: Reading | None, known: IdIndex
 ) -> tuple[str, RawEdges]:
     if is_path(source):
-        file = File.at(source, options.encoding)
+        file = File.at(source, options.encoding, options.sheet)
         format = options.format or _SUFFIXES.get(file.suffix)
         if _SUFFIXES.get(file.suffix) == "npz" and format in ("matrix", "edgelist", "pyg"):
             format = "npz"  # The option says what the array holds.

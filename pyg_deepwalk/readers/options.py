@@ -55,6 +55,7 @@ class ReadOptions:
             fade. By default it is chosen on the log's own last period.
         time_format: What the column of times does not show: day-first, month-first or year-first
             for a date such as 01/02/03, or days or seconds for a count from any start.
+        sheet: The sheet of a workbook, by name or by position from 0.
     """
 
     format: str | None = None
@@ -72,6 +73,7 @@ class ReadOptions:
     time: int | str | None = None
     half_life: float | None = None
     time_format: str | None = None
+    sheet: int | str | None = None
 
     def __post_init__(self) -> None:
         if self.format is not None:
@@ -124,30 +126,46 @@ ReadOptions.__doc__ = (ReadOptions.__doc__ or "").replace("{formats}", ", ".join
 
 
 @dataclass(frozen=True)
-class LabelOptions:
+class TableOptions:
+    """How to read a table that has a row for each node.
+
+    Args:
+        id_column: The column of ids, by name or by position from 0.
+        header: Whether the first row names the columns.
+        encoding: The file's encoding. By default utf-8, or that of a graph that is read with it.
+        delimiter: What separates the columns. By default it is found from the first lines.
+        sheet: The sheet of a workbook, by name or by position from 0.
+    """
+
+    id_column: int | str | None = None
+    header: bool | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: int | str | None = None
+
+    def __post_init__(self) -> None:
+        check_switch("header", self.header)
+        check_encoding(self.encoding or "utf-8")
+        object.__setattr__(self, "delimiter", checked_delimiter(self.delimiter))
+
+
+@dataclass(frozen=True)
+class LabelOptions(TableOptions):
     """How to read a label file. What is left unset is taken from the file itself.
 
     Args:
         column: The column of labels, by name or by position from 0, with -1 for the last. For a
             .mat file, the variable that holds them.
-        id_column: The column of ids, by name or by position from 0.
         numeric: Whether the labels are quantities, as opposed to classes.
         separator: The text that separates several labels in one cell. "" keeps each cell whole.
-        header: Whether the first row names the columns.
-        encoding: The file's encoding. By default, that of the graph's file, or else utf-8.
         split_column: The column that says train, valid or test for each node. By default, any such
             column with a name like split, set or partition. "" reads no split.
-        delimiter: What separates the columns. By default it is found from the first lines.
     """
 
     column: int | str | None = None
-    id_column: int | str | None = None
     numeric: bool | None = None
     separator: str | None = None
-    header: bool | None = None
-    encoding: str | None = None
     split_column: int | str | None = None
-    delimiter: str | None = None
 
 
 def check_switch(name: str, value: object) -> None:

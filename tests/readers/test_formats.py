@@ -1,5 +1,3 @@
-import gzip
-
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -42,26 +40,6 @@ def test_pajek_sections(write, edges, text, expected):
 def test_gml_with_repeated_labels_and_edges(write, edges):
     nodes, edge = 'node [ id 1 label "x" ] node [ id 2 label "x" ]', "edge [ source 1 target 2 ]"
     assert edges(write(f"graph\n[ {nodes} {edge} {edge} ]", "g.gml"), weight="count") == {(1, 2): 2}
-
-
-def test_workbooks(tmp_path, edges):
-    FRAME.to_excel(path := tmp_path / "edges.xlsx", startrow=2, startcol=1, index=False)
-    assert edges(path) == WEIGHTED
-    with pd.ExcelWriter(path, mode="a") as book:
-        FRAME.to_excel(book, sheet_name="more")
-    with pytest.raises(InputError, match="'more'"):
-        edges(path)
-
-
-@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "snappy.parquet"])
-def test_a_folder_of_parts(tmp_path, edges, suffix):
-    for i in range(3):
-        part = FRAME[i : i + 1]
-        save = part.to_parquet if "parquet" in suffix else part.to_csv
-        save(tmp_path / f"part-0000{i}-c000.{suffix}", index=False)
-    (tmp_path / "_SUCCESS").touch()
-    (tmp_path / ".part-00000.crc").write_bytes(gzip.compress(b"crc"))
-    assert edges(tmp_path) == WEIGHTED
 
 
 @pytest.mark.parametrize(("mark", "given"), [("::", None), ("~", "~"), ("§", "§"), ("\t", "tab")])

@@ -23,6 +23,7 @@ from pyg_deepwalk.readers.options import (
     check_switch,
     checked_delimiter,
 )
+from pyg_deepwalk.readers.parts import text_table
 from pyg_deepwalk.readers.table import Rows, Table
 from pyg_deepwalk.readers.text.delimited import TextTable
 from pyg_deepwalk.readers.text.layout import find_layout
@@ -148,7 +149,7 @@ class KeyedTable:
 
     def _open(self, source: Any, header: bool | None, encoding: str, id_column: Any) -> Table:
         if is_path(source):
-            file = File.at(source, encoding)
+            file = File.at(source, encoding, self._labels and self._labels.sheet)
             if file.suffix == ".mat" and self._labels:
                 from pyg_deepwalk.readers.matrices import read_matlab_labels
 
@@ -160,7 +161,7 @@ class KeyedTable:
         from pyg_deepwalk.readers import frames
 
         if is_path(source):
-            return frames.read_parquet(file)
+            return frames.ParquetTable(file)
         if is_instance(source, "pandas", "DataFrame"):
             return self._with_index(frames.FrameTable(source), id_column)
         if is_table(source):
@@ -180,7 +181,7 @@ class KeyedTable:
         # A first row that names no node loses nothing by being taken as the header.
         if layout.unsure and not set(layout.sample[0]) & {c for r in layout.sample[1:] for c in r}:
             layout = find_layout(file, True, *how)
-        table = TextTable(file, layout, _RAGGED)
+        table = text_table(file, layout, _RAGGED)
         if self._labels is not None:
             listed = self._labels.separator == (layout.delimiter or " ") and not any(layout.names)
             if listed or not table.is_even():
