@@ -1,6 +1,6 @@
-"""Measures our Lanczos, Louvain, PCA and MLP beside SciPy, networkx and scikit-learn.
+"""Measures our Lanczos, Louvain and MLP beside SciPy, networkx and scikit-learn.
 
-    OMP_NUM_THREADS=1 python benchmarks/libraries.py {lanczos,louvain,pca,mlp} DATASET [SECONDS]
+    OMP_NUM_THREADS=1 python benchmarks/libraries.py {lanczos,louvain,mlp} DATASET [SECONDS]
 
 Times are the CPU time of this process. A run is stopped after SECONDS, which is 60 by default.
 """
@@ -14,15 +14,12 @@ from unittest.mock import patch
 
 import networkx as nx
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, eigsh, lobpcg
-from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.metrics import f1_score
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
 from pyg_deepwalk import Embedder
-from pyg_deepwalk.embeddings.features import _column_scales, _principal_axes
 from pyg_deepwalk.evaluation.baselines import eigen
 from pyg_deepwalk.evaluation.baselines.lanczos import TOLERANCE, top_eigenvectors
 from pyg_deepwalk.evaluation.baselines.louvain import louvain, modularity_of
@@ -76,25 +73,6 @@ def compare_louvain(source):
 
     methods = {"pyg-deepwalk": partial(louvain, adjacency), "networkx": by_networkx}
     return methods, lambda found: {"modularity": modularity_of(adjacency, found)}, 3
-
-
-def compare_pca(source, dim=64):
-    """The dataset's own features, sparse and scaled as for ``embed(features=True)``."""
-    x = csr_array(source.features(), dtype=np.float64)
-    mean = x.sum(axis=0) / x.shape[0]
-    scale = _column_scales(x, mean)
-    scaled = csr_array(x * scale)
-    total = (scaled * scaled).sum() / x.shape[0] - ((mean * scale) ** 2).sum()
-
-    def axes(kind, seed, **options):
-        return scale[:, None] * kind(dim, random_state=seed, **options).fit(scaled).components_.T
-
-    methods = {
-        "pyg-deepwalk": lambda _: _principal_axes(x, mean, scale[:, None], dim),
-        "PCA, arpack": partial(axes, PCA, svd_solver="arpack"),
-        "TruncatedSVD, which does not centre": partial(axes, TruncatedSVD),
-    }
-    return methods, lambda found: {"explained variance": (x @ found).var(axis=0).sum() / total}, 3
 
 
 def compare_mlp(source):

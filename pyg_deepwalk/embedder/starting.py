@@ -38,7 +38,7 @@ def start_from(init: Any, model: DeepWalk, target: Labels | None) -> dict[str, A
             f"Set embedding_dim to {dim}."
         )
     if target is not None:
-        refuse_blended(vectors.metadata, target, "The vectors of init")
+        refuse_blended(vectors.metadata, target, graph.ids, "The vectors of init")
     table, live = vectors.aligned(graph.ids, fill=0), ~walked_graph(graph, model.settings).isolated
     if not (known := table.any(axis=1) & live).any():
         raise InputError(

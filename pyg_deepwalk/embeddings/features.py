@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,12 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy
-from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.messages import count, some
+from pyg_deepwalk.embeddings.digests import copies_of, record_digests
 from pyg_deepwalk.embeddings.leaks import (
     as_embeddings,
-    copies_of,
     is_named,
     read_record,
     refuse_blended,
@@ -34,7 +33,8 @@ from pyg_deepwalk.readers.source import Source
 from pyg_deepwalk.similarity import top_k
 
 logger = logging.getLogger(__name__)
-_POWER_ITERATIONS, _SPARE_COLUMNS = 4, 16
+# Features with more columns than these are first reduced by a randomised SVD.
+_MAX_EXACT_COLUMNS, _SPARE_COLUMNS = 1000, 16
 _MAX_CATEGORIES = 1000
 _SIMILAR_NODES = 10
 Categories = list[list[str] | None]
@@ -42,7 +42,7 @@ Categories = list[list[str] | None]
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """A graph's features as they are blended in.
+    """A graph's features as they are concatenated with its vectors.
 
     Attributes:
         values: float32 ``[num_nodes, k]``, with a mean of 0 and a mean squared length of 1.
@@ -52,6 +52,7 @@ class Features:
         unlinked: A mask of the nodes without an edge that get their vectors from their features.
         categories: For each of the user's columns that is text, the values that have a column each.
         inherited: For features that are themselves vectors, what they have seen.
+        digests: How each of the user's columns groups the nodes. Formats 1 and 2 have none.
     """
 
     values: np.ndarray
@@ -61,10 +62,12 @@ class Features:
     unlinked: np.ndarray
     categories: Categories | None = None
     inherited: dict[str, list[str]] | None = None
+    digests: list[str] = field(default_factory=list)
 
     def record(self) -> dict[str, list[str]]:
-        """The ``columns`` and the ``graphs`` that have gone into them, for the metadata."""
-        return self.inherited or {"columns": self.columns or [], "graphs": []}
+        """The ``columns``, their ``digests`` and the ``graphs`` in them, for the metadata."""
+        seen = self.inherited or {"columns": self.columns or [], "graphs": []}
+        return seen | {"digests": [*dict.fromkeys(self.digests + seen.get("digests", []))]}
 
     def having_seen(self, source: Any) -> "Features":
         """Returns these features, with a record that some of them came from ``source``."""
@@ -124,43 +127,44 @@ def fit_features(features: Any, source: Source, options: Sharpening) -> Features
     graph, target = source.graph, source.target
     record = read_record(features)
     if target is not None:
-        refuse_blended(record, target, "The features")
-    rows, x, names, categories = _read_without(target, features, graph, options, source.encoding)
+        refuse_blended(record, target, graph.ids, "The features")
+    rows, x, names, found, categories = _read_without(features, source, options)
+    digests = record_digests(x, names, (graph.ids[row] for row in rows))
     if absent := graph.num_nodes - len(rows):
         logger.warning("No features for %s, so the average is used.", count(absent, "node"))
-    x = x.astype(np.float64)
-    with threadpool_limits(1, "blas"):
-        projection = _fit_projection(x, options.feature_dim)
+    x = _encode(x, found, categories).astype(np.float64)
+    projection = _fit_projection(x, options.feature_dim)
     values = np.zeros((graph.num_nodes, projection.matrix.shape[1]), np.float32)
     values[rows] = _project(x, projection)
     listed, unlinked = np.zeros((2, graph.num_nodes), bool)
     listed[rows] = True
     inherited = seen_by(record) if "graph" in record else None
-    return Features(values, projection, names, listed, unlinked, categories, inherited)
+    return Features(values, projection, names, listed, unlinked, categories, inherited, digests)
 
 
 def _read_without(
-    target: Labels | None, features: Any, graph: Graph, options: Sharpening, encoding: str
-) -> tuple[np.ndarray, Any, list[str] | None, Categories]:
-    """Returns the rows that have features, and those but for the target, with names and values."""
-    skipped: list[str] = []
+    features: Any, source: Source, options: Sharpening
+) -> tuple[np.ndarray, Any, list[str] | None, Categories, Categories]:
+    """Reads the features, and leaves out the labels to predict and free text.
+
+    Returns:
+        The rows that have features, their raw columns, the columns' names, the values that occur
+        in each column of text, and those of them that become one-hot columns.
+    """
+    graph, target, skipped = source.graph, source.target, list[str]()
     if hasattr(features, "shape") and not hasattr(features, "iloc"):
         rows, x = np.arange(graph.num_nodes), _as_matrix(features, graph, options)
         names, positions = None, list(range(x.shape[1]))
         found: Categories = [None] * x.shape[1]
     else:
-        how: dict[str, Any] = {"encoding": encoding, "skip": partial(is_named, target)}
+        how: dict[str, Any] = {"encoding": source.encoding, "skip": partial(is_named, target)}
         how["is_category"] = lambda _, cells: mostly_words(cells)
         rows, x, names, _, positions, skipped, found = _read_table(
             features, graph.ids, options.feature_columns, **how
         )
     columns, chosen = names or positions, options.feature_columns is not None
     categories = [texts and _shared(texts, x[:, i], chosen) for i, texts in enumerate(found)]
-    copies = (
-        _copies(target, x, rows, columns, found, categories)
-        if target is not None and columns
-        else []
-    )
+    copies = [] if target is None else copies_of(target, x, rows)
     free = [i for i, texts in enumerate(categories) if texts == [] and i not in copies]
     leaks = some([*skipped, *(columns[i] for i in copies)]) if skipped or copies else None
     if leaks and chosen:
@@ -182,7 +186,7 @@ def _read_without(
         kept = np.delete(np.arange(len(columns)), dropped)
         x, names = x[:, kept], names and [names[i] for i in kept]
         found, categories = ([each[i] for i in kept] for each in (found, categories))
-    return rows, _encode(x, found, categories), names, categories
+    return rows, x, names, found, categories
 
 
 def _shared(texts: list[str], codes: np.ndarray, chosen: bool) -> list[str]:
@@ -214,23 +218,6 @@ def _encode(x: Any, found: Categories, categories: Categories) -> Any:
     return csr_array(hstack(parts))
 
 
-def _copies(
-    target: Labels,
-    x: Any,
-    rows: np.ndarray,
-    columns: Sequence[int | str],
-    found: Categories,
-    categories: Categories,
-) -> list[int]:
-    """Returns the columns that repeat the labels, as they are or in one of their categories."""
-    copies = copies_of(target, x, rows, columns)
-    if any(categories):
-        widths = [1 if texts is None else len(texts) for texts in categories]
-        owner = np.repeat(np.arange(len(columns)), widths)
-        copies += owner[copies_of(target, _encode(x, found, categories), rows)].tolist()
-    return sorted(set(copies))
-
-
 def _read_table(source: Any, *args: Any, **how: Any) -> ListedFeatures:
     source = source if (vectors := as_embeddings(source)) is None else vectors.to_dataframe()
     return read_listed_features(source, *args, option="feature_columns", **how)
@@ -256,11 +243,12 @@ def _as_matrix(features: Any, graph: Graph, options: Sharpening) -> Any:
 
 def _fit_projection(x: Any, dim: int) -> Affine:
     mean = x.sum(axis=0) / x.shape[0]
-    scale = _column_scales(x, mean)[:, None]
+    scale = _column_scales(x, mean)
     if not scale.any():
         raise InputError("The features are the same for every node. Give others, or none.")
-    matrix = np.diag(scale[:, 0]) if x.shape[1] <= dim else _principal_axes(x, mean, scale, dim)
-    spread = np.linalg.norm(x @ matrix - mean @ matrix) / np.sqrt(x.shape[0])
+    matrix = np.diag(scale) if x.shape[1] <= dim else scale[:, None] * _fit_pca(x * scale, dim)
+    with threadpool_limits(1, "blas"):
+        spread = np.linalg.norm(x @ matrix - mean @ matrix) / np.sqrt(x.shape[0])
     return Affine(mean, matrix / spread)
 
 
@@ -275,22 +263,20 @@ def _column_scales(x: Any, mean: np.ndarray) -> np.ndarray:
     return scales
 
 
-def _principal_axes(x: Any, mean: np.ndarray, scale: np.ndarray, dim: int) -> np.ndarray:
-    """Randomised subspace iteration (Halko, Martinsson and Tropp, 2011). Sparse stays sparse.
+def _fit_pca(x: Any, dim: int) -> np.ndarray:
+    """Returns the principal axes as columns. A sparse matrix stays sparse.
 
-    On Facebook's features (22,470 nodes) this takes 0.2 seconds and explains 21.3% of the variance.
-    scikit-learn's ``PCA`` explains 21.8%, but takes 0.5 seconds and another 1.1 to import
-    (``benchmarks/libraries.py``).
+    ``PCA`` would use ARPACK for a wide sparse matrix. That ignores the seed where components have
+    equal variance, as those of one-hot columns do.
     """
+    from sklearn.decomposition import PCA, TruncatedSVD
 
-    def scores(axes: np.ndarray) -> np.ndarray:
-        return x @ (scale * axes) - mean @ (scale * axes)
-
-    axes = np.random.default_rng(0).standard_normal((x.shape[1], dim + _SPARE_COLUMNS))
-    for _ in range(_POWER_ITERATIONS):
-        axes = np.linalg.qr(scale * (x.T @ scores(axes)))[0]
-    y = scores(axes)
-    return scale * axes @ np.linalg.eigh(y.T @ y)[1][:, : -dim - 1 : -1]
+    pca = PCA(min(dim, x.shape[0] - 1), svd_solver="covariance_eigh")
+    with threadpool_limits(1, "blas"):  # After the import, which loads SciPy's own BLAS.
+        if x.shape[1] <= max(_MAX_EXACT_COLUMNS, dim + _SPARE_COLUMNS):
+            return pca.fit(x).components_.T
+        svd = TruncatedSVD(dim + _SPARE_COLUMNS, n_iter=3, random_state=0)
+        return (pca.fit(svd.fit_transform(x)).components_ @ svd.components_).T
 
 
 def _project(x: Any, projection: Affine) -> np.ndarray:

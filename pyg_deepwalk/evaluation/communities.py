@@ -59,7 +59,7 @@ def cluster(
     linked = np.diff(adjacency.indptr) > 0
     x = inputs.as_vectors(vectors, graph, linked)
     if labels is not None:
-        inputs.check_unseen(vectors, x, labels)
+        inputs.check_unseen(vectors, x, labels, graph)
     x, adjacency = normalize(x[linked]), adjacency[linked][:, linked]
     y = _classes(labels, linked, notes)
     k = len(np.unique(y[y >= 0])) if num_clusters is None and y is not None else num_clusters

@@ -11,7 +11,7 @@ from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.types import is_data
-from pyg_deepwalk.embeddings.leaks import copies_of, refuse_blended
+from pyg_deepwalk.embeddings.leaks import refuse_blended
 from pyg_deepwalk.io.ids import id_text
 from pyg_deepwalk.readers.convert import as_source, has_ids, holds_graph
 
@@ -134,17 +134,15 @@ def origin_notes(vectors: Any, graph: Graph | None, name: str = "The vectors") -
     return [f"{name} were trained on a graph with other edges than this one."]
 
 
-def check_unseen(vectors: Any, x: np.ndarray, labels: Labels, name: str = "The vectors") -> None:
-    """Refuses vectors that had the labels among their features. ``x`` holds their rows."""
-    metadata = metadata_of(vectors)
-    refuse_blended(metadata, labels, name)
-    if "features" in str(metadata.get("method")):
-        rows = np.flatnonzero(x.any(axis=1))  # A node with no edge has zeros for its features too.
-        if copies_of(labels, x[rows], rows):
-            raise InputError(
-                f"{name} have a copy of the labels blended in, which is what they should predict. "
-                "Embed again, with feature_columns that leave it out."
-            )
+def check_unseen(
+    vectors: Any, x: np.ndarray, labels: Labels, graph: Graph | None, name: str = "The vectors"
+) -> None:
+    """Refuses vectors that had the labels among their features.
+
+    ``x`` holds their rows. It and the labels follow ``graph``, or else the vectors' own order.
+    """
+    ids = getattr(vectors if graph is None else graph, "ids", ())
+    refuse_blended(metadata_of(vectors), labels, ids, name, x)
 
 
 def check_choices(name: str, values: Iterable[str], choices: Collection[str]) -> list[str]:

@@ -42,6 +42,21 @@ def test_the_projection_equals_pca(blocks):
     assert_allclose(abs(values), abs(expected) / np.linalg.norm(expected) * 20, atol=1e-4)
 
 
+@pytest.mark.parametrize("columns", [100, 2000])
+def test_one_hot_columns_of_equal_counts_give_the_same_bytes_each_time(blocks, columns):
+    """All their principal components have the same variance, so no axis is preferred."""
+    x = csr_array(np.eye(columns)[np.arange(400) % 100])
+    first, second = (blended(x, blocks.graph, walks_per_node=1) for _ in range(2))
+    assert_array_equal(first, second)
+    assert np.linalg.matrix_rank(first) == 64
+
+
+def test_fewer_nodes_than_components_keep_their_distances():
+    x = np.random.default_rng(0).normal(size=(4, 100))
+    values, scaled = blended(x), (x - x.mean(axis=0)) / x.std(axis=0) / 10
+    assert_allclose(values @ values.T, scaled @ scaled.T, atol=1e-5)
+
+
 def test_every_kind_of_source_agrees(tmp_path):
     x = TABLE.to_numpy()[::-1, 1:].copy()
     expected = (x - x.mean(axis=0)) / x.std(axis=0) / np.sqrt(2)

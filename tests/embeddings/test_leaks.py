@@ -15,7 +15,7 @@ from pyg_deepwalk import Embedder, Embeddings, InputError, embed, read_labels
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.embedder.sweeps.run import sweep
-from pyg_deepwalk.embeddings.leaks import copies_of
+from pyg_deepwalk.embeddings.digests import copies_of
 from pyg_deepwalk.evaluation import cluster, compare, evaluate, evaluate_links, split_edges
 from pyg_deepwalk.readers.source import load_source
 
@@ -102,7 +102,7 @@ def test_python_guards_frames_and_numbers(nodes):
     assert report.metadata["features"]["columns"] == ["age", "churned"]
     graph = load_source("g.csv").graph
     y = nodes.churned.to_numpy()[[int(node[1:]) for node in graph.ids]]
-    with pytest.raises(InputError, match="a copy of the labels"):
+    with pytest.raises(InputError, match="among their features, in the column 'churned'"):
         compare(graph, y, partial(embed, features=nodes, **SMALL), baselines=[])
 
 
@@ -118,10 +118,10 @@ def test_vectors_that_blend_the_labels_in_are_refused_later(nodes):
         [*COMPARE, *LABELS, "--features=z.parquet"],
         ["test", "--ckpt_path", CHECKPOINT, *FIT_LABELS],
     ):
-        with pytest.raises(SystemExit, match="the column 'churned' blended in"):
+        with pytest.raises(SystemExit, match="their features, in the column 'churned'"):
             main(command)
     graph, vectors = load_source("g.csv").graph, Embeddings.load("z.parquet")
-    with pytest.raises(InputError, match="blended in"):
+    with pytest.raises(InputError, match="among their features"):
         cluster(vectors, graph, read_labels(nodes, graph.ids, column="churned"))
     other = read_labels(nodes.assign(label=nodes.index % 2), graph.ids)
     assert evaluate(vectors, other, graph=graph, classifiers="logistic").rows
@@ -130,9 +130,9 @@ def test_vectors_that_blend_the_labels_in_are_refused_later(nodes):
 @pytest.mark.parametrize("kind", [np.asarray, csr_array])
 def test_copies_are_told_from_good_predictors(kind):
     rng, rows = np.random.default_rng(0), np.arange(300)
-    y = np.r_[3, -1, rng.integers(0, 3, 298)]
-    nearly, lone = np.where(rows == 9, 1 - (y == 0), y == 0), rows == 0
-    honest = [nearly, y + rng.normal(size=300) / 99, y < 2, np.ones(300), lone]
+    y = np.r_[3, -1, 3, rng.integers(0, 3, 297)]
+    nearly, rare = np.where(rows == 9, 1 - (y == 0), y == 0), y == 3
+    honest = [nearly, y + rng.normal(size=300) / 99, y < 2, np.ones(300), rare]
     assert copies_of(Labels(y), kind(np.stack(honest, 1)), rows) == []
     copies = [np.where(y < 0, 5, y * 3 % 4), y == 1, y == 3, nearly]
     assert copies_of(Labels(y), kind(np.stack(copies, 1)), rows) == [0, 1, 2]
@@ -144,10 +144,46 @@ def test_copies_are_told_from_good_predictors(kind):
     assert copies_of(Labels(price), kind(x.astype(np.float32)), rows) == [1]
 
 
-def test_a_match_on_a_few_nodes_is_chance_unless_it_stands_where_the_labels_did():
+def test_a_match_on_a_few_nodes_is_chance():
     y = np.array([0, 1, 0, 1, 1, 0, 0, 1])
-    assert copies_of(Labels(y, column=2), y[:, None], np.arange(8), [1]) == []
-    assert copies_of(Labels(y, column=2), y[:, None], np.arange(8), [2]) == [0]
+    assert copies_of(Labels(y), y[:, None], np.arange(8)) == []
+    y = np.r_[[9] * 3, np.arange(297) % 3]
+    assert copies_of(Labels(y), (y == 9)[:, None], np.arange(300)) == []
+
+
+@pytest.mark.parametrize("steps", [{}, {"recipe": "enhanced"}], ids=["pca", "enhanced"])
+@pytest.mark.parametrize("kind", ["codes", "words", "gaps", "one-hot", "numbers", "several"])
+def test_a_renamed_copy_is_refused_after_any_step_and_a_near_copy_is_not(nodes, kind, steps):
+    rng = np.random.default_rng(1)
+    y = rng.integers(0, 3, 400)
+    labels = {"numbers": rng.normal(size=400), "several": np.c_[y == 0, y > 0, nodes.age > 0]}
+    labels = labels.get(kind, np.where(nodes.index < 99, -1, y) if kind == "gaps" else y)
+
+    def score(y):
+        copy = {
+            "codes": lambda: {"left": 5 - y},
+            "one-hot": lambda: {"left": 1 * (y == 1), "right": 1 * (y == 2)},
+            "numbers": lambda: {"left": np.exp(-y)},
+            "several": lambda: {"left": 1 * y[:, 2]},
+        }.get(kind, lambda: {"left": np.array(["a", "b", "c", ""])[y]})()
+        brands = {"id": nodes.id, "brand": [f"b{i % 100}" for i in range(400)]}
+        features = pd.DataFrame(brands | copy)
+        embed("g.csv", features=features[::-1], output="z.parquet", **steps, **SMALL)
+        graph = load_source("g.csv").graph
+        truth = Labels(labels[[int(node[1:]) for node in graph.ids]])
+        return evaluate(Embeddings.load("z.parquet"), truth, graph=graph, classifiers="logistic")
+
+    with pytest.raises(InputError, match=r"among their features, in the column .*'left'"):
+        score(labels)
+    near = labels.copy()
+    near[-12:] = labels[-24:-12]
+    assert score(near).rows
+
+
+def test_an_unchanged_copy_is_refused_for_labels_on_a_part_of_the_nodes(nodes):
+    vectors = embed("g.csv", features=nodes.rename(columns={"churned": "left"}), **SMALL)
+    with pytest.raises(InputError, match="among their features"):
+        evaluate(vectors, nodes[["id", "churned"]][::2], classifiers="logistic")
 
 
 @pytest.mark.parametrize("whole", ["z.parquet", "z.npz", "z.pt"])

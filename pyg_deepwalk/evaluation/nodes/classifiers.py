@@ -9,13 +9,12 @@ from scipy.sparse import issparse
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.preprocessing import StandardScaler, add_dummy_feature, normalize
 from sklearn.svm import SVC, SVR, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.evaluation.nodes.logistic import Logistic
 from pyg_deepwalk.evaluation.nodes.mlp import MLP
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, at_most, hold_out
 
@@ -23,8 +22,6 @@ CLASSIFIERS = ("logistic", "mlp", "svm", "knn", "tree", "forest")
 MAX_TRAINING_NODES = {"svm": 40_000, "knn": 250_000, "tree": 250_000}
 # Training nodes times classes. A tree keeps a number for each class in each leaf.
 MAX_NODES_TIMES_CLASSES = {"logistic": 10**9, "tree": 10**8}
-# The eigenbasis of more columns takes longer to find than it saves.
-MAX_COLUMNS_TO_ROTATE = 1024
 MAX_NODES_PER_TREE = 20_000
 # C, the inverse strength of the penalty, may move this many powers of ten from where it starts.
 C_STEPS = {"logistic": 2, "svm": 1}
@@ -143,8 +140,6 @@ def _predict(name: str, x: Any, x_test: Any, y: np.ndarray, seed: int, power: in
     model: Any
     if name == "mlp":
         model = MLP(seed)
-    elif name == "logistic" and y.dtype.kind != "f" and _narrow(x):
-        model = Logistic(10.0**power)
     elif y.ndim == 2 and name in C_STEPS:
         return _one_vs_rest(name, x, y, x_test, seed)
     else:
@@ -157,8 +152,11 @@ def _predict(name: str, x: Any, x_test: Any, y: np.ndarray, seed: int, power: in
     return model.fit(x, (y - mean) / spread).predict(x_test) * spread + mean
 
 
-def _narrow(x: Any) -> bool:
-    return not issparse(x) and x.shape[1] <= MAX_COLUMNS_TO_ROTATE
+def _logistic(c: float, intercept: bool = True) -> LogisticRegression:
+    """From version 1.10 on, scikit-learn takes ``alpha``, which is the inverse of ``C``."""
+    # At the default tolerance, up to 1% of the predictions differ from those of the optimum.
+    model = LogisticRegression(fit_intercept=intercept, tol=1e-5, max_iter=1000)
+    return model.set_params(**{"alpha": 1 / c} if hasattr(model, "alpha") else {"C": c})
 
 
 def _model(name: str, y: np.ndarray, seed: int, c: float) -> Any:
@@ -166,9 +164,7 @@ def _model(name: str, y: np.ndarray, seed: int, c: float) -> Any:
     numeric = y.dtype.kind == "f"
     match name:
         case "logistic":
-            return (
-                Ridge(1 / c, solver="lsqr") if numeric else LogisticRegression(C=c, max_iter=1000)
-            )
+            return Ridge(1 / c, solver="lsqr") if numeric else _logistic(c)
         case "svm":
             return (SVR if numeric else SVC)(C=c, cache_size=500)
         case "knn":
@@ -182,8 +178,10 @@ def _model(name: str, y: np.ndarray, seed: int, c: float) -> Any:
 
 
 def _one_vs_rest(name: str, x: Any, y: np.ndarray, x_test: Any, seed: int) -> np.ndarray:
-    model = LogisticRegression(solver="liblinear") if name == "logistic" else LinearSVC(dual=False)
-    model.set_params(random_state=seed)
+    model = LinearSVC(dual=False, random_state=seed)
+    if name == "logistic":  # The paper's solver, liblinear, penalises the intercept as a weight.
+        model = _logistic(1.0, intercept=False)
+        x, x_test = add_dummy_feature(x), add_dummy_feature(x_test)
     scores = np.tile(np.where(y.all(axis=0), np.inf, -np.inf), (x_test.shape[0], 1))
     for column in np.flatnonzero(y.any(axis=0) & ~y.all(axis=0)):
         scores[:, column] = model.fit(x, y[:, column]).decision_function(x_test)

@@ -124,7 +124,7 @@ def compare(
     def predictors_of(name: str, trainings: Trainings) -> list[Predictor]:
         sets = [inputs.as_vectors(each, graph, labels.known) for each in trainings.vectors]
         for each, x in zip(trainings.vectors, sets, strict=True):
-            inputs.check_unseen(each, x, labels, f"The vectors of {name}")
+            inputs.check_unseen(each, x, labels, graph, f"The vectors of {name}")
             widths.append(x.shape[1])
         return [vector_predictor(classifier, x, labels) for x in sets]
 

@@ -75,7 +75,7 @@ def evaluate(
         graph, labels = inputs.labelled_source(nodes, labels)
         sets = [inputs.as_vectors(each, graph, labels.known) for each in trainings.vectors]
     for each, x in zip(trainings.vectors, sets, strict=True):
-        inputs.check_unseen(each, x, labels)
+        inputs.check_unseen(each, x, labels, graph)
     splits = protocol.splits(labels)
     for name in names:
         check_size(name, splits, labels)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import expit
 
-from pyg_deepwalk.evaluation.nodes.losses import loss_and_gradient, predictions
 from pyg_deepwalk.evaluation.nodes.splits import at_most, hold_out
 
 HIDDEN_UNITS = 256
@@ -20,6 +19,10 @@ MAX_STEPS = 2500
 MIN_STEPS_PER_EPOCH = 16
 MIN_NODES_TO_STOP_EARLY = 500
 MAX_NODES_ASIDE = 4000
+# Nodes are predicted in blocks, which stay in the cache and bound the memory for many classes.
+_BLOCK = 1024
+# Less likely classes count as this unlikely. Subnormal numbers are slow on many processors.
+_LEAST_LOG = -30
 
 
 class MLP:
@@ -59,8 +62,12 @@ class MLP:
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Returns a class or a number for each row, or for several labels the log-odds of each."""
-        guess = predictions(lambda rows: self._forward(self.weights, rows)[1], x, self.classes)
-        return guess[:, 0] if guess.shape[1:] == (1,) else guess
+        blocks = np.split(x, range(_BLOCK, len(x), _BLOCK))
+        scores = (self._forward(self.weights, rows)[1] for rows in blocks)
+        if self.classes is not None:
+            return self.classes[np.concatenate([each.argmax(axis=0) for each in scores])]
+        guess = np.concatenate([each.T for each in scores])
+        return guess[:, 0] if guess.shape[1] == 1 else guess
 
     def _rounds(
         self, x: np.ndarray, y: np.ndarray, rows: np.ndarray, rng: np.random.Generator
@@ -106,7 +113,7 @@ class MLP:
         """Writes the gradient of the summed loss and the penalty to ``out``."""
         first, _, second, _ = self._layers(weights)
         hidden, outer = self._forward(weights, x)
-        loss_and_gradient(outer, y)
+        _to_gradient(outer, y)
         inner = second.T @ outer
         inner *= hidden > 0
         gradients, ones = self._layers(out), np.ones((len(x), 1), np.float32)
@@ -114,6 +121,25 @@ class MLP:
             np.matmul(delta, inputs, out=gradients[2 * i])
             gradients[2 * i] += PENALTY * matrix
             np.matmul(delta, ones, out=gradients[2 * i + 1])
+
+
+def _to_gradient(scores: np.ndarray, y: np.ndarray) -> None:
+    """Overwrites the scores with the gradient of the summed loss.
+
+    Args:
+        scores: ``[outputs, nodes]``.
+        y: Class numbers for a softmax, 0/1 rows for a sigmoid on each label, or floats.
+    """
+    if y.dtype.kind == "f":
+        scores -= y
+    elif y.ndim == 2:
+        sign = 1 - 2 * y.T.astype(np.float32, order="C")
+        odds = np.exp(np.clip(scores * sign, _LEAST_LOG, -_LEAST_LOG))
+        np.divide(sign * odds, 1 + odds, out=scores)
+    else:
+        scores -= scores.max(axis=0)
+        scores *= 1 / np.exp(np.maximum(scores, _LEAST_LOG, out=scores), out=scores).sum(axis=0)
+        scores[y, np.arange(len(y))] -= 1
 
 
 def _adam(

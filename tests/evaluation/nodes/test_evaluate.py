@@ -51,7 +51,8 @@ def test_several_labels_follow_the_papers_protocol(blocks):
     report = evaluate(x, y, classifiers="logistic", shares=[0.5], repeats=1)
 
     ((train, test, *_),) = Protocol(shares=[0.5], repeats=1).splits(Labels(y))[0.5]
-    model = OneVsRestClassifier(LogisticRegression(solver="liblinear")).fit(x[train], y[train])
+    x = np.c_[x, np.ones(450)]  # liblinear penalises the intercept.
+    model = OneVsRestClassifier(LogisticRegression(fit_intercept=False)).fit(x[train], y[train])
     guess = np.zeros_like(y[test])
     for row, chances in enumerate(model.predict_proba(x[test])):
         guess[row, chances.argsort()[-y[test[row]].sum() :]] = True
@@ -181,7 +182,6 @@ def test_a_fit_that_runs_out_of_iterations_is_scored_without_a_warning(
     blocks, monkeypatch, recwarn
 ):
     _, labels, x = blocks
-    monkeypatch.setattr(classifiers, "MAX_COLUMNS_TO_ROTATE", 0)
     monkeypatch.setattr(classifiers, "_model", lambda *_: LogisticRegression(max_iter=1))
     assert evaluate(x, labels, **QUICK).scores["logistic/accuracy"] > 0.9
     assert not recwarn

@@ -1,19 +1,16 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from scipy.special import expit, softmax
+from scipy.special import expit, log_expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 from pyg_deepwalk.evaluation.nodes import classifiers
 from pyg_deepwalk.evaluation.nodes.classifiers import fit_predict
-from pyg_deepwalk.evaluation.nodes.logistic import Logistic
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit
-
-EXACT = {"solver": "newton-cg", "tol": 1e-8, "max_iter": 1000}
 
 
 def problem(num_nodes, classes):
@@ -26,38 +23,16 @@ def problem(num_nodes, classes):
     return x.astype(np.float32), scores + rng.gumbel(size=scores.shape)
 
 
-@pytest.mark.parametrize(
-    ("num_nodes", "classes", "c"), [(60, 3, 1), (2500, 2, 0.01), (2500, 7, 10)]
-)
-def test_probabilities_are_those_of_scikit_learn(num_nodes, classes, c):
-    x, scores = problem(num_nodes, classes)
-    y = 2 * scores.argmax(axis=1)
-    ours = Logistic(c).fit(x, y)
-    theirs = LogisticRegression(C=c, **EXACT).fit(x.astype(float), y)
-    chances = softmax(ours._with_ones(x) @ ours.weights.T, axis=1)
-    assert_allclose(chances, theirs.predict_proba(x), atol=5e-3)
-    assert np.mean(ours.predict(x) == theirs.predict(x)) > 0.998
-
-
-def test_columns_that_few_nodes_use_reach_the_optimum_too():
-    """Spectral vectors are like this: a column is large on one small community alone."""
-    x, scores = problem(6000, 4)
-    rng = np.random.default_rng(1)
-    rare = rng.normal(size=(6000, 60)) * np.geomspace(1e-4, 1e-1, 60)
-    rare[rng.integers(6000, size=(4, 60)), np.arange(60)] = 10
-    y = (scores + 3 * np.tanh(rare[:, :40] * 100) @ rng.normal(size=(40, 4))).argmax(axis=1)
-    x = StandardScaler().fit_transform(np.c_[x, rare]).astype(np.float32)
-    theirs = LogisticRegression(C=100, solver="newton-cholesky").fit(x.astype(float), y)
-    assert np.mean(Logistic(100).fit(x, y).predict(x) == theirs.predict(x)) > 0.99
-
-
-def test_several_labels_get_the_probabilities_of_liblinear():
-    x, scores = problem(1500, 6)
-    y = scores > 1.5
-    theirs = OneVsRestClassifier(LogisticRegression(solver="liblinear", tol=1e-8)).fit(x, y)
-    ours = expit(Logistic(1).fit(x, np.c_[y, y[:, 0] | True, y[:, 0] & False]).predict(x))
-    assert_allclose(ours[:, :6], theirs.predict_proba(x), atol=5e-3)
-    assert ours[:, 7].max() < 0.05 < 0.95 < ours[:, 6].min()
+def test_several_labels_penalise_the_intercept_as_liblinear_does():
+    x, scores = problem(300, 3)
+    y, rows = scores > 1.5, np.c_[x, np.ones(300)]
+    split = NodeSplit(np.arange(300), np.arange(300), 0)
+    guess = fit_predict("logistic", x, np.c_[y, y[:, 0] | True, y[:, 0] & False], split).guess
+    for column, sign in enumerate(2 * y.T - 1):
+        signed = sign[:, None] * rows
+        best = minimize(lambda w, a: w @ w / 2 - log_expit(a @ w).sum(), np.zeros(13), (signed,))
+        assert_allclose(expit(guess[:, column]), expit(rows @ best.x), atol=5e-3)
+    assert guess[:, 4].max() < guess[:, :3].min() < guess[:, :3].max() < guess[:, 3].min()
 
 
 @pytest.mark.parametrize("num_nodes", [600, 2400])
@@ -67,8 +42,10 @@ def test_the_chosen_scaling_and_penalty_predict_as_in_scikit_learn(num_nodes):
     guess, choice = fit_predict("logistic", x, y, NodeSplit(train, test, 0))
     assert choice.standardised == (num_nodes > 1000)
     scaler = StandardScaler() if choice.standardised else Normalizer()
-    model = make_pipeline(scaler, LogisticRegression(C=10.0**choice.power, **EXACT))
-    assert np.mean(guess == model.fit(x[train].astype(float), y[train]).predict(x[test])) > 0.996
+    model = make_pipeline(scaler, LogisticRegression(solver="newton-cg", tol=1e-8, max_iter=1000))
+    weights = np.full(num_nodes, 10.0**choice.power)  # Weighting every node by C is the same as C.
+    model.fit(x[train].astype(float), y[train], logisticregression__sample_weight=weights)
+    assert np.mean(guess == model.predict(x[test])) > 0.996
 
 
 @pytest.mark.parametrize("name", ["logistic", "mlp"])

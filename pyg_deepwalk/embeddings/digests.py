@@ -1,0 +1,111 @@
+"""Digests of how a column groups the nodes, by which a copy of the labels is recognised.
+
+Each node has a 64-bit key, and the digest of a set of nodes is the sum of their keys. So a digest
+depends neither on the order of the rows nor on the values that stand for the groups.
+"""
+
+from base64 import b64decode, b64encode
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+
+from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.io.ids import id_text
+
+# An honest column can coincide with a tiny class. Copies must give away more labels than these.
+_MIN_NODES, _MIN_FRACTION = 20, 0.01
+# To keep the metadata small, it records only the largest groups of a column.
+_MAX_GROUPS, _MIN_RECORDED_FRACTION = 100, 0.001
+_QUANTILES = 64
+
+
+def copies_of(labels: Labels, x: Any, rows: np.ndarray) -> list[int]:
+    """Returns the columns of ``x`` that repeat the labels on every labelled node.
+
+    A copy has a value that marks exactly one class, or puts numbers in their order or its reverse.
+    A column that only predicts the labels well is no copy.
+
+    Args:
+        labels: In the graph's rows.
+        x: A dense or sparse matrix.
+        rows: The graph's row for each of its rows.
+    """
+    used = np.flatnonzero(labels.known[rows])
+    keys = np.random.default_rng(0).integers(2**64, size=len(used), dtype=np.uint64)
+    return _matches(_digest_columns(x[used], keys, 2), labels.y[rows[used]], keys)
+
+
+def record_digests(x: Any, names: Sequence[str] | None, ids: Iterable[Hashable]) -> list[str]:
+    """Returns the digests as text: for each column with its name, or for all unnamed ones."""
+    columns = list(_digest_columns(x, _keys(ids), max(2, x.shape[0] * _MIN_RECORDED_FRACTION)))
+    named = zip(columns, names, strict=True) if names else [(np.concatenate(columns), "")]
+    return [f"{b64encode(each.astype('<u8').data).decode()} {name}" for each, name in named]
+
+
+def find_recorded(records: list[str], labels: Labels, ids: Sequence[Hashable]) -> list[str]:
+    """Returns the names of the recorded columns that are copies of the labels."""
+    if not records:
+        return []
+    parts, rows = [record.partition(" ") for record in records], np.flatnonzero(labels.known)
+    columns = (np.frombuffer(b64decode(text), "<u8") for text, _, _ in parts)
+    return [parts[i][2] for i in _matches(columns, labels.y[rows], _keys(ids[i] for i in rows))]
+
+
+def _keys(ids: Iterable[Hashable]) -> np.ndarray:
+    texts = (id_text(node).encode(errors="replace") for node in ids)
+    return np.frombuffer(b"".join(blake2b(text, digest_size=8).digest() for text in texts), "<u8")
+
+
+def _digest_columns(x: Any, keys: np.ndarray, min_size: float) -> Iterator[np.ndarray]:
+    """Yields each column's digests. A sparse column's zeros form no group, which keeps it cheap."""
+    from scipy.sparse import issparse
+
+    x = x.tocsc() if (sparse := issparse(x)) else x
+    for i in range(x.shape[1]):
+        part = slice(*x.indptr[i : i + 2]) if sparse else slice(None)
+        rows, column = (x.indices[part], x.data[part]) if sparse else (part, x[:, i])
+        sums, sizes = _groups(column, keys[rows])
+        if 2 * len(sizes) > len(keys):
+            dense = np.bincount(rows, column, len(keys)) if sparse else column
+            yield np.array([_digest_order(dense, keys)])
+        else:
+            groups = np.flatnonzero(sizes >= min_size)
+            yield sums[groups[np.argsort(-sizes[groups], kind="stable")[:_MAX_GROUPS]]]
+
+
+def _groups(column: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the digest and the number of the nodes that have each value."""
+    _, group, sizes = np.unique(column, return_inverse=True, return_counts=True)
+    sums = np.zeros(len(sizes), np.uint64)
+    np.add.at(sums, group, keys)
+    return sums, sizes
+
+
+def _digest_order(column: np.ndarray, keys: np.ndarray) -> np.uint64:
+    """Digests each node's quantile, which rounding changes less often than its exact rank."""
+    column = column.astype(np.float32)
+    bounds = np.sort(column)[np.arange(1, _QUANTILES) * len(column) // _QUANTILES]
+    return (keys * np.searchsorted(bounds, column).astype(np.uint64)).sum()
+
+
+def _matches(columns: Iterable[np.ndarray], y: np.ndarray, keys: np.ndarray) -> list[int]:
+    """Returns the columns that have the digest of a class, of its complement, or of the order."""
+    if len(y) < _MIN_NODES:
+        return []
+    if y.ndim == 2:
+        sums, sizes = np.array([keys[marks].sum() for marks in y.T]), y.sum(axis=0)
+    else:
+        sums, sizes = _groups(y, keys)
+    proper = (sizes > 1) & (sizes < len(y))  # A class of one node gives nothing away.
+    digests = np.r_[sums[proper], keys.sum() - sums[proper]].tolist()
+    revealed = dict(zip(digests, np.tile(sizes[proper], 2).tolist(), strict=True))
+    if y.ndim == 1 and len(sizes) == 2:  # Either class gives the other away.
+        revealed = dict.fromkeys(digests, len(y))
+    if y.dtype.kind == "f":
+        revealed |= {int(_digest_order(sign * y, keys)): len(y) for sign in (1, -1)}
+    found = [revealed.keys() & digests.tolist() for digests in columns]
+    total = sum(revealed[digest] for digest in set().union(*found))
+    enough = total >= max(_MIN_NODES, _MIN_FRACTION * len(y))
+    return [i for i, digests in enumerate(found) if digests and enough]
