@@ -26,6 +26,7 @@ LAYERS = [
     "walks skipgram",
     "nn",
     "similarity embeddings",
+    "links",
     "evaluation plots",
     "embedder",
     "transforms lightning",

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any, Protocol, Self, Union
 
 import numpy as np
@@ -15,7 +15,6 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.memory import NotEnoughMemoryError
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath, is_path
-from pyg_deepwalk.embedder.blending import Ranking, can_rank, fit_blends
 from pyg_deepwalk.embedder.final import check_same_reduction, final_vectors, metadata_of
 from pyg_deepwalk.embedder.history import Applied, History, hash_rows
 from pyg_deepwalk.embedder.inference import infer_vectors
@@ -36,8 +35,6 @@ from pyg_deepwalk.embedder.state import Origin, Sharpened, check_targets
 from pyg_deepwalk.embedder.storage import header_of, read_header
 from pyg_deepwalk.embedder.updates.run import update_model
 from pyg_deepwalk.embeddings.features import Features, fit_features
-from pyg_deepwalk.embeddings.links.blend import Blend
-from pyg_deepwalk.embeddings.links.own import LinkTables, WithTables
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.sharpening import Affine, check_room
 from pyg_deepwalk.embeddings.vectors import Embeddings
@@ -45,6 +42,9 @@ from pyg_deepwalk.io.checkpoint import KEY, PREFIX, read_checkpoint, whole, writ
 from pyg_deepwalk.io.locking import Snapshot, unchanged
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.io.walks import write_walks
+from pyg_deepwalk.links.fitting import Log, Ranking, can_rank, fit_ranking
+from pyg_deepwalk.links.models import PairClassifier
+from pyg_deepwalk.links.tables import LinkTables, WithTables
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.typed import check_relations
 from pyg_deepwalk.readers import Reading
@@ -263,8 +263,9 @@ class Embedder:
         """
         with self._lock:
             if self._lacks_ranking():
-                reading = replace(self.reading, rows=self.log())
-                self.ranking = fit_blends(self.model, self.full_epochs, self.model.graph, reading)
+                rows, how = self.log(), self.reading
+                log = None if rows is None else Log(rows, how.directed, how.half_life)
+                self.ranking = fit_ranking(self.model, self.full_epochs, log)
         return self
 
     def query_ranking(self) -> Ranking:
@@ -306,7 +307,7 @@ class Embedder:
         return self.sharpening.steps(self.features is not None)
 
     @property
-    def blend(self) -> Blend | None:
+    def blend(self) -> PairClassifier | None:
         """The part of the ranking that scores pairs, if it has been fitted."""
         return None if self.ranking is None else self.ranking.blend
 
@@ -480,7 +481,7 @@ class Embedder:
         write_walks(path, self.model.graph.ids, self.model.walks(), len(self.model.corpus()))
 
     def _lacks_ranking(self) -> bool:
-        return self.ranking is None and can_rank(self.model, self.reading)
+        return self.ranking is None and not self.reading.sequences and can_rank(self.model)
 
     def _fit_due_ranking(self) -> bool:
         """Returns whether a ranking was fitted. A lack of memory leaves the model usable."""

@@ -15,8 +15,8 @@ from pyg_deepwalk.embedder.options import RecommendOptions
 from pyg_deepwalk.embedder.searching import Search
 from pyg_deepwalk.embedder.state import ModelView
 from pyg_deepwalk.embedder.updates.batches import read_nodes
-from pyg_deepwalk.embeddings.links.candidates import Allowed, Queries
 from pyg_deepwalk.embeddings.links.kinds import ANY, is_two_sided
+from pyg_deepwalk.links.list_walks import Allowed, Queries
 from pyg_deepwalk.readers import ReadOptions, read_names
 from pyg_deepwalk.readers.source import is_dataset, load_source
 
@@ -229,7 +229,7 @@ class ListSearch:
         key = kind or wanted.tobytes()
         allowed = search.allowed(key, lambda: kinds.mask(kind) if kind else wanted[kinds.of])
         if self._only is not None and key not in self._filtered:
-            self._filtered[key] = Allowed.of(allowed.mask & self._only, search.ranker.share)
+            self._filtered[key] = Allowed.of(allowed.mask & self._only, search.structure.share)
         return self._filtered.get(key, allowed), wanted
 
     def _find(self, queries: Queries, k: int, basket: bool = False) -> list[list[Recommendation]]:
@@ -249,7 +249,7 @@ class ListSearch:
                 mix = self._mixes.get("nodes")
             limits = k, allowed, None if how.include_neighbors else search.known
             modes = {"alike": alike, "exact": how.exact}
-            best = search.ranker.best(search.tables, mix, queries, *limits, **modes)
+            best = search.lists.best(mix, queries, *limits, **modes)
         else:
             within = how.score in ("link", "context")
             modes = {"neighbors": how.include_neighbors, "within_components": within}
@@ -259,7 +259,7 @@ class ListSearch:
     def _popular(self, k: int, kind: int = _CUSTOMER) -> list[Recommendation]:
         allowed, wanted = self._allowed([kind])
         rows = allowed.popular[:k]
-        return self._matches(Popular, rows, np.log(self._search.ranker.share[rows]), wanted)
+        return self._matches(Popular, rows, np.log(self._search.structure.share[rows]), wanted)
 
     def _matches(
         self, make: type[Recommendation], rows: np.ndarray, scores: np.ndarray, kinds: np.ndarray

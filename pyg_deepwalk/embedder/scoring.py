@@ -13,9 +13,9 @@ from pyg_deepwalk.core.messages import count, quote, some
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embedder.options import PairReading, ScoreOptions
 from pyg_deepwalk.embedder.state import ModelView
-from pyg_deepwalk.embeddings.links.edges import OPERATORS, on_pairs
-from pyg_deepwalk.embeddings.links.features import PairFeatures
-from pyg_deepwalk.embeddings.links.own import LinkTables
+from pyg_deepwalk.links.operators import OPERATORS, on_pairs
+from pyg_deepwalk.links.pair_features import PairFeatures
+from pyg_deepwalk.links.tables import LinkTables
 from pyg_deepwalk.readers import Reading, ReadOptions
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import number_as_met
@@ -88,7 +88,7 @@ class PairScorer:
         blend = model.query_ranking().blend if how.score == "blend" else None
         tables, rows = LinkTables.of(model.model), pairs.rows[:, pairs.known]
         if blend is None:
-            return pairs.spread(tables.own_score(self._features.popularity, rows))
+            return pairs.spread(tables.own_score(self._features.structure.popularity, rows))
         return pairs.spread(blend(self._features(tables, rows)))
 
     def _report_unknown(self, pairs: Pairs, known: np.ndarray, name: str, unknown: str) -> None:

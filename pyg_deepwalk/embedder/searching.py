@@ -11,11 +11,12 @@ import numpy as np
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.embedder.state import ModelView
-from pyg_deepwalk.embeddings.links.candidates import Allowed, Queries
 from pyg_deepwalk.embeddings.links.kinds import Kinds
-from pyg_deepwalk.embeddings.links.own import LinkTables, Popularity
-from pyg_deepwalk.embeddings.links.ranking import Ranker
 from pyg_deepwalk.embeddings.sharpening import unit
+from pyg_deepwalk.links.list_walks import Allowed, Queries
+from pyg_deepwalk.links.lists import ListFinder
+from pyg_deepwalk.links.structure import Structure
+from pyg_deepwalk.links.tables import LinkTables
 from pyg_deepwalk.similarity import top_k
 
 if TYPE_CHECKING:
@@ -46,9 +47,10 @@ class Search:
 
     def __init__(self, model: ModelView) -> None:
         self.known = graph = model.model.graph
-        self.finder, self.ranker = NodeFinder(graph.ids), Ranker(graph)
+        self.finder, self.structure = NodeFinder(graph.ids), Structure(graph)
         self.kinds = Kinds(self.finder, model.reading.relations)
         self.tables = LinkTables.of(model.model)
+        self.lists = ListFinder(self.structure, self.tables)
         self.live, self.partners = ~graph.isolated, self.kinds.partners(graph)
         if (held := model.held_out) is not None:
             ends = np.r_[graph.row, held.row], np.r_[graph.col, held.col]
@@ -72,7 +74,7 @@ class Search:
     def allowed(self, key: Hashable, mask: Callable[[], np.ndarray]) -> Allowed:
         """Returns the live nodes of a mask, which is made only once for each key."""
         if key not in self._allowed:
-            self._allowed[key] = Allowed.of(mask() & self.live, self.ranker.share)
+            self._allowed[key] = Allowed.of(mask() & self.live, self.structure.share)
         return self._allowed[key]
 
     def factors(self, model: ModelView, score: str) -> Factors:
@@ -82,7 +84,7 @@ class Search:
                 vectors = unit(model.vectors()) if score == "cosine" else model.vectors()
                 rows = vectors, vectors
             else:
-                popularity = Popularity.of(self.ranker.graph) if score == "link" else None
+                popularity = self.structure.popularity if score == "link" else None
                 vectors, rows = self.tables.inputs, self.tables.factors(popularity)
             self._factors = Factors(*rows, np.asarray(vectors.any(axis=1)))
             self._recipe = score, model.sharpening, model.features
@@ -105,7 +107,7 @@ class Search:
         barred = csr_array((np.ones(len(queries.rows), bool), queries.rows, queries.starts), shape)
         if not neighbors:
             barred = barred + barred @ self._edges
-        if within_components and (component := self.ranker.component).any():
+        if within_components and (component := self.structure.component).any():
             if queries.size == 1:
                 mask = mask & np.isin(component, component[queries.rows])
             else:

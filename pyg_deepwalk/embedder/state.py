@@ -7,7 +7,6 @@ import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.types import StrPath
-from pyg_deepwalk.embedder.blending import Ranking
 from pyg_deepwalk.embedder.history import Applied, History
 from pyg_deepwalk.embeddings.features import Features
 from pyg_deepwalk.embeddings.options import Sharpening
@@ -17,6 +16,7 @@ from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.io.locking import Snapshot
 from pyg_deepwalk.io.output import check_suffix
 from pyg_deepwalk.io.vectors import MODEL_SUFFIXES, check_format
+from pyg_deepwalk.links.fitting import Ranking
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.readers import Reading
 from pyg_deepwalk.readers.reading import EdgeRows

@@ -8,15 +8,15 @@ import torch
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.types import is_path
-from pyg_deepwalk.embedder.blending import Ranking
 from pyg_deepwalk.embedder.history import Applied, History
 from pyg_deepwalk.embedder.state import ModelView, Sharpened
 from pyg_deepwalk.embeddings.features import Features
-from pyg_deepwalk.embeddings.links.blend import Blend
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.sharpening import Affine
 from pyg_deepwalk.io.checkpoint import VERSION, pack_graph, unpack_graph
 from pyg_deepwalk.io.output import user_path
+from pyg_deepwalk.links.fitting import Ranking
+from pyg_deepwalk.links.models import ListRanker, PairClassifier
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers import Reading
@@ -71,8 +71,8 @@ def read_header(header: dict[str, Any]) -> tuple[Parts, Ranking | None, Sharpene
         header["held_out"] and unpack_graph(header["held_out"]),
     )
     if ranking:
-        mixes = {name: Blend(**mix) for name, mix in ranking["mixes"].items()}
-        ranking = Ranking(ranking["blend"] and Blend(**ranking["blend"]), mixes)
+        mixes = {name: ListRanker(**mix) for name, mix in ranking["mixes"].items()}
+        ranking = Ranking(ranking["blend"] and PairClassifier(**ranking["blend"]), mixes)
     return parts, ranking, final and Sharpened(final["vectors"], final["whitening"])
 
 

@@ -125,9 +125,7 @@ def test_lists_agree_with_single_queries_the_exact_search_and_any_threads(shop, 
     exact = dict(recommend_all(shop, 5, exact=True))
     assert np.mean([match in exact[node] for node in lists for match in lists[node]]) > 0.95
     for threads in (1, 3):
-        monkeypatch.setattr(
-            "pyg_deepwalk.embeddings.links.ranking.num_threads", lambda n=threads: n
-        )
+        monkeypatch.setattr("pyg_deepwalk.links.lists.num_threads", lambda n=threads: n)
         assert dict(recommend_all(shop, 5)) == lists
 
 
@@ -241,7 +239,7 @@ def test_a_query_rebuilds_nothing_until_the_model_changes(small, monkeypatch, sc
     model = small("a b, b c, c d, d e")
     before = model.recommend("a", score=score)
     with monkeypatch.context() as patch:
-        for name in ("Ranker", "unit", "Popularity"):
+        for name in ("ListFinder", "unit", "Structure"):
             patch.setattr(f"pyg_deepwalk.embedder.searching.{name}", None)
         assert model.recommend("a", score=score) == before
     assert model.fit().recommend("a", score=score) != before

@@ -20,13 +20,13 @@ from pyg_deepwalk.embedder.sweeps.grid import name_of
 from pyg_deepwalk.embedder.sweeps.tasks import Task
 from pyg_deepwalk.embedder.trainers import for_scoring, scored, train_seeds
 from pyg_deepwalk.embedder.workers import count_workers, devices_of
-from pyg_deepwalk.embeddings.links.own import WithTables
 from pyg_deepwalk.embeddings.neighbours import both_ways
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.layout import lower_is_better
 from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.evaluation.threads import allowed_threads
+from pyg_deepwalk.links.tables import WithTables
 from pyg_deepwalk.readers.source import Source
 
 logger = logging.getLogger(__name__)

@@ -12,8 +12,6 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import Matrix
 from pyg_deepwalk.embeddings.leaks import read_record, seen_by
-from pyg_deepwalk.embeddings.links.features import PairFeatures
-from pyg_deepwalk.embeddings.links.own import LinkTables, WithTables
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import (
     PARTS,
@@ -37,10 +35,12 @@ from pyg_deepwalk.evaluation.links.scores import (
 )
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
 from pyg_deepwalk.evaluation.options import LinkOptions
-from pyg_deepwalk.evaluation.pairs import among, distinct, linked_pairs, pack, unpack
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.evaluation.rows import Row, wins
 from pyg_deepwalk.evaluation.threads import map_threads
+from pyg_deepwalk.links.keys import among, distinct, linked_pairs, pack, unpack
+from pyg_deepwalk.links.pair_features import PairFeatures
+from pyg_deepwalk.links.tables import LinkTables, WithTables
 
 BASELINES = ("blend_without_vectors", *HEURISTICS, "random")
 _NO_BLEND = f"A blend needs at least {MIN_BLEND_PAIRS} validation edges, and as many non-edges."
@@ -204,7 +204,7 @@ def _scorers(
         )
     return {
         "blend": partial(blend_scores, partial(features, tables), split, part),
-        "link": partial(tables.own_score, features.popularity),
+        "link": partial(tables.own_score, features.structure.popularity),
         **{name: partial(vector_scores, name, x, split) for name in VECTOR_SCORES},
     }
 
@@ -221,7 +221,7 @@ def _baselines(
     jobs: dict[str, Scorer] = {}
     if "blend_without_vectors" in names:
         jobs["blend_without_vectors"] = partial(blend_scores, features.from_graph, split, part)
-    jobs |= {k: partial(heuristic_scores, k, features.counter) for k in names if k in HEURISTICS}
+    jobs |= {k: partial(heuristic_scores, k, features.structure) for k in names if k in HEURISTICS}
     if "random" in names:
         noise = np.random.default_rng(seed).standard_normal(x.shape, np.float32)
         plain = [name for name in scores if name in VECTOR_SCORES]

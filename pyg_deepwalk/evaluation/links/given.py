@@ -9,9 +9,9 @@ from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.core.types import is_data
-from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges, orient_non_edges
 from pyg_deepwalk.evaluation.links.pair_inputs import NO_PAIRS, PairReader
-from pyg_deepwalk.evaluation.pairs import among, distinct, linked_pairs, pack, unpack
+from pyg_deepwalk.links.keys import among, distinct, linked_pairs, pack, unpack
+from pyg_deepwalk.links.non_edges import draw_non_edges, orient_non_edges
 
 Parts = dict[str, np.ndarray]
 _HELD_OUT = ("validation", "test")

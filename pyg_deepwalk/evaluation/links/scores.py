@@ -7,11 +7,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from pyg_deepwalk.embeddings.links.blend import MAX_EXAMPLES, Blend
-from pyg_deepwalk.embeddings.links.counts import WalkCounter
-from pyg_deepwalk.embeddings.links.edges import OPERATORS, Operator, cosine, dot, on_pairs
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
-from pyg_deepwalk.evaluation.pairs import distinct, pack
+from pyg_deepwalk.links.keys import distinct, pack
+from pyg_deepwalk.links.models import MAX_EXAMPLES, PairClassifier
+from pyg_deepwalk.links.operators import OPERATORS, Operator, cosine, dot, on_pairs
+from pyg_deepwalk.links.pair_walks import count_walks
+from pyg_deepwalk.links.structure import Structure
 
 #: From pairs of rows ``[2, n]`` to their ``n`` scores. Each makes one run of a report's row.
 Scorer = Callable[[np.ndarray], np.ndarray]
@@ -34,11 +35,11 @@ def vector_scores(name: str, x: np.ndarray, split: EdgeSplit, pairs: np.ndarray)
     return on_pairs(_SIMILARITIES.get(name) or _fit(OPERATORS[name], x, split), x, x, pairs)
 
 
-def heuristic_scores(name: str, counter: WalkCounter, pairs: np.ndarray) -> np.ndarray:
-    """Scores ``pairs`` from the neighbours in the counter's graph, without weights."""
+def heuristic_scores(name: str, graph: Structure, pairs: np.ndarray) -> np.ndarray:
+    """Scores ``pairs`` from the neighbours in the graph, without weights."""
     if name == "preferential_attachment":
-        return counter.degree[pairs].prod(axis=0, dtype=np.float64)
-    sums = getattr(counter(pairs, branches=0), name)
+        return graph.degree[pairs].prod(axis=0, dtype=np.float64)
+    sums = getattr(count_walks(graph, pairs, branches=0), name)
     return sums.round(9)  # Equal terms summed in another order are still a tie.
 
 
@@ -56,7 +57,7 @@ def blend_scores(describe: Scorer, split: EdgeSplit, part: str, pairs: np.ndarra
     fitted = [(describe(side), _fold_of(side, folds)) for side in examples]
     scores, fold_of = np.empty(pairs.shape[1]), _fold_of(pairs, folds)
     for fold in range(folds):
-        blend = Blend.fit(*(x if folds == 1 else x[at != fold] for x, at in fitted))
+        blend = PairClassifier.fit(*(x if folds == 1 else x[at != fold] for x, at in fitted))
         places = np.flatnonzero(fold_of == fold)
         for start in range(0, len(places), _PAIRS_AT_A_TIME):
             some = places[start : start + _PAIRS_AT_A_TIME]

@@ -4,18 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import minimum_spanning_tree
 
 from pyg_deepwalk.core.errors import InputError, check_int, check_positive
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, StrPath
 from pyg_deepwalk.evaluation.links.given import fields_from_pairs, fields_from_pyg
-from pyg_deepwalk.evaluation.links.non_edges import draw_non_edges, either_way, orient_non_edges
 from pyg_deepwalk.evaluation.links.split_files import read_split, write_split
 from pyg_deepwalk.evaluation.options import SplitOptions
-from pyg_deepwalk.evaluation.pairs import among, linked_pairs, pack, unpack
+from pyg_deepwalk.links.holdout import split_at_random
+from pyg_deepwalk.links.keys import linked_pairs
 from pyg_deepwalk.readers.convert import as_graph
 from pyg_deepwalk.readers.options import check_switch
 
@@ -162,29 +160,18 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
             "validation and test must leave edges to train on. Keep their sum below 1."
         )
     check_switch("forest", how.forest)
-    rng = np.random.default_rng(seed)
-
     linked = linked_pairs(graph)
     sizes = [_size(share, len(linked)) for share in (test, validation)]
-    if how.forest:
-        held, kept = _hold_out(linked, sum(sizes), graph.num_nodes, rng)
-    else:
-        held, kept = np.split(rng.permutation(linked), [sum(sizes)])
-    if not len(kept):
-        raise InputError("The graph is too small: no edge is left to train on. Hold out less.")
-    absent = draw_non_edges(linked, len(held), rng)
-    row = graph.row
-    stays = ~among(pack(row, graph.col), np.sort(held))
-    weight = None if graph.weight is None else graph.weight[stays]
+    train, edges, non_edges = split_at_random(graph, linked, sum(sizes), seed, how.forest)
 
     def by_part(pairs: np.ndarray) -> dict[str, np.ndarray]:
-        parts = np.split(pairs, np.cumsum(sizes), axis=1)
+        parts = np.split(pairs.astype(np.int64), np.cumsum(sizes), axis=1)
         return dict(zip(("train", "validation", "test"), parts[::-1], strict=True))
 
     return EdgeSplit(
-        graph.with_edges(row[stays], graph.col[stays], weight),
-        by_part(_as_edges(np.concatenate([held, kept]), graph, rng)),
-        by_part(orient_non_edges(unpack(absent), graph, rng)),
+        train,
+        by_part(edges),
+        by_part(non_edges),
         {"validation": validation, "test": test, "seed": seed}
         | ({} if how.forest else {"forest": False}),
         graph.fingerprint,
@@ -199,29 +186,3 @@ def _size(share: float, num_pairs: int) -> int:
             "Hold out a larger share."
         )
     return size
-
-
-def _hold_out(
-    linked: np.ndarray, count: int, num_nodes: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns ``count`` keys from outside a random spanning forest, and the others, shuffled."""
-    rank = rng.permutation(len(linked)) + 1.0
-    ranked = csr_array((rank, unpack(linked).astype(np.int32)), shape=(num_nodes, num_nodes))
-    forest = np.sort(pack(*minimum_spanning_tree(ranked, overwrite=True).nonzero()))
-    spare = rng.permutation(linked[~among(linked, forest)])
-    if len(spare) < count:
-        raise InputError(
-            f"The graph is too near a tree: only {len(spare):,} of its {len(linked):,} edges can "
-            f"go without cutting it apart, and the split needs {count:,}. Hold out smaller "
-            "shares, or set forest to false."
-        )
-    return spare[:count], rng.permutation(np.concatenate([spare[count:], forest]))
-
-
-def _as_edges(keys: np.ndarray, graph: Graph, rng: np.random.Generator) -> np.ndarray:
-    """Unpacks in a direction in which the graph has the edge."""
-    pairs = either_way(unpack(keys), rng)
-    if graph.is_undirected:
-        return pairs
-    exists = among(pairs[0] << 32 | pairs[1], graph.keys)
-    return np.where(exists, pairs, pairs[::-1])

@@ -4,7 +4,7 @@ import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.evaluation.pairs import distinct, unpack
+from pyg_deepwalk.links.keys import distinct, unpack
 
 # Twins are reported once this share of the labelled nodes has one.
 COMMON = 0.25

@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
-from pyg_deepwalk.embeddings.links.candidates import Allowed, Queries, ShortWalks
 from pyg_deepwalk.evaluation.recommendations.splits import LogSplit
+from pyg_deepwalk.links.list_walks import Allowed, Queries, ShortWalks
 
 #: Takes customers, k, and whether their earlier purchases may be listed. Returns the columns of
 #: products ``[customers, k]``, best first and padded with -1.

@@ -8,11 +8,11 @@ from sklearn.metrics import roc_auc_score
 from pyg_deepwalk import Embedder, embed_seeds
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.datasets import planted_partition
-from pyg_deepwalk.embeddings.links.counts import WalkCounter
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import evaluate_links, split_edges
 from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.links import scores as link_scores
+from pyg_deepwalk.links.structure import Structure
 
 
 def adjacency_vectors(graph):
@@ -48,7 +48,7 @@ def test_heuristics_agree_with_networkx(from_networkx, name):
         "adamic_adar": [score for *_, score in nx.adamic_adar_index(club, pairs)],
         "preferential_attachment": [score for *_, score in nx.preferential_attachment(club, pairs)],
     }
-    found = link_scores.heuristic_scores(name, WalkCounter(from_networkx(club)), np.array(pairs).T)
+    found = link_scores.heuristic_scores(name, Structure(from_networkx(club)), np.array(pairs).T)
     assert found == pytest.approx(expected[name])
 
 

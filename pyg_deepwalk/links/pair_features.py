@@ -1,23 +1,15 @@
-"""What the blend knows of a pair of nodes.
+"""What the ``PairClassifier`` knows of a pair of nodes.
 
 Saved models hold weights for these columns in this order, so a change needs a new model format.
 """
 
-from __future__ import annotations
-
-from functools import cached_property
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.embeddings.links.counts import WalkCounter
-from pyg_deepwalk.embeddings.links.edges import cosine, on_pairs
-from pyg_deepwalk.embeddings.links.own import LinkTables, Popularity
-from pyg_deepwalk.embeddings.neighbours import mean_operator
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from pyg_deepwalk.links.operators import cosine, on_pairs
+from pyg_deepwalk.links.pair_walks import count_walks
+from pyg_deepwalk.links.structure import Structure
+from pyg_deepwalk.links.tables import LinkTables
 
 # Added to the walk probabilities before their log is taken, for edges of mean weight.
 _FLOOR = 1e-3
@@ -31,7 +23,9 @@ class PairFeatures:
     """
 
     def __init__(self, graph: Graph) -> None:
-        self.graph, self.popularity = graph, Popularity.of(graph)
+        self.structure = Structure(graph)
+        weight = self.structure.simple.weight
+        self._mean_weight = 1.0 if weight is None else weight.mean(dtype=np.float64)
 
     def __call__(self, tables: LinkTables, pairs: np.ndarray) -> np.ndarray:
         """Returns the columns of :meth:`from_graph`, and then those of :meth:`from_vectors`."""
@@ -39,11 +33,11 @@ class PairFeatures:
 
     def from_graph(self, pairs: np.ndarray) -> np.ndarray:
         """Degrees, counts of short walks, and whether any walk joins the two nodes."""
-        counts, forward = self.counter(pairs), self.popularity(pairs)
+        counts, popularity = count_walks(self.structure, pairs), self.structure.popularity
         columns = [
-            *np.log(np.maximum(np.sort(self.counter.degree[pairs], axis=0), 1)),
-            forward,
-            forward - self.popularity(pairs[::-1]),
+            *np.log(np.maximum(np.sort(self.structure.degree[pairs], axis=0), 1)),
+            popularity(pairs),
+            popularity(pairs) - popularity(pairs[::-1]),
             np.log1p(counts.common_neighbors),
             np.log1p(counts.adamic_adar),
             np.log(counts.two_steps / self._mean_weight + _FLOOR),
@@ -56,7 +50,7 @@ class PairFeatures:
         """Products and cosines of the two nodes' vectors, and of their neighbours' mean vectors."""
         nodes, local = np.unique(pairs, return_inverse=True)
         local = local.reshape(pairs.shape)
-        around = LinkTables(self._mean[nodes] @ tables.inputs, tables.contexts[nodes])
+        around = LinkTables(self.structure.mean[nodes] @ tables.inputs, tables.contexts[nodes])
         columns = [
             tables.product(pairs),
             on_pairs(cosine, tables.inputs, tables.inputs, pairs),
@@ -67,23 +61,4 @@ class PairFeatures:
 
     def connected(self, pairs: np.ndarray) -> np.ndarray:
         """A mask of the pairs that lie within one connected component."""
-        return np.asarray(self._component[pairs[0]] == self._component[pairs[1]])
-
-    @cached_property
-    def counter(self) -> WalkCounter:
-        return WalkCounter(self.graph)
-
-    @cached_property
-    def _mean(self) -> csr_array:
-        return mean_operator(self.counter.graph)
-
-    @cached_property
-    def _component(self) -> np.ndarray:
-        from scipy.sparse.csgraph import connected_components
-
-        return connected_components(self._mean, directed=False)[1]
-
-    @cached_property
-    def _mean_weight(self) -> float:
-        weight = self.counter.graph.weight
-        return 1.0 if weight is None or not len(weight) else float(weight.mean(dtype=np.float64))
+        return np.asarray(np.equal(*self.structure.component[pairs]))

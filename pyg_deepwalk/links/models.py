@@ -1,11 +1,12 @@
-"""A small learned model that turns the features of a pair into one score."""
+"""The small learned models that turn the features of a pair or of a candidate into one score."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pyg_deepwalk.embeddings.links.edges import chunks, dot
+from pyg_deepwalk.links.operators import chunks, dot
 
 #: Of each kind of pair. A model of about a hundred weights gains nothing from more.
 MAX_EXAMPLES = 10_000
@@ -17,8 +18,8 @@ _LIST_PENALTY, _LIST_STEPS = 2.0, 40
 
 
 @dataclass(frozen=True, eq=False)
-class Blend:
-    """A logistic regression on standardised features and on their products, as plain arrays.
+class Quadratic:
+    """A linear function of standardised features and of their products, as plain arrays.
 
     Fit it on edges that the features never saw: a training edge always looks certain.
 
@@ -37,22 +38,34 @@ class Blend:
     scale: np.ndarray
     weights: np.ndarray
 
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        """Returns a score for each row of ``features``."""
+        z = (features.clip(self.low, self.high) - self.mean) / self.scale
+        sums = [dot(_terms(z[part]), self.weights[None, :-1]) for part in chunks(len(z))]
+        return np.concatenate(sums) + self.weights[-1]
+
+
+class PairClassifier(Quadratic):
+    """A logistic regression whose score is the log-odds of an edge."""
+
     @classmethod
-    def fit(cls, edges: np.ndarray, non_edges: np.ndarray) -> "Blend":
+    def fit(cls, edges: np.ndarray, non_edges: np.ndarray) -> Self:
         """Learns to tell two sets of features apart, as if both were equally common."""
         from sklearn.linear_model import LogisticRegression
 
         x = np.concatenate([edges, non_edges])
-        mean, spread = x.mean(axis=0), x.std(axis=0)
-        scale = np.where(spread > _MIN_SPREAD, spread, 1)
+        low, high, mean, scale = _summary(x)
         model = LogisticRegression(solver="newton-cholesky", class_weight="balanced")
         with threadpool_limits(1):  # The same bytes at any number of threads.
             model.fit(_terms((x - mean) / scale), np.arange(len(x)) < len(edges))
-        weights = np.append(model.coef_, model.intercept_)
-        return cls(x.min(axis=0), x.max(axis=0), mean, scale, weights)
+        return cls(low, high, mean, scale, np.append(model.coef_, model.intercept_))
+
+
+class ListRanker(Quadratic):
+    """A function whose scores compare only within one list."""
 
     @classmethod
-    def fit_lists(cls, features: np.ndarray, worth: np.ndarray, filled: np.ndarray) -> "Blend":
+    def fit(cls, features: np.ndarray, worth: np.ndarray, filled: np.ndarray) -> Self:
         """Learns to rank within lists, by the cross-entropy of a softmax over each.
 
         Args:
@@ -63,11 +76,11 @@ class Blend:
         from scipy.optimize import minimize
         from scipy.special import softmax
 
-        x = features[filled].astype(np.float64)
-        mean, spread = x.mean(axis=0), x.std(axis=0)
-        scale = np.where(spread > _MIN_SPREAD, spread, 1)
-        z = ((features.reshape(worth.size, -1) - mean) / scale).astype(np.float32)
-        terms = np.concatenate([_terms(z[part]) for part in chunks(len(z))])
+        low, high, mean, scale = _summary(features[filled].astype(np.float64))
+        x = features.reshape(worth.size, -1)
+        terms = np.empty((len(x), _terms(x[:1]).size), np.float32)
+        for part in chunks(len(x)):
+            terms[part] = _terms(((x[part] - mean) / scale).astype(np.float32))
         worth = worth * (len(worth) / worth.sum())
 
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -81,13 +94,12 @@ class Blend:
         with threadpool_limits(1):
             how = {"jac": True, "method": "L-BFGS-B", "options": {"maxiter": _LIST_STEPS}}
             weights = minimize(loss, np.zeros(terms.shape[1]), **how).x
-        return cls(x.min(axis=0), x.max(axis=0), mean, scale, np.append(weights, 0))
+        return cls(low, high, mean, scale, np.append(weights, 0))
 
-    def __call__(self, features: np.ndarray) -> np.ndarray:
-        """Returns a score for each row of ``features``: after :meth:`fit`, an edge's log-odds."""
-        z = (features.clip(self.low, self.high) - self.mean) / self.scale
-        sums = [dot(_terms(z[part]), self.weights[None, :-1]) for part in chunks(len(z))]
-        return np.concatenate(sums) + self.weights[-1]
+
+def _summary(x: np.ndarray) -> tuple[np.ndarray, ...]:
+    scale = np.where((spread := x.std(axis=0)) > _MIN_SPREAD, spread, 1)
+    return x.min(axis=0), x.max(axis=0), x.mean(axis=0), scale
 
 
 def _terms(z: np.ndarray) -> np.ndarray:

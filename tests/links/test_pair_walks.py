@@ -1,16 +1,23 @@
+from functools import partial
+
 import networkx as nx
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pyg_deepwalk import Graph
-from pyg_deepwalk.embeddings.links import counts
-from pyg_deepwalk.embeddings.links.counts import WalkCounter
+from pyg_deepwalk.links import pair_walks
+from pyg_deepwalk.links.pair_walks import count_walks
+from pyg_deepwalk.links.structure import Structure
+
+
+def counter_of(graph):
+    return partial(count_walks, Structure(graph))
 
 
 def counter(matrix):
     row, col = matrix.nonzero()
-    return WalkCounter(Graph.from_edges(row, col, matrix[row, col], num_nodes=len(matrix)))
+    return counter_of(Graph.from_edges(row, col, matrix[row, col], num_nodes=len(matrix)))
 
 
 def all_pairs(size):
@@ -40,7 +47,7 @@ def test_weighted_walks_are_matrix_products_that_skip_the_pairs_own_edge():
 
 def test_direction_repeats_and_self_loops_do_not_count():
     messy = Graph.from_edge_index([[0, 0, 2, 1, 1], [1, 1, 1, 1, 0]])
-    assert np.ravel(WalkCounter(messy)(np.array([[0], [2]]))).tolist() == [1, 1 / np.log(2), 0.5, 0]
+    assert np.ravel(counter_of(messy)(np.array([[0], [2]]))).tolist() == [1, 1 / np.log(2), 0.5, 0]
 
 
 def test_hubs_get_a_close_estimate():
@@ -52,8 +59,8 @@ def test_hubs_get_a_close_estimate():
 
 
 def test_a_pair_gets_the_same_bytes_in_any_order_and_on_any_threads(blocks, monkeypatch):
-    count, pairs = WalkCounter(blocks.graph), all_pairs(100)
-    monkeypatch.setattr(counts, "num_threads", lambda: 1)
+    count, pairs = counter_of(blocks.graph), all_pairs(100)
+    monkeypatch.setattr(pair_walks, "num_threads", lambda: 1)
     expected = np.array(count(pairs, branches=8))
-    monkeypatch.setattr(counts, "num_threads", lambda: 3)
+    monkeypatch.setattr(pair_walks, "num_threads", lambda: 3)
     assert_array_equal(np.array(count(pairs[::-1, ::-1], branches=8))[:, ::-1], expected)

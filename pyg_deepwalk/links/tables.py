@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyg_deepwalk.core.graph import Graph, as_numpy
-from pyg_deepwalk.embeddings.links.edges import dot, on_pairs
 from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.links.operators import dot, on_pairs
 
 
 class Popularity(NamedTuple):

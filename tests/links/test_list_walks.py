@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pyg_deepwalk.core.merge import clean_graph
-from pyg_deepwalk.embeddings.links import candidates
-from pyg_deepwalk.embeddings.links.candidates import Allowed, Queries, ShortWalks
+from pyg_deepwalk.links import list_walks
+from pyg_deepwalk.links.list_walks import Allowed, Queries, ShortWalks
 
 
 def everyone(graph):
@@ -34,7 +34,7 @@ def test_popular_nodes_fill_a_short_list():
 
 @pytest.mark.parametrize(("exact", "reached"), [(False, range(46, 51)), (True, range(2, 51))])
 def test_a_hub_follows_its_heaviest_edges(monkeypatch, exact, reached):
-    monkeypatch.setattr(candidates, "MAX_BRANCHES", 5)
+    monkeypatch.setattr(list_walks, "MAX_BRANCHES", 5)
     leaves = np.arange(1, 51)
     star = clean_graph(0 * leaves, leaves, leaves, ids=range(51))
     rows, chances = ShortWalks(star)(Queries.each(leaves[:1]), everyone(star), star, 49, 2, exact)
@@ -42,7 +42,7 @@ def test_a_hub_follows_its_heaviest_edges(monkeypatch, exact, reached):
 
 
 def test_a_step_spends_its_budget_on_the_likeliest_nodes(monkeypatch):
-    monkeypatch.setattr(candidates, "MAX_EDGES", 4)
+    monkeypatch.setattr(list_walks, "MAX_EDGES", 4)
     middle = np.arange(1, 5)
     ends = np.r_[0 * middle, middle], np.r_[middle, middle + 4]
     graph = clean_graph(*ends, np.r_[4**middle, 4**middle], ids=range(9))

@@ -6,8 +6,7 @@ import numpy as np
 
 from pyg_deepwalk.backends.cpu.jit import inline, kernel
 from pyg_deepwalk.backends.cpu.threads import in_shares, num_threads
-from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.merge import clean_graph
+from pyg_deepwalk.links.structure import Structure
 
 #: The most neighbours of a node that the walks of three steps follow.
 MAX_BRANCHES = 64
@@ -32,67 +31,50 @@ class Counts(NamedTuple):
     three_steps: np.ndarray
 
 
-class WalkCounter:
-    """Counts walks in one graph.
+def count_walks(structure: Structure, pairs: np.ndarray, branches: int = MAX_BRANCHES) -> Counts:
+    """Returns the counts of ``pairs [2, num_pairs]``. Each depends on its pair alone.
 
-    Attributes:
-        graph: The graph without direction, repeats and self-loops.
-        degree: The number of neighbours of each node in it.
+    Args:
+        structure: That of the graph.
+        pairs: Rows of the graph, which are not checked.
+        branches: At a node with more neighbours, ``three_steps`` is estimated from so many evenly
+            spaced ones, which bounds the cost at hubs. With 0 it is not computed.
     """
+    graph, pairs = structure.simple, np.sort(pairs, axis=0).astype(np.int64)
+    # Walks start at the end with fewer neighbours. Those of the other end are marked, once for all
+    # the pairs that share it.
+    pairs = np.where(np.greater(*structure.degree[pairs]), pairs[::-1], pairs)
+    order, out = np.argsort(pairs[1]), np.zeros((pairs.shape[1], len(Counts._fields)))
+    weight = np.empty(0, np.float32) if graph.weight is None else graph.weight
+    edges, pairs = (graph.rowptr, graph.col, weight, structure.strength), pairs.T.copy()
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = clean_graph(graph.row, graph.col, graph.weight, ids=graph.ids)
-        self.degree, self._strength = self.graph.degree, self.graph.strength
+    def count(first: int, last: int) -> None:
+        _count(edges, pairs, order[first:last], branches, np.zeros(graph.num_nodes), out)
 
-    def __call__(self, pairs: np.ndarray, branches: int = MAX_BRANCHES) -> Counts:
-        """Returns the counts of int64 ``pairs [2, num_pairs]``. Each depends on its pair alone.
-
-        Args:
-            pairs: Rows of the graph, which are not checked.
-            branches: At a node with more neighbours, ``three_steps`` is estimated from so many
-                evenly spaced ones, which bounds the cost at hubs. With 0 it is not computed.
-        """
-        graph, (low, high) = self.graph, np.sort(pairs, axis=0).astype(np.int64)
-        # Walks start at the end with fewer neighbours. Those of the other end are marked, once for
-        # all the pairs that share it.
-        swap = self.degree[low] > self.degree[high]
-        starts, ends = np.where(swap, high, low), np.where(swap, low, high)
-        order, out = np.argsort(ends), np.zeros((len(ends), len(Counts._fields)))
-        weight = np.empty(0, np.float32) if graph.weight is None else graph.weight
-        edges = graph.rowptr, graph.col, weight, self._strength
-
-        def count(first: int, last: int) -> None:
-            marks = np.zeros(graph.num_nodes)
-            _count(*edges, starts, ends, order[first:last], branches, marks, out)
-
-        in_shares(count, len(order), min(num_threads(), 1 + len(order) // _PAIRS_PER_THREAD))
-        return Counts(*out.T)
+    in_shares(count, len(order), min(num_threads(), 1 + len(order) // _PAIRS_PER_THREAD))
+    return Counts(*out.T)
 
 
 @kernel
 def _count(
-    rowptr: np.ndarray,
-    col: np.ndarray,
-    weight: np.ndarray,
-    strength: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
+    edges: tuple[np.ndarray, ...],
+    pairs: np.ndarray,
     order: np.ndarray,
     branches: int,
     marks: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """``marks`` holds the probability of a step from each node to the current end."""
-    end = -1
+    (rowptr, col, weight, strength), end = edges, -1
     for pair in order:
-        if ends[pair] != end:
+        if pairs[pair, 1] != end:
             if end >= 0:
                 for e in range(rowptr[end], rowptr[end + 1]):
                     marks[col[e]] = 0
-            end = ends[pair]
+            end = pairs[pair, 1]
             for e in range(rowptr[end], rowptr[end + 1]):
                 marks[col[e]] = _weight(weight, e) / strength[col[e]]
-        start = starts[pair]
+        start = pairs[pair, 0]
         for e in range(rowptr[start], rowptr[start + 1]):
             if marks[col[e]] > 0:
                 out[pair, 0] += 1
@@ -102,22 +84,16 @@ def _count(
         for i in range(taken):
             e = rowptr[start] + int((i + 0.5) * stride)
             if col[e] != end:
-                onwards = _reach(rowptr, col, weight, marks, col[e], start, branches)
+                onwards = _reach(edges, marks, col[e], start, branches)
                 out[pair, 3] += stride * _weight(weight, e) * onwards / strength[col[e]]
 
 
 @inline
 def _reach(
-    rowptr: np.ndarray,
-    col: np.ndarray,
-    weight: np.ndarray,
-    marks: np.ndarray,
-    node: int,
-    start: int,
-    branches: int,
+    edges: tuple[np.ndarray, ...], marks: np.ndarray, node: int, start: int, branches: int
 ) -> float:
     """The weighted sum of the marks of a node's neighbours, other than ``start``."""
-    total = 0.0
+    (rowptr, col, weight, _), total = edges, 0.0
     taken, stride = _spread(rowptr, node, branches)
     for i in range(taken):
         e = rowptr[node] + int((i + 0.5) * stride)

@@ -6,6 +6,7 @@ import numpy as np
 
 from pyg_deepwalk.backends.cpu.jit import inline, kernel
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.embeddings.neighbours import mean_operator
 
 #: The most edges that one step follows, in all and from one node.
 MAX_EDGES, MAX_BRANCHES = 2**14, 2**10
@@ -34,11 +35,6 @@ class Queries(NamedTuple):
     def size(self) -> int:
         return len(self.starts) - 1
 
-    @property
-    def owner(self) -> np.ndarray:
-        """The query of each of ``rows``."""
-        return np.repeat(np.arange(self.size), np.diff(self.starts))
-
     def part(self, first: int, last: int) -> "Queries":
         starts = self.starts[first : last + 1]
         return Queries(starts - starts[0], self.rows[starts[0] : starts[-1]])
@@ -65,12 +61,12 @@ class ShortWalks:
     """Spreads probability from queries over an undirected graph, with bounded work for each."""
 
     def __init__(self, graph: Graph) -> None:
-        row, strength = graph.row, graph.strength
-        chance = ((1 if graph.weight is None else graph.weight) / strength[row]).astype(np.float32)
+        chance, strength, col = mean_operator(graph).data, graph.strength, graph.col.copy()
         # A hub follows its heaviest edges, and among equals those to popular nodes.
-        col, hubs = graph.col.copy(), np.flatnonzero((graph.degree > MAX_BRANCHES)[row])
-        order = hubs[np.lexsort((-strength[col[hubs]], -chance[hubs], row[hubs]))]
-        col[hubs], chance[hubs] = col[order], chance[order]
+        for hub in np.flatnonzero(graph.degree > MAX_BRANCHES):
+            own = slice(*graph.rowptr[hub : hub + 2])
+            order = np.lexsort((-strength[col[own]], -chance[own]))
+            col[own], chance[own] = col[own][order], chance[own][order]
         self._edges, self._num_nodes = (graph.rowptr, col, chance), graph.num_nodes
         self._spare: list[tuple[np.ndarray, ...]] = []  # Work space, which kernels leave clean.
 
@@ -109,9 +105,17 @@ class ShortWalks:
         except IndexError:
             space = np.zeros((4, n), np.float32), np.zeros((4, n + 1), np.int32), np.zeros(n, bool)
         small = np.zeros(4, np.int64), np.zeros(_LEVELS, np.int64), np.zeros(count, np.float32)
-        _search(self._edges, *queries, *allowed, bars, steps, limits, *space, *small, rows, chances)
+        _search(self._edges, *queries, *allowed, bars, steps, limits, space + small, rows, chances)
         self._spare.append(space)
         return rows, chances
+
+    def likeliest(
+        self, nodes: np.ndarray, allowed: Allowed, barred: Graph | None, k: int
+    ) -> np.ndarray:
+        """Returns the ``k`` likeliest ends of exact walks from each node, best first, or -1."""
+        rows, chances = self(Queries.each(nodes), allowed, barred, k, exact=True)
+        scores = chances.sum(axis=2)
+        return np.take_along_axis(np.where(scores > 0, rows, -1), np.lexsort((rows, -scores)), 1)
 
 
 @kernel
@@ -124,16 +128,12 @@ def _search(
     bars: tuple[np.ndarray, ...],
     steps: int,
     limits: tuple[int, int],
-    mass: np.ndarray,
-    reached: np.ndarray,
-    taken: np.ndarray,
-    sizes: np.ndarray,
-    costs: np.ndarray,
-    keys: np.ndarray,
+    space: tuple[np.ndarray, ...],
     rows: np.ndarray,
     chances: np.ndarray,
 ) -> None:
     """After ``t`` steps, ``mass[t]`` is positive at the nodes ``reached[t, : sizes[t]]``."""
+    mass, reached, taken, sizes, costs, keys = space
     for query in range(len(rows)):
         own, best = members[starts[query] : starts[query + 1]], rows[query]
         sizes[0] = len(own)

@@ -1,17 +1,17 @@
 """Pairs of nodes that could be edges and are not."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.evaluation.pairs import among, distinct, pack, unpack
+from pyg_deepwalk.links.keys import among, distinct, pack, unpack
+
+_DRAWS_AT_A_TIME = 2**20
 
 
 def draw_non_edges(linked: np.ndarray, num_held: int, rng: np.random.Generator) -> np.ndarray:
     """Draws one distinct non-edge for each edge, or all of them if there are fewer."""
-    nodes, first, count, total = _partners(unpack(linked))
+    nodes, first, count, total = _partners(unpack(linked, np.int32))
     if total - len(linked) < 2 * num_held:
         raise InputError(
             f"The graph is too dense: it has {total - len(linked):,} non-edges, and the split "
@@ -29,12 +29,12 @@ def draw_non_edges(linked: np.ndarray, num_held: int, rng: np.random.Generator) 
     else:
         found = np.empty(0, np.int64)
         while len(found) < len(linked):
-            a = np.repeat(
-                np.arange(len(nodes)),
-                rng.multinomial(2 * (len(linked) - len(found)) + 16, count / count.sum()),
-            )
-            found = distinct(np.concatenate([found, absent(a, rng.integers(count[a]))]))
-    return rng.permutation(found)[: len(linked)]
+            draws = rng.multinomial(2 * (len(linked) - len(found)) + 16, count / count.sum())
+            starts = np.repeat(np.arange(len(nodes), dtype=np.int32), draws)
+            parts = np.array_split(starts, 1 + len(starts) // _DRAWS_AT_A_TIME)
+            found = np.concatenate([found, *(absent(a, rng.integers(count[a])) for a in parts)])
+            found = distinct(found)
+    return rng.permutation(found)[: len(linked)].copy()
 
 
 def either_way(pairs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -63,10 +63,14 @@ def _partners(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, in
     A pair that no edge could join would give itself away. So a node with no edge is in no pair, and
     in a bipartite graph a pair takes one node from each side of a component.
     """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     nodes, size = np.flatnonzero(np.bincount(edges.ravel())), int(edges.max()) + 1
     # Each edge leads from one copy of the nodes to the other. Only an odd cycle joins a node's two.
     crossing = np.concatenate(edges), np.concatenate(edges[::-1]) + size
-    cover = coo_array((np.ones(edges.size, bool), crossing), shape=(2 * size, 2 * size))
+    cover = coo_array((np.ones(edges.size, bool), crossing), shape=(2 * size, 2 * size)).tocsr()
+    del crossing
     own, opposite = connected_components(cover, directed=False)[1].reshape(2, size)
     if (own == opposite).any():
         everyone = np.full(len(nodes), len(nodes))

@@ -1,22 +1,17 @@
-"""Ranks the candidates of short walks by a mix of their probabilities and the vectors' scores."""
-
-from __future__ import annotations
+"""Ranks the candidates of short walks by their probabilities and by the vectors' scores."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pyg_deepwalk.backends.cpu.threads import in_shares, num_threads
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.embeddings.links.blend import Blend
-from pyg_deepwalk.embeddings.links.candidates import Allowed, Queries, ShortWalks
-from pyg_deepwalk.embeddings.links.edges import chunks
-from pyg_deepwalk.embeddings.links.own import LinkTables, Popularity
-from pyg_deepwalk.embeddings.neighbours import both_ways, mean_operator
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from pyg_deepwalk.links.list_walks import Allowed, Queries, ShortWalks
+from pyg_deepwalk.links.models import ListRanker
+from pyg_deepwalk.links.operators import chunks
+from pyg_deepwalk.links.structure import Structure
+from pyg_deepwalk.links.tables import LinkTables
 
 #: How many nodes are ranked for a query, unless that is fewer than twice the length of its list.
 CANDIDATES = 200
@@ -30,7 +25,7 @@ _PAIRS_AT_A_TIME = 2**13
 
 
 class Features(NamedTuple):
-    """What a fitted mix knows of each candidate. Saved models hold weights for these, in order."""
+    """What a ``ListRanker`` knows of each candidate. Saved weights follow this order."""
 
     two_steps: np.ndarray
     three_steps: np.ndarray
@@ -45,21 +40,15 @@ class Features(NamedTuple):
         return np.stack(np.broadcast_arrays(*self), axis=-1, dtype=np.float32)
 
 
-class Ranker:
-    """Ranks nodes of one graph. It keeps what it derives from the graph, and none of the tables.
+class ListFinder:
+    """Finds the best nodes for queries on one graph, with the tables of a model of that graph."""
 
-    Attributes:
-        share: Each node's share of the weight of all edges, by those that enter it.
-    """
-
-    def __init__(self, graph: Graph) -> None:
-        self.graph, entering = graph, np.exp(Popularity.of(graph).entering)
-        self.share = entering / entering.sum()
+    def __init__(self, structure: Structure, tables: LinkTables) -> None:
+        self._structure, self._tables = structure, tables
 
     def best(
         self,
-        tables: LinkTables,
-        mix: Blend | None,
+        ranker: ListRanker | None,
         queries: Queries,
         k: int,
         allowed: Allowed,
@@ -71,8 +60,7 @@ class Ranker:
         """Returns rows and scores as ``top_k`` does. A query's result depends on no other query.
 
         Args:
-            tables: The model's.
-            mix: What :meth:`fit` returned. ``None`` stands for a fixed mix.
+            ranker: What :meth:`fit` returned. ``None`` stands for fixed weights.
             queries: Nodes or baskets.
             k: The length of each list.
             allowed: The nodes that may be found.
@@ -90,12 +78,12 @@ class Ranker:
             for start in range(first, last, size):
                 part = queries.part(start, stop := min(start + size, last))
                 rows, chances = walks(part, allowed, barred, count, 2 if alike else 3, exact)
-                x = self._describe(tables, part, rows, chances)
-                if mix is None:
+                x = self._describe(part, rows, chances)
+                if ranker is None:
                     score = self._log(chances.sum(axis=2), rows)
                     score += of_product * x.product + of_popularity * x.popularity
                 else:
-                    score = mix(x.stacked().reshape(rows.size, -1)).reshape(rows.shape)
+                    score = ranker(x.stacked().reshape(rows.size, -1)).reshape(rows.shape)
                 score = np.where(rows < 0, -np.inf, score).astype(np.float32)
                 order = np.lexsort((rows, -score))[:, :k]
                 found[start:stop] = np.take_along_axis(rows, order, axis=1)
@@ -106,18 +94,16 @@ class Ranker:
 
     def fit(
         self,
-        tables: LinkTables,
         given: list[np.ndarray],
         wanted: list[np.ndarray],
         allowed: np.ndarray,
         rng: np.random.Generator,
         *,
         alike: bool = False,
-    ) -> Blend | None:
+    ) -> ListRanker | None:
         """Learns to put held-out nodes first among the candidates, unless too few are among them.
 
         Args:
-            tables: Of a model that was trained on this ranker's graph.
             given: The rows of each query.
             wanted: The rows that each should find.
             allowed: A mask of the nodes that may be found.
@@ -126,35 +112,28 @@ class Ranker:
         """
         if len(given) < _MIN_QUERIES:
             return None
-        pool, steps = Allowed.of(allowed & ~self.graph.isolated, self.share), 2 if alike else 3
-        # With a filter or an exact search the mix also meets unlikely nodes, so it must know some.
+        graph, steps = self._structure.graph, 2 if alike else 3
+        pool = Allowed.of(allowed & ~graph.isolated, self._structure.share)
+        # With a filter or an exact search the ranker meets unlikely nodes, so it must know some.
         extra = rng.choice(pool.popular, (len(given), _RANDOM_NODES))
         queries = Queries.of(given)
-        rows, chances = self._walks(queries, pool, self.graph, CANDIDATES, steps, extra=extra)
+        rows, chances = self._walks(queries, pool, graph, CANDIDATES, steps, extra=extra)
         rows[:, CANDIDATES:][(extra[:, :, None] == rows[:, None, :CANDIDATES]).any(axis=2)] = -1
         # A hit is worth what it adds to its list's recall.
         worth = np.stack([np.isin(*pair) / len(pair[1]) for pair in zip(rows, wanted, strict=True)])
         if len(useful := np.flatnonzero(worth.any(axis=1))) < _MIN_QUERIES:
             return None
         features = [
-            self._describe(tables, Queries.of([given[i] for i in at]), rows[at], chances[at])
+            self._describe(Queries.of([given[i] for i in at]), rows[at], chances[at])
             for at in np.array_split(useful, 1 + len(useful) * CANDIDATES // _PAIRS_AT_A_TIME)
         ]
         x = np.concatenate([part.stacked() for part in features])
-        return Blend.fit_lists(x, worth[useful], rows[useful] >= 0)
+        return ListRanker.fit(x, worth[useful], rows[useful] >= 0)
 
-    @cached_property
-    def component(self) -> np.ndarray:
-        """The number of each node's connected component."""
-        from scipy.sparse.csgraph import connected_components
-
-        return np.asarray(connected_components(self._mean, directed=False)[1])
-
-    def _describe(
-        self, tables: LinkTables, queries: Queries, rows: np.ndarray, chances: np.ndarray
-    ) -> Features:
+    def _describe(self, queries: Queries, rows: np.ndarray, chances: np.ndarray) -> Features:
+        tables, graph = self._tables, self._structure
         inputs, contexts = (queries.mean(table[queries.rows]) for table in tables)
-        around = queries.mean(self._mean[queries.rows] @ tables.inputs)
+        around = queries.mean(graph.mean[queries.rows] @ tables.inputs)
         product, cosine, near = np.empty((3, *rows.shape), np.float32)
         for part in chunks(rows.shape[1]):
             u, v = (table[rows[:, part]] for table in tables)
@@ -163,38 +142,27 @@ class Ranker:
             cosine[:, part] = _dot(u, inputs[:, None]) / np.where(norms > 0, norms, 1)
             near[:, part] = _dot(v, around[:, None])
         # No walk leaves its component, so the products across two of them mean nothing.
-        members = self.component[queries.rows] + (queries.owner << 32)
-        joined = np.isin(self.component[rows] + (np.arange(queries.size)[:, None] << 32), members)
+        own = np.arange(queries.size, dtype=np.int64) << 32
+        members = graph.component[queries.rows] + np.repeat(own, np.diff(queries.starts))
+        joined = np.isin(graph.component[rows] + own[:, None], members)
         return Features(
             self._log(chances[..., 1], rows),
             self._log(chances[..., 2], rows),
             product * joined,
             cosine * joined,
             near * joined,
-            np.log(self.share[rows]),
-            self._log_degree[rows],
-            queries.mean(self._log_degree[queries.rows])[:, None],
+            np.log(graph.share[rows]),
+            np.log(np.maximum(graph.degree[rows], 1)),
+            queries.mean(np.log(np.maximum(graph.degree[queries.rows], 1)))[:, None],
         )
 
     def _log(self, chance: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return np.asarray(np.log(chance + _FLOOR * self.share[rows]))
-
-    @cached_property
-    def _both_ways(self) -> Graph:
-        return both_ways(self.graph)
+        return np.asarray(np.log(chance + _FLOOR * self._structure.share[rows]))
 
     @cached_property
     def _walks(self) -> ShortWalks:
-        return ShortWalks(self._both_ways)
-
-    @cached_property
-    def _mean(self) -> csr_array:
-        return mean_operator(self._both_ways)
-
-    @cached_property
-    def _log_degree(self) -> np.ndarray:
-        return np.log(np.maximum(self._both_ways.degree, 1))
+        return ShortWalks(self._structure.simple)
 
 
-def _dot(x: np.ndarray, y: np.ndarray) -> Any:
-    return np.einsum("...i,...i->...", x, y)
+def _dot(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("...i,...i->...", x, y))

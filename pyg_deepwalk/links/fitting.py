@@ -1,0 +1,184 @@
+"""Fits the scores of pairs and of lists for a model that has no held-out edges of its own."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.memory import NotEnoughMemoryError
+from pyg_deepwalk.links.holdout import HELD_OUT, faded_graph, split_at_random, split_by_time
+from pyg_deepwalk.links.keys import linked_pairs, unpack
+from pyg_deepwalk.links.lists import ListFinder
+from pyg_deepwalk.links.models import MAX_EXAMPLES, ListRanker, PairClassifier
+from pyg_deepwalk.links.non_edges import draw_non_edges, orient_non_edges
+from pyg_deepwalk.links.pair_features import PairFeatures
+from pyg_deepwalk.links.structure import Structure
+from pyg_deepwalk.links.tables import LinkTables
+from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.readers.reading import EdgeRows
+
+logger = logging.getLogger(__name__)
+#: With fewer edges, those that can be held out teach less than the own score already knows.
+MIN_EDGES = 5_000
+# The second training takes at most so many walks, unless that leaves a node fewer than the minimum.
+_MAX_WALKS, _MIN_WALKS_PER_NODE = 10**6, 5
+_MAX_QUERIES, _MAX_BASKET = 5000, 50
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """What ``score`` and ``recommend`` have learned. It is empty if the graph could teach nothing.
+
+    Attributes:
+        blend: The scorer of pairs.
+        mixes: The rankers of the lists for ``nodes`` and for ``baskets``.
+    """
+
+    blend: PairClassifier | None = None
+    mixes: dict[str, ListRanker] = field(default_factory=dict)
+
+
+class Log(NamedTuple):
+    """The rows with times that make up a graph, and how they became its edges."""
+
+    rows: EdgeRows
+    directed: bool
+    half_life: float | None
+
+
+class Examples(NamedTuple):
+    """The features of a graph without some edges, and those edges and as many non-edges."""
+
+    features: PairFeatures
+    edges: np.ndarray
+    non_edges: np.ndarray
+
+    @classmethod
+    def of(cls, train: Graph, *pairs: np.ndarray) -> "Examples | None":
+        """Keeps the pairs within one component, unless those are too few to learn from.
+
+        A split keeps the components whole, so it could only teach that no edge ever joins two.
+        """
+        features = PairFeatures(train)
+        kept = [side[:, features.connected(side)].astype(np.int64) for side in pairs]
+        enough = min(side.shape[1] for side in kept) >= HELD_OUT * MIN_EDGES / 2
+        return cls(features, *kept) if enough else None
+
+    def classifier(self, tables: LinkTables) -> PairClassifier:
+        """Fits a classifier, with the tables of a model that never saw the held-out edges."""
+        return PairClassifier.fit(*(self.features(tables, pairs) for pairs in self[1:]))
+
+
+def can_rank(model: DeepWalk) -> bool:
+    """Whether a model is trained, on a graph with enough edges."""
+    return model.epochs_trained > 0 and _num_edges(model.graph) >= MIN_EDGES
+
+
+def fit_ranking(model: DeepWalk, epochs: int, log: Log | None = None) -> Ranking:
+    """Holds out some edges, trains a second model like ``model`` without them, and learns from it.
+
+    The edges are those of a log's last period if it adds enough, and otherwise random ones.
+    """
+    rng = np.random.default_rng(model.seed)
+    latest = None if log is None else _latest_examples(model.graph, log, rng)
+    if (examples := latest or held_out_examples(model.graph, model.seed)) is None:
+        return Ranking()
+    structure = examples.features.structure
+    held = model.graph.without(structure.graph)
+    if (tables := train_again(model, epochs, structure.graph)) is None:
+        return Ranking()
+    # Where rows fade, a random split would teach that faded products come next.
+    for_nodes = latest is not None or log is None or log.half_life is None
+    rankers = _fit_rankers(structure, held, tables, rng, for_nodes, by_time=latest is not None)
+    return Ranking(examples.classifier(tables), rankers)
+
+
+def held_out_examples(graph: Graph, seed: int) -> Examples | None:
+    """Holds out random edges, unless the graph is small, dense, near a tree or in small pieces."""
+    if (edges := _num_edges(graph)) < MIN_EDGES:
+        return None
+    linked = linked_pairs(graph)
+    count = round(min(HELD_OUT, MAX_EXAMPLES / edges) * len(linked))
+    try:
+        train, *pairs = split_at_random(graph, linked, count, seed)
+    except InputError as error:
+        return _give_up(error)
+    return Examples.of(train, *(side[:, :count] for side in pairs))
+
+
+def train_again(model: DeepWalk, epochs: int, graph: Graph) -> LinkTables | None:
+    """Trains a model with the same settings on a part of the graph, and returns its tables."""
+    settings = replace(model.requested, seed=model.seed)
+    walks = max(_MAX_WALKS // graph.num_nodes, _MIN_WALKS_PER_NODE)
+    if walks < (model.settings.walks_per_node or 0):
+        settings = replace(settings, walks_per_node=walks)
+    try:
+        second = DeepWalk.from_settings(graph, settings).to(model.input_state.device)
+    except InputError as error:  # A metapath may need the edges that were held out.
+        return _give_up(error)
+    logger.info("Training once more without some edges, to fit link scores and recommendations.")
+    return LinkTables.of(second.fit(epochs))
+
+
+def _give_up(error: InputError) -> None:
+    if isinstance(error, NotEnoughMemoryError):
+        raise error
+    reason = str(error).partition(". ")[0]
+    logger.info("Link scores and recommendations are not fitted to this graph. %s.", reason)
+
+
+def _num_edges(graph: Graph) -> int:
+    return graph.num_edges // (1 + graph.is_undirected)
+
+
+def _latest_examples(graph: Graph, log: Log, rng: np.random.Generator) -> Examples | None:
+    """Holds out a log's last period, if that adds enough edges between the earlier nodes."""
+    train = faded_graph(split_by_time(log.rows)[0], graph, log.directed, log.half_life)
+    train = train.without(train.without(graph))  # The rows include any that a split held out.
+    new, live = graph.without(train), ~train.isolated
+    edges = np.stack([new.row, new.col], dtype=np.int64)
+    edges = edges[:, live[edges].all(axis=0) & (log.directed | (new.row < new.col))]
+    if edges.shape[1] < HELD_OUT * MIN_EDGES:
+        return None
+    edges = rng.permutation(edges, axis=1)[:, :MAX_EXAMPLES]
+    try:
+        absent = draw_non_edges(linked_pairs(graph), edges.shape[1], rng)[: edges.shape[1]]
+    except InputError as error:
+        return _give_up(error)
+    return Examples.of(train, edges, orient_non_edges(unpack(absent), graph, rng))
+
+
+def _fit_rankers(
+    structure: Structure,
+    held: Graph,
+    tables: LinkTables,
+    rng: np.random.Generator,
+    for_nodes: bool,
+    by_time: bool,
+) -> dict[str, ListRanker]:
+    """Both rankers learn from the held-out edges of the first type of node."""
+    train, finder, rankers = structure.graph, ListFinder(structure, tables), {}
+    nodes = rng.permutation(np.flatnonzero((structure.node_type == 0) & (held.degree > 0)))
+    allowed, live = structure.partners[0][structure.node_type], ~train.isolated
+    if for_nodes:
+        asking = nodes[live[nodes]][:_MAX_QUERIES]
+        wanted = [_targets(held, node) for node in asking]
+        rankers["nodes"] = finder.fit(list(asking[:, None]), wanted, allowed, rng)
+    if structure.is_two_sided:
+        given, wanted = [], []
+        for node in nodes[:_MAX_QUERIES]:
+            basket, rest = _targets(train, node), _targets(held, node)
+            if by_time:  # These were bought together, unlike the earlier ones.
+                rest, basket = np.array_split(rng.permutation(rest[live[rest]]), 2)
+            if 0 < len(basket) <= _MAX_BASKET:
+                given.append(basket)
+                wanted.append(rest)
+        rankers["baskets"] = finder.fit(given, wanted, allowed, rng, alike=True)
+    return {name: ranker for name, ranker in rankers.items() if ranker is not None}
+
+
+def _targets(graph: Graph, node: int) -> np.ndarray:
+    return np.unique(graph.col[graph.rowptr[node] : graph.rowptr[node + 1]])

@@ -1,0 +1,33 @@
+"""Unordered pairs of nodes, each packed into one int64 so that sets of them are plain arrays."""
+
+import numpy as np
+
+from pyg_deepwalk.core.graph import Graph
+
+
+def pack(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """One key for ``(a, b)`` and ``(b, a)``."""
+    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+
+
+def unpack(keys: np.ndarray, dtype: type = np.int64) -> np.ndarray:
+    """Returns ``[2, len(keys)]``, the smaller node first."""
+    return np.stack([(keys >> 32).astype(dtype), (keys & 0xFFFFFFFF).astype(dtype)])
+
+
+def distinct(keys: np.ndarray) -> np.ndarray:
+    """As ``np.unique``, which in recent NumPy hashes and is many times slower on these keys."""
+    keys = np.sort(keys)
+    return keys[np.r_[True, keys[1:] != keys[:-1]][: len(keys)]]
+
+
+def among(keys: np.ndarray, sorted_keys: np.ndarray) -> np.ndarray:
+    """A mask of the ``keys`` that occur in ``sorted_keys``, which must not be empty."""
+    return sorted_keys.take(np.searchsorted(sorted_keys, keys), mode="clip") == keys
+
+
+def linked_pairs(graph: Graph) -> np.ndarray:
+    """The sorted keys of all pairs of different nodes with an edge in either direction."""
+    row = graph.row
+    listed = row < graph.col if graph.is_undirected else row != graph.col
+    return distinct(pack(row[listed], graph.col[listed]))
