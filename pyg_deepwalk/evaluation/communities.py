@@ -14,10 +14,9 @@ from sklearn.preprocessing import normalize
 from pyg_deepwalk.core.errors import check_int
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
-from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.evaluation import inputs
+from pyg_deepwalk.core.types import GraphSource, LabelSource
 from pyg_deepwalk.evaluation.baselines.louvain import louvain, modularity_of
+from pyg_deepwalk.evaluation.inputs import Trainings, Vectors, as_unseen, metadata_of, origin_notes
 from pyg_deepwalk.evaluation.options import ClusterOptions
 from pyg_deepwalk.evaluation.pairs import undirected_view
 from pyg_deepwalk.evaluation.report import Report
@@ -32,7 +31,7 @@ MAX_FITTED_NODES = 50_000
 
 @takes_options(ClusterOptions)
 def cluster(
-    vectors: Embeddings | Matrix,
+    vectors: Vectors,
     graph: GraphSource,
     labels: LabelSource | None = None,
     **options: Any,
@@ -52,17 +51,18 @@ def cluster(
     """
     (how,), data = split_options(options, ClusterOptions), as_source(graph, labels)
     graph, labels, repeats = data.graph, data.labels, check_int("repeats", how.repeats)
-    seed, num_clusters = how.seed, how.num_clusters
-    seeds = np.random.SeedSequence(check_int("seed", seed, 0)).generate_state(repeats).tolist()
+    seeds = np.random.SeedSequence(check_int("seed", how.seed, 0)).generate_state(repeats).tolist()
     adjacency, notes = undirected_view(graph)
-    notes += inputs.origin_notes(vectors, graph)
+    notes += origin_notes(Trainings.of(vectors), graph)
     linked = np.diff(adjacency.indptr) > 0
-    x = inputs.as_vectors(vectors, graph, linked)
-    if labels is not None:
-        inputs.check_unseen(vectors, x, labels, graph)
+    x = as_unseen(vectors, graph, linked, labels, "The vectors")
     x, adjacency = normalize(x[linked]), adjacency[linked][:, linked]
     y = _classes(labels, linked, notes)
-    k = len(np.unique(y[y >= 0])) if num_clusters is None and y is not None else num_clusters
+    k = (
+        len(np.unique(y[y >= 0]))
+        if how.num_clusters is None and y is not None
+        else how.num_clusters
+    )
     if k is not None:
         k = check_int("num_clusters", k, 1, min(len(x), MAX_CLUSTERS))
     if not linked.all():
@@ -77,10 +77,13 @@ def cluster(
     ids = pd.Index(graph.ids, object, tupleize_cols=False)
     tables = {"assignments": pd.DataFrame(found, ids, ["kmeans", "louvain"])}
     notes += wins([baseline], [row], ["modularity", *([] if y is None else ["nmi", "ari"])])
-    settings = {"num_clusters": k, "repeats": repeats, "seed": seed, "embedding_dim": x.shape[1]}
-    return Report(
-        "Communities", [row, baseline], settings, notes, tables, inputs.metadata_of(vectors)
-    )
+    settings = {
+        "num_clusters": k,
+        "repeats": repeats,
+        "seed": how.seed,
+        "embedding_dim": x.shape[1],
+    }
+    return Report("Communities", [row, baseline], settings, notes, tables, metadata_of(vectors))
 
 
 def _classes(labels: Labels | None, linked: np.ndarray, notes: list[str]) -> np.ndarray | None:

@@ -1,21 +1,25 @@
 """Turns what users hand to an evaluation into checked arrays."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import compress
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.core.matching import IdIndex
-from pyg_deepwalk.core.types import is_data
+from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix, is_data, is_instance
 from pyg_deepwalk.embeddings.leaks import refuse_blended
+from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.ids import id_text
 from pyg_deepwalk.readers.convert import as_source, has_ids, holds_graph
 
 PARTS = ("validation", "test")
+NO_PAIRS = np.empty((2, 0), np.int64)
+#: One vector for each node: with ids, or in the rows of the graph.
+Vectors: TypeAlias = Embeddings | Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +35,7 @@ class Trainings:
         'DeepWalk: the mean and standard deviation are over 2 trainings.'
     """
 
-    vectors: Sequence[Any]
+    vectors: Sequence[Vectors]
     seconds: Sequence[float] = ()
 
     def __post_init__(self) -> None:
@@ -39,13 +43,13 @@ class Trainings:
             raise InputError("Trainings needs a list of vectors, and seconds for all or for none.")
 
     @classmethod
-    def of(cls, vectors: Any) -> "Trainings":
+    def of(cls, vectors: "Vectors | Trainings") -> "Trainings":
         """Returns one set of vectors as a single training.
 
         Args:
             vectors: One set of vectors, or ``Trainings``, which are returned as they are.
         """
-        return vectors if isinstance(vectors, cls) else cls([vectors])
+        return vectors if isinstance(vectors, Trainings) else cls([vectors])
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -62,7 +66,7 @@ class Trainings:
         return [note] * (len(self.vectors) > 1)
 
 
-def labelled_source(graph: Any, labels: Any) -> tuple[Graph, Labels]:
+def labelled_source(graph: GraphSource, labels: LabelSource | None) -> tuple[Graph, Labels]:
     """As ``as_source``, for a task that needs labels. A ``Data`` offers its ``y``."""
     data = as_source(graph, graph if labels is None and is_data(graph) and "y" in graph else labels)
     if data.labels is None:
@@ -70,105 +74,107 @@ def labelled_source(graph: Any, labels: Any) -> tuple[Graph, Labels]:
     return data.graph, data.labels
 
 
-def graph_for(vectors: Any, labels: Any, graph: Any) -> Any:
-    """Returns the graph whose rows the labels follow, or ``None`` if they follow the vectors."""
+def graph_for(
+    vectors: Vectors, labels: LabelSource | None, graph: GraphSource | None
+) -> GraphSource:
+    """Returns the graph whose rows the labels follow. If none is given, it has no edges."""
     if graph is not None or holds_graph(labels):
         return labels if graph is None else graph
-    return without_edges(vectors) if has_ids(labels) else None
+    if has_ids(labels):
+        return without_edges(vectors)
+    if labels is not None and isinstance(vectors, Embeddings):
+        _check_order(vectors)
+    return Graph.from_edge_index(NO_PAIRS, ids=_ids(vectors))
 
 
-def without_edges(vectors: Any) -> Graph:
-    """Returns a graph that has the ids of the vectors and no edges."""
+def without_edges(vectors: Vectors) -> Graph:
+    """Returns a graph that has the ids of the vectors, sorted, and no edges."""
     # Splits go by row, and two methods' files must get the same splits in whatever order they are.
-    ids = vectors.ids if hasattr(vectors, "ids") else range(len(vectors))
-    ids = sorted(ids, key=lambda node: (len(text := id_text(node)), text))
-    return Graph.from_edge_index(np.empty((2, 0), np.int64), ids=ids)
+    ids = sorted(_ids(vectors), key=lambda node: (len(text := id_text(node)), text))
+    return Graph.from_edge_index(NO_PAIRS, ids=ids)
 
 
-def as_vectors(vectors: Any, graph: Graph | None = None, needed: Any = None) -> np.ndarray:
-    """Returns finite float32 rows: by id in the graph's order if ``vectors`` has ids, else as is.
+def as_vectors(vectors: Vectors, graph: Graph, needed: np.ndarray) -> np.ndarray:
+    """Returns finite float32 vectors in the graph's rows.
 
     Args:
-        vectors: An array, a tensor or ``Embeddings``.
-        graph: The graph whose rows the result must have.
-        needed: A mask of the graph's nodes that must have a vector. By default, all of them.
+        vectors: ``Embeddings``, which are matched by id, or an array or a tensor.
+        graph: The graph whose rows the result has.
+        needed: A mask of the nodes that must have a vector. The others may get zeros.
     """
-    if hasattr(vectors, "aligned"):
-        vectors = _in_own_order(vectors) if graph is None else _by_id(vectors, graph, needed)
+    if isinstance(vectors, Embeddings):
+        vectors.rows(list(compress(graph.ids, needed)))  # It names an id that has no vector.
+        return vectors.aligned(graph.ids, fill=0)
     x = as_numpy(vectors)
-    if x.ndim != 2 or x.dtype.kind not in "biuf" or not x.size:
+    if x.ndim != 2 or x.dtype.kind not in "biuf" or not x.size or len(x) != graph.num_nodes:
         raise InputError(
-            "vectors must hold numbers in the shape [num_nodes, embedding_dim], "
+            f"vectors must hold a row of numbers for each of the {graph.num_nodes:,} nodes, "
             f"not {x.dtype} in the shape {list(x.shape)}."
         )
-    if graph is not None and len(x) != graph.num_nodes:
-        raise InputError(f"vectors has {len(x):,} rows for a graph of {graph.num_nodes:,} nodes.")
     x = x.astype(np.float32, copy=False)
-    finite = np.isfinite(x).all(axis=1)
-    if not finite.all():
+    if not (finite := np.isfinite(x).all(axis=1)).all():
         raise InputError(f"vectors holds NaN or infinity in row {finite.argmin()}.")
     return x
 
 
-def linked_vectors(vectors: Any, graph: Graph) -> np.ndarray:
-    """As :func:`as_vectors`, but a node with no edge may lack a vector, and then gets zeros."""
-    has_one = IdIndex(getattr(vectors, "ids", ())).find_all(graph.ids) >= 0
-    return as_vectors(vectors, graph, needed=has_one | ~graph.isolated)
+def linked_vectors(vectors: Vectors, graph: Graph) -> np.ndarray:
+    """As :func:`as_vectors`, where only the nodes with an edge need a vector."""
+    return as_vectors(vectors, graph, ~graph.isolated)
 
 
-def is_method(vectors: Any) -> bool:
+def as_unseen(
+    vectors: Vectors, graph: Graph, needed: np.ndarray, labels: Labels | None, name: str
+) -> np.ndarray:
+    """As :func:`as_vectors`, and refuses vectors that had the labels among their features."""
+    x = as_vectors(vectors, graph, needed)
+    if labels is not None:
+        refuse_blended(metadata_of(vectors), labels, graph.ids, name, x)
+    return x
+
+
+def is_method(vectors: object) -> TypeGuard[Callable[[Graph], Vectors | Trainings]]:
     """Whether this is a function that makes vectors from a graph. A torch module is not."""
-    return callable(vectors) and not hasattr(vectors, "forward")
+    return callable(vectors) and not is_instance(vectors, "torch.nn", "Module")
 
 
-def metadata_of(vectors: Any) -> dict[str, Any]:
+def metadata_of(vectors: Vectors) -> dict[str, Any]:
     """What the vectors say of their own making."""
-    return dict(getattr(vectors, "metadata", None) or {})
+    return dict(vectors.metadata) if isinstance(vectors, Embeddings) else {}
 
 
-def origin_notes(vectors: Any, graph: Graph | None, name: str = "The vectors") -> list[str]:
+def origin_notes(trainings: Trainings, graph: Graph, name: str = "The vectors") -> list[str]:
     """Warns of vectors from another graph, whose ids may match by chance, as row numbers do."""
-    origin = metadata_of(vectors).get("graph")
-    if origin is None or graph is None or not graph.num_edges or origin == graph.fingerprint:
+    origin = trainings.metadata.get("graph")
+    if origin is None or not graph.num_edges or origin == graph.fingerprint:
         return []
     return [f"{name} were trained on a graph with other edges than this one."]
 
 
-def check_unseen(
-    vectors: Any, x: np.ndarray, labels: Labels, graph: Graph | None, name: str = "The vectors"
-) -> None:
-    """Refuses vectors that had the labels among their features.
-
-    ``x`` holds their rows. It and the labels follow ``graph``, or else the vectors' own order.
-    """
-    ids = getattr(vectors if graph is None else graph, "ids", ())
-    refuse_blended(metadata_of(vectors), labels, ids, name, x)
-
-
-def check_choices(name: str, values: Iterable[str], choices: Collection[str]) -> list[str]:
+def check_choices(
+    name: str, values: Iterable[str], choices: Collection[str], required: bool = False
+) -> list[str]:
     """Returns one name, or several, as a list without repeats. ``all`` and ``none`` also serve."""
     values = [values] if isinstance(values, str) else list(values)
     if values in (["all"], ["none"]):
-        return list(choices) if values == ["all"] else []
+        values = list(choices) if values == ["all"] else []
+    if required and not values:
+        raise InputError(f"{name} is empty. Name any of {', '.join(choices)}.")
     return list(dict.fromkeys(check_choice(name, value, choices) for value in values))
 
 
-def _in_own_order(embeddings: Any) -> np.ndarray:
+def _ids(vectors: Vectors) -> Sequence[Hashable]:
+    if isinstance(vectors, Embeddings):
+        return vectors.ids
+    return range(len(np.atleast_1d(as_numpy(vectors))))
+
+
+def _check_order(embeddings: Embeddings) -> None:
     """Rows follow a graph if they were trained on one. Other tools sort them, often by degree."""
     numbered = all(str(node) == str(row) for row, node in enumerate(embeddings.ids))
     # Where the ids are the row numbers in another order, labels could follow either.
     shuffled = not numbered and set(embeddings.ids) == set(range(len(embeddings.ids)))
-    if shuffled or (not numbered and "graph" not in metadata_of(embeddings)):
+    if shuffled or (not numbered and "graph" not in embeddings.metadata):
         raise InputError(
             "These vectors may be in another order than the labels. Give graph to line them up by "
             "id, or pass their .vectors to match row by row."
         )
-    return embeddings.vectors
-
-
-def _by_id(embeddings: Any, graph: Graph, needed: Any) -> np.ndarray:
-    rows = np.arange(graph.num_nodes) if needed is None else np.flatnonzero(needed)
-    found = embeddings.aligned([graph.ids[row] for row in rows.tolist()])
-    x = np.zeros((graph.num_nodes, found.shape[1]), np.float32)
-    x[rows] = found
-    return x

@@ -44,7 +44,7 @@ def test_every_entry_point_takes_the_same_spellings(model, given, node):
     respelled = Embeddings([given if i == node else i for i in ids][::-1], vectors.vectors[::-1])
     assert given not in vectors
     assert vectors.rows([given]).tolist() == [row]
-    assert (as_vectors(respelled, graph) == vectors.vectors).all()
+    assert (as_vectors(respelled, graph, ~graph.isolated) == vectors.vectors).all()
     assert np.flatnonzero(read_labels({given: "x"}, ids).known).tolist() == [row]
     assert read_names({given: "Name"}, ids)[row] == "Name"
     assert Sequences.on(graph, [[given, "a"]], 4, 0).nodes.tolist() == [row, ids.index("a"), -1]

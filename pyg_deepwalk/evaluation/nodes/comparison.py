@@ -3,11 +3,11 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,28 +19,21 @@ from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.progress import progress
-from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix
+from pyg_deepwalk.core.types import GraphSource, LabelSource
 from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import inputs
 from pyg_deepwalk.evaluation.baselines.controls import ONE_HOP, adjacency_rows, random_vectors
 from pyg_deepwalk.evaluation.baselines.edge_cluster import edge_cluster
 from pyg_deepwalk.evaluation.baselines.eigen import modularity, spectral
 from pyg_deepwalk.evaluation.baselines.voting import majority, wvrn
-from pyg_deepwalk.evaluation.inputs import Trainings
-from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, Prediction, check_size
-from pyg_deepwalk.evaluation.nodes.runs import (
-    Predictor,
-    record_choices,
-    run_splits,
-    vector_predictor,
-)
+from pyg_deepwalk.evaluation.inputs import Trainings, Vectors
+from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, Prediction
+from pyg_deepwalk.evaluation.nodes.runs import Predictor, Scoring
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
-from pyg_deepwalk.evaluation.nodes.twins import find_twins
 from pyg_deepwalk.evaluation.options import COMPARE, CompareOptions
 from pyg_deepwalk.evaluation.pairs import undirected_view
 from pyg_deepwalk.evaluation.report import Report
-from pyg_deepwalk.evaluation.rows import wins
+from pyg_deepwalk.evaluation.rows import Row, wins
 
 logger = logging.getLogger(__name__)
 
@@ -55,8 +48,6 @@ MAX_EIGEN_WORK = 50_000 * 500**2
 # eigenvectors to the majority class. Rows of this length at C = 1 are rows of length 1 at C = 10.
 ROW_LENGTH = math.sqrt(10)
 
-Vectors: TypeAlias = Embeddings | Matrix | Trainings
-
 
 @dataclass(frozen=True)
 class PerSplit:
@@ -70,11 +61,24 @@ class PerSplit:
     choose: Callable[[NodeSplit], tuple[Trainings, str]]
 
 
+#: What stands for one row: vectors, or a way to make them.
+Entry: TypeAlias = Vectors | Trainings | PerSplit | Callable[[Graph], Vectors | Trainings]
+
+
+class _Method(NamedTuple):
+    """A row before it is scored. The baselines that use no vectors have only a predictor."""
+
+    predictors: list[Predictor]
+    seconds: Sequence[float] = ()
+    dim: int = 0
+    trainings: Trainings | None = None
+
+
 @takes_options(*COMPARE)
 def compare(
     graph: GraphSource,
     labels: LabelSource | None = None,
-    vectors: Mapping[str, Vectors | Callable | PerSplit] | Vectors | None = None,
+    vectors: Mapping[str, Entry] | Entry | None = None,
     *,
     seconds: Mapping[str, float] | None = None,
     **options: Any,
@@ -109,107 +113,111 @@ def compare(
     graph, labels = inputs.labelled_source(graph, labels)
     baselines = inputs.check_choices("baselines", how.baselines, BASELINES)
     classifier = check_choice("classifier", how.classifier, CLASSIFIERS)
-    splits = protocol.splits(labels)
-    check_size(classifier, splits, labels)
+    scoring = Scoring(graph, labels, protocol, [classifier])
     named = _named(vectors, baselines, seconds or {})
     if how.baseline_dim is not None:  # Refuses it before any training.
         _dimensions(how.baseline_dim, graph.num_nodes, baselines)
-    adjacency, notes = undirected_view(graph)
+    (adjacency, directed), notes = undirected_view(graph), scoring.notes
+    notes += directed
     link = adjacency_rows(adjacency, labels) if "LINK" in baselines else None
-    times = {name: [float(value)] for name, value in (seconds or {}).items()}
-    predictors: dict[str, Any] = dict.fromkeys(named)
-    searches = {name: named.pop(name) for name in list(named) if isinstance(named[name], PerSplit)}
-    widths = []
 
-    def predictors_of(name: str, trainings: Trainings) -> list[Predictor]:
-        sets = [inputs.as_vectors(each, graph, labels.known) for each in trainings.vectors]
-        for each, x in zip(trainings.vectors, sets, strict=True):
-            inputs.check_unseen(each, x, labels, graph, f"The vectors of {name}")
-            widths.append(x.shape[1])
-        return [vector_predictor(classifier, x, labels) for x in sets]
-
+    methods = dict.fromkeys(named, _Method([]))
     # Given vectors go first, so that a fault in them shows before any training.
-    for name in sorted(named, key=lambda name: inputs.is_method(named[name])):
-        if inputs.is_method(named[name]):
-            logger.info("Embedding with %s", name)
-            start = perf_counter()
-            named[name] = Trainings.of(named[name](graph))
-            times[name] = [(perf_counter() - start) / len(named[name].vectors)]
-        named[name] = Trainings.of(named[name])
-        if len(named[name].seconds):
-            times[name] = [float(value) for value in named[name].seconds]
-        predictors[name] = predictors_of(name, named[name])
-    every = [split for group in splits.values() for split in group]
-    for name, search in searches.items():
-        start, found = perf_counter(), [search.choose(split) for split in every]
-        times[name] = [(perf_counter() - start) / len(every)]
-        by_training = zip(*(predictors_of(name, each) for each, _ in found), strict=True)
-        predictors[name] = [partial(_on_own_split, every, each) for each in by_training]
-        choices = Counter(choice for _, choice in found).most_common()
-        listed = "; ".join(f"{choice} ({count(number, 'split')})" for choice, number in choices)
-        notes.append(f"{name} was chosen for each split, without its test nodes: {listed}.")
-    ours = len(predictors)
+    for name, entry in sorted(named.items(), key=lambda item: _is_made_here(item[1])):
+        if isinstance(entry, PerSplit):
+            methods[name] = _searched(name, entry, classifier, scoring)
+        else:
+            methods[name] = _embedded(name, entry, classifier, scoring, seconds or {})
+    given = {name: each.trainings for name, each in methods.items() if each.trainings}
+    widest = max((each.dim for each in methods.values()), default=DEFAULT_DIM)
+    dims = _dimensions(how.baseline_dim or widest, graph.num_nodes, baselines)
 
-    dim = max(widths, default=DEFAULT_DIM) if how.baseline_dim is None else how.baseline_dim
-    dims = _dimensions(dim, graph.num_nodes, baselines)
-    metadata = {"vectors": {name: each.metadata for name, each in named.items()}}
     for name in baselines:
         if name in _VOTERS:
-            predictors[name] = [partial(_vote, adjacency if name == "wvRN" else None, labels)]
+            methods[name] = _Method([partial(_vote, adjacency if name == "wvRN" else None, labels)])
             continue
-        x: Any = link
+        x, start = link, perf_counter()
         if name in dims:
             logger.info("Embedding with %s in %d dimensions", name, dims[name])
-            start = perf_counter()
             with progress(name):
                 if name in _EMBEDDERS:
                     x = _EMBEDDERS[name](adjacency, dims[name], protocol.seed)
                 else:
-                    x = _random(graph, dims[name], protocol.seed, metadata["vectors"], notes)
-            times[name] = [perf_counter() - start]
+                    x = _random(graph, dims[name], protocol.seed, given.values(), notes)
+        times = [perf_counter() - start] * (name in dims)
         x = normalize(x) * ROW_LENGTH if labels.kind == "multi" else x
-        predictors[name] = [vector_predictor(classifier if name in dims else "logistic", x, labels)]
+        predictor = scoring.predictor(classifier if name in dims else "logistic", x)
+        methods[name] = _Method([predictor], times)
 
-    rows, chosen = [], dict[str, list[str]]()
-    twins, twin_notes = find_twins(graph, labels)
-    metrics = ["r2"] if labels.kind == "numeric" else ["micro_f1", "macro_f1"]
-    for share, group in splits.items():
-        logger.info("Scoring%s", f" with {share:.0%} labelled" if share else "")
-        new = []
-        for name, each in predictors.items():
-            row, outcomes = run_splits(name, each, labels, group, share, twins)
-            row.runs.update({"embed_seconds": times[name]} if name in times else {})
-            new.append(row)
-            record_choices(chosen, name, outcomes)
-        # A control that wins is named even if another baseline is better still.
-        for names in [(*_EMBEDDERS, *_VOTERS), *zip(_CONTROLS)] * bool(ours):
-            notes += wins([row for row in new[ours:] if row.name in names], new[:ours], metrics)
-        rows += new
-    settings: dict[str, Any] = {
-        "classifier": classifier,
-        "baselines": baselines,
-        "baseline_dim": dims,
-    }
-    for name, about in metadata["vectors"].items():
-        notes += [f"{name} is {about['method']}."] if about.get("method", name) != name else []
-        notes += named[name].notes(name)
-        notes += inputs.origin_notes(named[name], graph, f"The vectors of {name}")
-    settings |= {"chosen": chosen or None, **protocol.settings(labels)}
-    notes = protocol.notes(labels) + twin_notes + notes
-    return Report("Comparison", rows, settings, notes, metadata=metadata)
+    rows = [row for share in scoring.splits for row in _score(methods, len(named), scoring, share)]
+    for name, trainings in given.items():
+        method = trainings.metadata.get("method", name)
+        notes += [f"{name} is {method}."] * (method != name) + trainings.notes(name)
+        notes += inputs.origin_notes(trainings, graph, f"The vectors of {name}")
+    settings = {"classifier": classifier, "baselines": baselines, "baseline_dim": dims}
+    metadata = {"vectors": {name: trainings.metadata for name, trainings in given.items()}}
+    return Report("Comparison", rows, settings | scoring.settings, notes, metadata=metadata)
 
 
-def _on_own_split(
-    splits: list[NodeSplit], predictors: Sequence[Predictor], split: NodeSplit
-) -> Prediction:
-    return next(p for own, p in zip(splits, predictors, strict=True) if own is split)(split)
+def _is_made_here(entry: Entry) -> bool:
+    return isinstance(entry, PerSplit) or inputs.is_method(entry)
+
+
+def _embedded(
+    name: str, entry: Entry, classifier: str, scoring: Scoring, seconds: Mapping[str, float]
+) -> _Method:
+    start, times = perf_counter(), [seconds[name]] if name in seconds else []
+    if inputs.is_method(entry):
+        logger.info("Embedding with %s", name)
+        entry = Trainings.of(entry(scoring.graph))
+        times = [(perf_counter() - start) / len(entry.vectors)]
+    trainings = Trainings.of(entry)
+    sets = scoring.rows_of(trainings, f"The vectors of {name}")
+    predictors = [scoring.predictor(classifier, x) for x in sets]
+    times = list(trainings.seconds) or times
+    return _Method(predictors, times, max(x.shape[1] for x in sets), trainings)
+
+
+def _searched(name: str, search: PerSplit, classifier: str, scoring: Scoring) -> _Method:
+    start, splits = perf_counter(), [split for group in scoring.splits.values() for split in group]
+    found, choices = zip(*map(search.choose, splits), strict=True)
+    seconds = (perf_counter() - start) / len(splits)
+    counts = Counter(choices).most_common()
+    listed = "; ".join(f"{choice} ({count(number, 'split')})" for choice, number in counts)
+    scoring.notes.append(f"{name} was chosen for each split, without its test nodes: {listed}.")
+    methods = [_embedded(name, each, classifier, scoring, {}) for each in found]
+    own = dict(zip(map(id, splits), methods, strict=True))
+
+    def predict(training: int, split: NodeSplit) -> Prediction:
+        return own[id(split)].predictors[training](split)
+
+    predictors: list[Predictor] = [partial(predict, i) for i in range(len(found[0].vectors))]
+    return _Method(predictors, [seconds], max(each.dim for each in methods))
+
+
+def _score(
+    methods: dict[str, _Method], ours: int, scoring: Scoring, share: float | None
+) -> list[Row]:
+    """Returns a row for each method, and notes the baselines that beat the first ``ours``."""
+    logger.info("Scoring%s", f" with {share:.0%} labelled" if share else "")
+    rows = [scoring.run(name, method.predictors, share)[0] for name, method in methods.items()]
+    for row in rows:
+        if seconds := methods[row.name].seconds:
+            row.runs["embed_seconds"] = list(map(float, seconds))
+    metrics = ["r2"] if scoring.labels.kind == "numeric" else ["micro_f1", "macro_f1"]
+    # A control that wins is named even if another baseline is better still.
+    for names in [(*_EMBEDDERS, *_VOTERS), *zip(_CONTROLS)] * bool(ours):
+        scoring.notes += wins(
+            [row for row in rows[ours:] if row.name in names], rows[:ours], metrics
+        )
+    return rows
 
 
 def _random(
-    graph: Graph, dim: int, seed: int, metadata: dict[str, Any], notes: list[str]
+    graph: Graph, dim: int, seed: int, given: Iterable[Trainings], notes: list[str]
 ) -> np.ndarray:
     """Post-processes random vectors like the first smoothed vectors, and adds a note of how."""
-    recorded = (about.get("sharpening") for about in metadata.values())
+    recorded = (trainings.metadata.get("sharpening") for trainings in given)
     steps = next((Sharpening(**each) for each in recorded if each and each["smooth"]), ONE_HOP)
     notes.append(f"RandomVectors is random vectors + {' + '.join(steps.steps(False))}.")
     return random_vectors(graph, dim, seed, steps)
@@ -230,9 +238,11 @@ def _dimensions(dim: int, num_nodes: int, baselines: list[str]) -> dict[str, int
     return dims
 
 
-def _named(vectors: Any, baselines: list[str], seconds: Mapping[str, float]) -> dict[str, Any]:
+def _named(
+    vectors: Mapping[str, Entry] | Entry | None, baselines: list[str], seconds: Mapping[str, float]
+) -> dict[str, Entry]:
     if vectors is not None and not isinstance(vectors, Mapping):
-        vectors = {inputs.metadata_of(vectors).get("method", "vectors"): vectors}
+        vectors = {Trainings.of(vectors).metadata.get("method", "vectors"): vectors}
     named = dict(vectors or {})
     if not named and not baselines:
         raise InputError("There is nothing to compare. Give vectors or baselines.")

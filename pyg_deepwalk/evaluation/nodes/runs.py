@@ -5,15 +5,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.evaluation.nodes.classifiers import Choice, Prediction, fit_predict
+from pyg_deepwalk.evaluation.inputs import Trainings, as_unseen
+from pyg_deepwalk.evaluation.nodes.classifiers import Choice, Prediction, check_size, fit_predict
 from pyg_deepwalk.evaluation.nodes.metrics import node_metrics, top_labels
-from pyg_deepwalk.evaluation.nodes.splits import NodeSplit
+from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
+from pyg_deepwalk.evaluation.nodes.twins import find_twins
 from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.evaluation.threads import map_threads
 
@@ -31,49 +35,65 @@ class Outcome(NamedTuple):
     choice: Choice | None
 
 
-def vector_predictor(classifier: str, x: Any, labels: Labels) -> Predictor:
-    """Returns the predictor that fits ``classifier`` on a split's training rows of ``x``."""
-    return partial(fit_predict, classifier, x, labels.y)
+class Scoring:
+    """The splits of one graph's labels, on which every row of a report is scored.
 
+    Attributes:
+        splits: The splits for each share of a curve, or under ``None`` if there is no curve.
+        notes: What a reader must know of the labels and the splits.
+    """
 
-def run_splits(
-    name: str,
-    predictors: Sequence[Predictor],
-    labels: Labels,
-    splits: list[NodeSplit],
-    share: float | None,
-    twins: np.ndarray | None,
-) -> tuple[Row, list[Outcome]]:
-    """Scores each training's predictor on each split. Of several trainings, each is one run."""
-    jobs, title = product(predictors, splits), f"Fitting {name}"
-    with warnings.catch_warnings():
-        # A fit that reaches its limit of iterations is scored as it is. Users cannot raise it.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        outcomes = map_threads(lambda job: _run(job[0], job[1], labels, twins), jobs, title)
-    # A split whose test nodes nearly all have twins has no twin-free score.
-    metrics = [key for key in outcomes[0].metrics if all(key in o.metrics for o in outcomes)]
-    runs = {key: np.array([outcome.metrics[key] for outcome in outcomes]) for key in metrics}
-    if len(predictors) > 1:
-        runs = {key: run.reshape(len(predictors), -1).mean(axis=1) for key, run in runs.items()}
-    return Row(name, {key: run.tolist() for key, run in runs.items()}, share), outcomes
+    def __init__(
+        self, graph: Graph, labels: Labels, protocol: Protocol, classifiers: list[str]
+    ) -> None:
+        self.graph, self.labels, self.splits = graph, labels, protocol.splits(labels)
+        for name in classifiers:
+            check_size(name, self.splits, labels)
+        self._settings, self.notes = protocol.describe(labels)
+        self._twins, twin_notes = find_twins(graph, labels)
+        self.notes += twin_notes
+        self._chosen: dict[str, list[str]] = {}
 
+    @property
+    def settings(self) -> dict[str, object]:
+        """What the classifiers have chosen so far, and how the nodes were split."""
+        return {"chosen": self._chosen or None, **self._settings}
 
-def record_choices(chosen: dict[str, list[str]], name: str, outcomes: list[Outcome]) -> None:
-    """Adds what was chosen for a row to the choices under its name."""
-    if values := {str(outcome.choice) for outcome in outcomes if outcome.choice}:
-        chosen[name] = sorted(values.union(chosen.get(name, ())))
+    def rows_of(self, trainings: Trainings, name: str = "The vectors") -> list[np.ndarray]:
+        """Returns each training's vectors in the rows of the labels, which they must not hold."""
+        known = self.labels.known
+        return [as_unseen(z, self.graph, known, self.labels, name) for z in trainings.vectors]
 
+    def predictor(self, classifier: str, x: np.ndarray | csr_array) -> Predictor:
+        """Returns the predictor that fits ``classifier`` on a split's training rows of ``x``."""
+        return partial(fit_predict, classifier, x, self.labels.y)
 
-def _run(
-    predictor: Predictor, split: NodeSplit, labels: Labels, twins: np.ndarray | None
-) -> Outcome:
-    start = perf_counter()
-    (guess, choice), truth = predictor(split), labels.y[split.test]
-    seconds = perf_counter() - start
-    if labels.kind == "multi":
-        guess = top_labels(guess, truth)
-    metrics = node_metrics(truth, guess)
-    if twins is not None and (new := ~np.isin(twins[split.test], twins[split.train])).sum() > 1:
-        metric = _TWIN_FREE_METRIC[labels.kind]
-        metrics[f"twin_free_{metric}"] = node_metrics(truth[new], guess[new])[metric]
-    return Outcome(truth, guess, metrics | {"fit_seconds": seconds}, choice)
+    def run(
+        self, name: str, predictors: Sequence[Predictor], share: float | None
+    ) -> tuple[Row, list[Outcome]]:
+        """Scores each training's predictor on each split. Of several trainings, each is one run."""
+        jobs = product(predictors, self.splits[share])
+        with warnings.catch_warnings():
+            # A fit that reaches its limit of iterations is scored as it is. Users cannot raise it.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            outcomes = map_threads(lambda job: self._run(*job), jobs, f"Fitting {name}")
+        if choices := {str(outcome.choice) for outcome in outcomes if outcome.choice}:
+            self._chosen[name] = sorted(choices.union(self._chosen.get(name, ())))
+        # A split whose test nodes nearly all have twins has no twin-free score.
+        metrics = [key for key in outcomes[0].metrics if all(key in o.metrics for o in outcomes)]
+        runs = {key: np.array([outcome.metrics[key] for outcome in outcomes]) for key in metrics}
+        if len(predictors) > 1:
+            runs = {key: run.reshape(len(predictors), -1).mean(axis=1) for key, run in runs.items()}
+        return Row(name, {key: run.tolist() for key, run in runs.items()}, share), outcomes
+
+    def _run(self, predictor: Predictor, split: NodeSplit) -> Outcome:
+        start, labels, twins = perf_counter(), self.labels, self._twins
+        (guess, choice), truth = predictor(split), labels.y[split.test]
+        seconds = perf_counter() - start
+        if labels.kind == "multi":
+            guess = top_labels(guess, truth)
+        metrics = node_metrics(truth, guess)
+        if twins is not None and (new := ~np.isin(twins[split.test], twins[split.train])).sum() > 1:
+            metric = _TWIN_FREE_METRIC[labels.kind]
+            metrics[f"twin_free_{metric}"] = node_metrics(truth[new], guess[new])[metric]
+        return Outcome(truth, guess, metrics | {"fit_seconds": seconds}, choice)

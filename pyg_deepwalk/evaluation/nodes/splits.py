@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from pyg_deepwalk.evaluation.options import NodeSplitOptions
 
 TRAIN_SHARE = 0.8
 VALIDATION_SHARE = 0.2
+REPEATS = 5
 RARE = 5
 
 
@@ -69,94 +70,71 @@ class Protocol(NodeSplitOptions):
         """Returns the splits for each share of a curve, or under ``None`` if there is no curve."""
         if given := self.given(labels):
             draws = product(enumerate(given), range(self.repeats or 1))
-            return {None: [self._complete(labels, *split, repeat) for split, repeat in draws]}
+            return {None: [self._given(labels, *split, repeat) for split, repeat in draws]}
         shares: Sequence[float | None] = self.shares or [None]
-        return {share: self._splits(labels, share or TRAIN_SHARE) for share in shares}
+        return {share: self._random(labels, share or TRAIN_SHARE) for share in shares}
 
-    def settings(self, labels: Labels) -> dict[str, Any]:
-        """What a report records of the splits."""
-        given = self.given(labels)
+    def describe(self, labels: Labels) -> tuple[dict[str, object], list[str]]:
+        """Returns the settings and the notes by which a report states the splits."""
+        given, notes = self.given(labels), _label_notes(labels)
+        if self.part == "validation":
+            notes.append("Scored on validation nodes. The first split's test nodes are unseen.")
+        if given:
+            train, test, validation = map(len, self._parts(labels, 0, given[0]))
+            sizes = f"{train:,} training, {validation:,} validation and {test:,} test nodes"
+            which = f"{len(given)} given splits, the first" if given[1:] else "the given split,"
+            notes.append(f"Scored on {which} with {sizes}.")
+            if missing := " and ".join(part for part in ("train", "test") if part not in given[0]):
+                notes[-1] += f" The labelled nodes in no part serve as {missing} nodes."
+        else:
+            how = "by share" if self.shares else f"{self.folds} folds" if self.folds else "80/20"
+            unused = "" if labels.split is None else ", not on the given split"
+            notes.append(f"Scored on random splits ({how}){unused}.")
         return vars(self) | {
-            "repeats": self.repeats or (1 if given else self._draws),
+            "repeats": self.repeats or (1 if given or self.folds else REPEATS),
             "split": "given" if given else "random",
             "given_splits": len(given) or None,
             "train_share": None if given or self.folds or self.shares else TRAIN_SHARE,
             "labelled_nodes": int(labels.known.sum()),
-        }
+        }, notes
 
-    def notes(self, labels: Labels) -> list[str]:
-        """Says how the splits treat these labels."""
-        notes = []
-        if unknown := int((~labels.known).sum()):
-            notes.append(f"{unknown:,} of {len(labels.y):,} nodes have no label and are left out.")
-        if rare := _rare_classes(labels):
-            names = ", ".join(rare[:5]) + (f" and {len(rare) - 5:,} more" if rare[5:] else "")
-            notes.append(f"Rare classes (under {RARE} nodes) stay in and sway macro-F1: {names}.")
-        if labels.kind == "multi":
-            notes.append(
-                "This protocol knows each node's label count: a test node with k labels takes "
-                "its k best. Scores are higher than where the count is unknown."
-            )
-        if self.part == "validation":
-            notes.append("Scored on validation nodes. The first split's test nodes are unseen.")
-        return [*notes, self._origin(labels)]
-
-    @property
-    def _draws(self) -> int:
-        return self.repeats or (1 if self.folds else 5)
-
-    def _origin(self, labels: Labels) -> str:
-        """Says which split is used."""
-        if not (given := self.given(labels)):
-            how = f"{self.folds} folds" if self.folds else "80/20"
-            unused = "" if labels.split is None else ", not on the given split"
-            return f"Scored on random splits ({'by share' if self.shares else how}){unused}."
-        train, test, _, validation = self._complete(labels, 0, given[0], 0, "test")
-        held = 0 if validation is None else len(validation)
-        sizes = f"{len(train):,} training, {held:,} validation and {len(test):,} test nodes"
-        which = (
-            f"{len(given)} given splits, the first with" if given[1:] else "the given split, with"
-        )
-        note = f"Scored on {which} {sizes}."
-        if missing := [part for part in ("train", "test") if part not in given[0]]:
-            note += f" The labelled nodes in no part serve as {' and '.join(missing)} nodes."
-        return note
-
-    def _complete(
-        self, labels: Labels, number: int, masks: Masks, repeat: int, part: str | None = None
-    ) -> NodeSplit:
-        """Returns a given split's labelled nodes, and fills the parts that it lacks."""
+    def _parts(self, labels: Labels, number: int, masks: Masks) -> tuple[np.ndarray, ...]:
+        """Returns a given split's labelled training, test and validation nodes."""
         nodes = {name: np.flatnonzero(mask & labels.known) for name, mask in masks.items()}
         rest = np.flatnonzero(labels.known & ~np.any(list(masks.values()), axis=0))
-        alike = np.zeros(len(labels.y), int)
         if "train" not in nodes and "test" not in nodes:
-            once = np.random.default_rng([self.seed, number])
-            nodes["train"], nodes["test"] = hold_out(rest, alike, TRAIN_SHARE, once)
-        train, test = nodes.get("train", rest), nodes.get("test", rest)
-        validation = nodes["validation"] if len(nodes.get("validation", ())) else None
+            alike, rng = np.zeros(len(labels.y), int), np.random.default_rng([self.seed, number])
+            nodes["train"], nodes["test"] = hold_out(rest, alike, TRAIN_SHARE, rng)
+        return nodes.get("train", rest), nodes.get("test", rest), nodes.get("validation", rest[:0])
+
+    def _given(self, labels: Labels, number: int, masks: Masks, repeat: int) -> NodeSplit:
+        train, test, validation = self._parts(labels, number, masks)
         rng = np.random.default_rng([self.seed, number, repeat])
-        if (part or self.part) == "validation":
-            strata = labels.y if labels.kind == "single" else alike
-            inner = hold_out(train, strata, 1 - VALIDATION_SHARE, rng)
-            train, test = inner if validation is None else (train, validation)
-        if part is None and (len(train) < 2 or len(test) < 2):
+        if self.part == "validation":
+            inner = hold_out(train, strata_of(labels), 1 - VALIDATION_SHARE, rng)
+            train, test = (train, validation) if len(validation) else inner
+        if len(train) < 2 or len(test) < 2:
             raise InputError(
                 f"Split {number} has {len(train):,} labelled nodes to train on and {len(test):,} "
                 f'for {self.part}, but each side needs two. Add some, or give split="random".'
             )
-        return NodeSplit(train, test, int(rng.integers(2**31)), validation)
+        return NodeSplit(train, test, _seed(rng), validation if len(validation) else None)
 
-    def _splits(self, labels: Labels, share: float) -> list[NodeSplit]:
-        nodes = np.flatnonzero(labels.known)
-        strata = labels.y if labels.kind == "single" else np.zeros(len(labels.y), int)
-        validate = self.part == "validation"
-        if validate:
+    def _random(self, labels: Labels, share: float) -> list[NodeSplit]:
+        nodes, strata, splits = np.flatnonzero(labels.known), strata_of(labels), []
+
+        def draw(rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
+            if self.folds:
+                return cut_folds(nodes, strata, self.folds, rng)
+            return [hold_out(nodes, strata, share, rng)]
+
+        if validate := self.part == "validation":
             # All repeats share one outer split. Else each would validate on another's test nodes.
-            nodes = self._draw(nodes, strata, share, [self.seed, 0, 0])[0].train
+            nodes = draw(np.random.default_rng([self.seed, 0, 0]))[0][0]
             share = 1 - VALIDATION_SHARE
-        splits = []
-        for repeat in range(self._draws):
-            splits += self._draw(nodes, strata, share, [self.seed, repeat, validate])
+        for repeat in range(self.repeats or (1 if self.folds else REPEATS)):
+            rng = np.random.default_rng([self.seed, repeat, validate])
+            splits += [NodeSplit(*sides, _seed(rng)) for sides in draw(rng)]
         if any(len(split.train) < 2 or len(split.test) < 2 for split in splits):
             raise InputError(
                 f"{labels.known.sum():,} labelled nodes are too few for this split: each side "
@@ -164,15 +142,10 @@ class Protocol(NodeSplitOptions):
             )
         return splits
 
-    def _draw(
-        self, nodes: np.ndarray, strata: np.ndarray, share: float, seeds: list[int]
-    ) -> list[NodeSplit]:
-        rng = np.random.default_rng(seeds)
-        if self.folds:
-            pairs = cut_folds(nodes, strata, self.folds, rng)
-        else:
-            pairs = [hold_out(nodes, strata, share, rng)]
-        return [NodeSplit(*pair, int(rng.integers(2**31))) for pair in pairs]
+
+def strata_of(labels: Labels) -> np.ndarray:
+    """The groups that a split keeps in proportion: the classes, if each node has one."""
+    return labels.y if labels.kind == "single" else np.zeros(len(labels.y), int)
 
 
 def hold_out(
@@ -209,9 +182,22 @@ def _shuffle_by_stratum(
     return nodes[np.argsort(strata[nodes], kind="stable")]
 
 
-def _rare_classes(labels: Labels) -> list[str]:
-    if labels.kind == "numeric":
-        return []
-    y = labels.y[labels.known]
-    sizes = y.sum(axis=0) if labels.kind == "multi" else np.bincount(y)
-    return [labels.class_names[index] for index in np.flatnonzero(sizes < RARE).tolist()]
+def _seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**31))
+
+
+def _label_notes(labels: Labels) -> list[str]:
+    notes, y = [], labels.y[labels.known]
+    if unknown := len(labels.y) - len(y):
+        notes.append(f"{unknown:,} of {len(labels.y):,} nodes have no label and are left out.")
+    if labels.kind != "numeric":
+        sizes = y.sum(axis=0) if labels.kind == "multi" else np.bincount(y)
+        if rare := [labels.class_names[index] for index in np.flatnonzero(sizes < RARE)]:
+            names = ", ".join(rare[:5]) + (f" and {len(rare) - 5:,} more" if rare[5:] else "")
+            notes.append(f"Rare classes (under {RARE} nodes) stay in and sway macro-F1: {names}.")
+    if labels.kind == "multi":
+        notes.append(
+            "This protocol knows each node's label count: a test node with k labels takes "
+            "its k best. Scores are higher than where the count is unknown."
+        )
+    return notes
