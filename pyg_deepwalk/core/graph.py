@@ -25,6 +25,7 @@ MAX_NODES = 2**31 - 1
 #: Stands for "no node": it fills a walk after a dead end.
 PAD = -1
 _NODES_AT_A_TIME = 2**14
+Types = ArrayLike | Sequence[int] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,7 +159,7 @@ class Graph:
         graph = cls.from_edge_index(data.edge_index, values, num_nodes=size, ids=ids)
         return graph.with_types(getattr(data, "node_type", None), getattr(data, "type_names", ()))
 
-    def with_types(self, node_type: ArrayLike | None, type_names: Sequence[str]) -> Graph:
+    def with_types(self, node_type: Types, type_names: Sequence[str]) -> Graph:
         """Returns the same graph with these types of node.
 
         Args:
@@ -307,7 +308,7 @@ class NodeList(list[Any]):
         return list, (list(self),)
 
 
-def check_types(node_type: ArrayLike | None, names: Sequence[str], size: int) -> np.ndarray | None:
+def check_types(node_type: Types, names: Sequence[str], size: int) -> np.ndarray | None:
     """Returns the types of ``size`` nodes as int32, or ``None`` if there are no ``names``."""
     if not len(names):
         return None

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
 from itertools import compress, repeat
-from typing import Any
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -18,8 +18,10 @@ _NUMPY_SCALARS = (np.integer, np.floating, np.bool_, np.str_)
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 _SCIENTIFIC = re.compile(r"-?\d\.(\d+)e\+(\d\d)")
 _DECLARED_TYPE = re.compile(r"(?i)(?<=\w):(token|string|int|long|float|double)$|(?<=_ID)\(.*\)$")
-# With more prefixes than this, a colon is just a part of the ids.
-_MAX_KINDS = 50
+#: With more prefixes than this, a colon is just a part of ids that have no types.
+MAX_PREFIXES = 50
+#: In place of a type's name, this stands for all nodes.
+ANY = "any"
 
 
 class IdIndex:
@@ -80,18 +82,53 @@ def kind_name(column: str) -> str:
     return _DECLARED_TYPE.sub("", column).strip(":").replace(":", "_")
 
 
+class Nodes(Protocol):
+    """A ``Graph`` or ``Embeddings``."""
+
+    @property
+    def ids(self) -> Sequence[Hashable]: ...
+    @property
+    def node_type(self) -> np.ndarray | None: ...
+    @property
+    def type_names(self) -> tuple[str, ...]: ...
+
+
 class NodeFinder(IdIndex):
-    """Also finds the nodes of a bipartite or typed graph without their prefixes."""
+    """Also finds a node without its prefix, which is only a spelling, and selects nodes by type.
+
+    Attributes:
+        node_type: Each node's position in ``type_names``, or 0 if all are of one kind.
+        type_names: The names of the types, or none.
+    """
+
+    def __init__(
+        self,
+        ids: Sequence[Hashable],
+        node_type: np.ndarray | None = None,
+        type_names: Sequence[str] = (),
+    ) -> None:
+        super().__init__(ids)
+        self.node_type = np.zeros(len(ids), np.int32) if node_type is None else node_type
+        self.type_names = tuple(type_names)
+
+    @classmethod
+    def of(cls, nodes: Nodes) -> Self:
+        """Returns the finder for the nodes of a ``Graph`` or ``Embeddings``."""
+        return cls(nodes.ids, nodes.node_type, nodes.type_names)
 
     @cached_property
     def prefixes(self) -> list[str]:
-        """The prefixes of a bipartite or typed graph's ids, or none."""
+        """What all the ids start with, such as ``["user:", "item:"]``, in the types' order."""
+        if self.type_names:
+            prefixes = [f"{name}:" for name in self.type_names]
+            own = zip(self.ids, self.node_type.tolist(), strict=True)
+            return prefixes if all(str(node).startswith(prefixes[t]) for node, t in own) else []
         found: set[str] = set()
         for node in self.ids:
-            if not isinstance(node, str) or ":" not in node or len(found) > _MAX_KINDS:
+            if not isinstance(node, str) or ":" not in node or len(found) > MAX_PREFIXES:
                 return []
             found.add(node[: node.index(":") + 1])
-        return sorted(found) if 2 <= len(found) <= _MAX_KINDS else []
+        return sorted(found) if 2 <= len(found) <= MAX_PREFIXES else []
 
     def find(self, node: Hashable) -> int:
         """Also matches the text after a prefix: user:7.0 is user:7."""
@@ -100,36 +137,72 @@ class NodeFinder(IdIndex):
             return super().find(f"{kind}:{as_text(own)}") if self.prefixes else -1
         return row
 
-    def is_node(self, text: str) -> bool:
-        spellings = [text, *(p + text for p in self.prefixes), *self._with_colon(text)]
-        return any(self.find(spelling) >= 0 for spelling in spellings)
+    def match(
+        self,
+        nodes: Sequence[Hashable],
+        kind: str | None = None,
+        name: str = "The list",
+        remedy: str = "Add its prefix.",
+    ) -> np.ndarray:
+        """Returns each node's row, or -1. An id may lack its prefix if just one node has it.
 
-    def _with_colon(self, text: str) -> list[str]:
-        """The ids that a text such as p7 may stand for: here p:7."""
-        return [p + text[len(p) - 1 :] for p in self.prefixes if text.startswith(p[:-1])]
-
-    def match(self, values: list[Any], column: str, name: str) -> np.ndarray:
-        """Returns the rows of the ids in a column of the table ``name``, with -1 for none."""
-        found = self.find_all(values)
-        if (found >= 0).any() or not self.prefixes:
-            return found
-        named = [prefix for prefix in self.prefixes if key(prefix) == key(kind_name(column))]
-        prefixes = named or self.prefixes
-        by_kind = np.stack([self.find_all([p + as_text(v) for v in values]) for p in prefixes])
-        if by_kind.max(initial=-1) < 0:
-            options = (self._with_colon(as_text(value)) for value in values)
-            return np.array([max(map(self.find, each), default=-1) for each in options], np.int64)
-        if (both := (by_kind >= 0).sum(axis=0) > 1).any():
-            prefixes = list(compress(prefixes, by_kind[:, both.argmax()] >= 0))
-            raise InputError(
-                f"{name}: {quote(values[both.argmax()])} is a node of both kinds. Name "
-                f"the column of ids {prefixes[0][:-1]} or {prefixes[1][:-1]}, or add the prefixes."
-            )
-        return np.asarray(by_kind.max(axis=0))
+        Args:
+            nodes: The ids.
+            kind: The prefix, without its colon, of the ids that have none. By default any.
+            name: What holds the ids, for the error.
+            remedy: What to do about an id that several nodes have.
+        """
+        rows = self.find_all(nodes)
+        for i in np.flatnonzero(rows < 0).tolist():
+            if len(found := self._without_prefix(as_text(nodes[i]), kind)) > 1:
+                both = " or ".join(quote(self.ids[row]) for row in found[:2])
+                raise InputError(f"{name}: {quote(nodes[i])} may be {both}. {remedy}")
+            rows[i] = found[0] if found else -1
+        return rows
 
     def match_each(self, nodes: list[Any]) -> np.ndarray:
-        """As :meth:`match`, for a list in which only some ids may have their prefix."""
-        return np.array([self.match([node], "", "The list")[0] for node in nodes], np.int64)
+        return self.match(nodes)
+
+    def is_node(self, text: str) -> bool:
+        return self.find(text) >= 0 or bool(self._without_prefix(text, None))
+
+    def kind_of_column(self, column: str) -> str | None:
+        """Returns the kind of node that a column is named after, if any."""
+        return next((p[:-1] for p in self.prefixes if key(p) == key(kind_name(column))), None)
+
+    def named_type(self, node: Hashable) -> int:
+        """Returns the type that the prefix of an unknown id asks for, or -1."""
+        prefixes = self.prefixes if self.type_names else []
+        return next((t for t, prefix in enumerate(prefixes) if str(node).startswith(prefix)), -1)
+
+    def bare(self, row: int) -> Hashable:
+        """Returns a node's id without its prefix."""
+        return str(self.ids[row]).partition(":")[2] if self.prefixes else self.ids[row]
+
+    def mask(self, kind: str) -> np.ndarray:
+        """Returns a mask of the nodes of a type, or of all for ``ANY``.
+
+        Where there are no types, as in a CSV file of vectors, ``kind`` selects ids by their start.
+        """
+        if (name := str(kind).removesuffix(":")) in self.type_names:
+            return np.asarray(self.node_type == self.type_names.index(name))
+        if kind == ANY:
+            return np.ones(len(self.ids), bool)
+        if not self.type_names:
+            mask = np.array([str(node).startswith(f"{name}:") for node in self.ids], bool)
+            if mask.any():
+                return mask
+        kinds = " or ".join(self.type_names or [prefix[:-1] for prefix in self.prefixes])
+        remedy = f"Choose {kinds}" if kinds else "Read the graph with bipartite, or drop it"
+        raise InputError(f"No node is of the kind {kind!r}. {remedy}.")
+
+    def _without_prefix(self, text: str, kind: str | None) -> list[int]:
+        """Returns the rows that 7 may stand for, such as that of p:7, or else those for p7."""
+        prefixes = [p for p in self.prefixes if kind in (None, ANY, p, p[:-1])]
+        if rows := [row for p in prefixes if (row := self.find(p + text)) >= 0]:
+            return rows
+        joined = (p + text[len(p) - 1 :] for p in prefixes if text.startswith(p[:-1]))
+        return [row for row in map(self.find, joined) if row >= 0]
 
 
 def number_sequences(

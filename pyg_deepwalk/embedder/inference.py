@@ -61,7 +61,9 @@ def infer_vectors(
         what = count(len(zeros), "new node")
         logger.warning("Zeros for %s with no path to a known node: %s.", what, some(zeros))
     # They have seen edges that the model's graph lacks, so they must not bear its fingerprint.
-    result = Embeddings(ids, vectors, model.metadata("inferred") | {"inferred": method})
+    metadata = model.metadata("inferred") | {"inferred": method}
+    node_type, type_names = batch.types_with(model.model.graph)
+    result = Embeddings(ids, vectors, metadata, node_type[found], type_names)
     if output is not None:
         result.save(output)
     return result

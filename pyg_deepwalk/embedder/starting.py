@@ -39,7 +39,11 @@ def start_from(init: Any, model: DeepWalk, target: Labels | None) -> dict[str, A
         )
     if target is not None:
         refuse_blended(vectors.metadata, target, graph.ids, "The vectors of init")
-    table, live = vectors.aligned(graph.ids, fill=0), ~walked_graph(graph, model.settings).isolated
+    try:
+        table = vectors.aligned(graph.ids, fill=0)
+    except InputError as error:
+        raise InputError(f"init: {error}") from None
+    live = ~walked_graph(graph, model.settings).isolated
     if not (known := table.any(axis=1) & live).any():
         raise InputError(
             f"init has no vector for any node. It has {some(vectors.ids)}, and the graph has "

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import as_numpy
+from pyg_deepwalk.core.graph import as_numpy, check_types
 from pyg_deepwalk.core.matching import NodeFinder
-from pyg_deepwalk.core.types import Matrix, NodeIds, StrPath
+from pyg_deepwalk.core.types import ArrayLike, Matrix, NodeIds, StrPath, is_table, to_list
 from pyg_deepwalk.embeddings.alignment import rotate
-from pyg_deepwalk.embeddings.links.kinds import Kinds
 from pyg_deepwalk.io.vectors import write_vectors
-from pyg_deepwalk.io.vectors.common import column_names
+from pyg_deepwalk.io.vectors.common import Contents, column_names
 from pyg_deepwalk.similarity import top_k
 
 if TYPE_CHECKING:
@@ -32,11 +31,15 @@ class Embeddings:
         ids: Distinct ids in row order.
         vectors: Finite numbers ``[len(ids), dim]``. A float32 array or CPU tensor is not copied.
         metadata: How the vectors were made, in values that JSON can hold.
+        node_type: Each node's position in ``type_names``.
+        type_names: The names of the types of node. Without any, all nodes are of one kind.
 
     Attributes:
         ids: A list of the ids.
         vectors: A float32 array.
         metadata: A ``dict``, which Parquet and ``.npz`` files keep.
+        node_type: An int32 array, or ``None`` for one kind of node. Those files keep it too.
+        type_names: A tuple of the names.
 
     Example:
         >>> vectors = Embeddings(["tea", "pot", "saw"], [[1, 0], [3, 0], [-1, 0]])
@@ -47,11 +50,17 @@ class Embeddings:
     """
 
     def __init__(
-        self, ids: NodeIds, vectors: Matrix, metadata: Mapping[str, Any] | None = None
+        self,
+        ids: NodeIds,
+        vectors: Matrix,
+        metadata: Mapping[str, Any] | None = None,
+        node_type: ArrayLike | Sequence[int] | None = None,
+        type_names: Sequence[str] = (),
     ) -> None:
         self.ids = _as_list(ids)
-        self._index = NodeFinder(self.ids)
-        self._kinds = Kinds(self._index)
+        self.node_type = check_types(node_type, type_names, len(self.ids))
+        self.type_names = tuple(type_names)
+        self._index = NodeFinder.of(self)
         if len(rows := self._index.exact) < len(self.ids):
             node = next(node for row, node in enumerate(self.ids) if rows[node] != row)
             raise InputError(f"The id {node!r} occurs more than once. Keep one row for each id.")
@@ -87,7 +96,8 @@ class Embeddings:
             path: Its extension selects the format: ``.parquet``, ``.npz``, ``.csv``, ``.npy``,
                 word2vec text (``.emb``, ``.txt``, ``.vec``, ``.w2v``) or binary (``.bin``).
         """
-        write_vectors(path, self.ids, self.vectors, self.metadata)
+        types = self.node_type, self.type_names
+        write_vectors(path, Contents(self.ids, self.vectors, self.metadata, *types))
 
     def most_similar(
         self, id: Hashable, k: int = 10, *, kind: str | None = None, prefixes: bool = True
@@ -97,33 +107,35 @@ class Embeddings:
         A vector of zeros has no direction, so it has no neighbours and is never one.
 
         Args:
-            id: The node, spelled exactly as in ``ids``.
+            id: The node, which is matched as in :meth:`rows`.
             k: The largest number of neighbours to return.
-            kind: The kind of node to return, such as ``item`` for the ids that start with
-                ``item:``, or ``any``. By default it is the node's own kind, if all ids have one.
+            kind: The kind of node to return, such as ``item``, or ``any``. By default it is the
+                node's own type. Without types, it selects the ids that start with ``item:``.
             prefixes: With false, ``id`` and the results are of ``kind``, and lack its prefix.
 
         Returns:
             Pairs of another id and its similarity, best first. Ties are in row order.
         """
-        if not prefixes:
-            if kind is None or (row := self._kinds.find_bare([id], kind)[0]) < 0:
-                raise InputError(f"No node of the kind {kind} has the id {id!r}. Check kind.")
-            found = self.most_similar(self.ids[row], k, kind=kind)
-            return [(str(node).partition(":")[2], score) for node, score in found]
-        query = self[id]
-        mask = np.asarray(self.vectors.any(axis=1) & query.any())
-        mask[row := self._index.exact[id]] = False
-        mask &= self._kinds.of == self._kinds.of[row] if kind is None else self._kinds.mask(kind)
-        (rows,), (scores,) = top_k(query[None], self.vectors, k, mask=mask)
-        return [(self.ids[row], float(scores[i])) for i, row in enumerate(rows) if row >= 0]
+        index, wanted = self._index, None if kind is None else self._index.mask(kind)
+        (row,) = index.match([_one_id(id)], None if prefixes else kind, "most_similar")
+        if not prefixes and (row < 0 or (wanted is not None and not wanted[row])):
+            raise InputError(f"No node of the kind {kind} has the id {id!r}. Check kind.")
+        if row < 0:
+            raise self._unknown(id)
+        mask = index.node_type == index.node_type[row] if wanted is None else wanted
+        mask &= self.vectors.any(axis=1) & self.vectors[row].any()
+        mask[row] = False
+        (rows,), (scores,) = top_k(self.vectors[row][None], self.vectors, k, mask=mask)
+        name = self.ids.__getitem__ if prefixes else index.bare
+        return [(name(row), float(scores[i])) for i, row in enumerate(rows) if row >= 0]
 
     def rows(self, ids: NodeIds) -> np.ndarray:
         """Finds the rows of several nodes.
 
         Args:
             ids: The nodes. If an id has no exact match, its text is matched: 7, 7.0 and "7"
-                agree, and so do the composed and decomposed forms of an accent.
+                agree, and so do the composed and decomposed forms of an accent. An id needs no
+                prefix if just one node has it, or if it is in a column named after its kind.
 
         Returns:
             An int64 array with the row of each id.
@@ -131,35 +143,27 @@ class Embeddings:
         Raises:
             InputError: If an id has no vector.
         """
-        wanted = _as_list(ids)
-        rows = self._index.find_all(wanted)
-        if (missing := rows < 0).any():
-            raise InputError(
-                f"{missing.sum():,} of {len(rows):,} ids have no vector, first "
-                f"{wanted[missing.argmax()]!r}. The vectors have ids like {self.ids[:3]}. "
-                "Check that both come from the same graph."
-            )
-        return rows
+        return self._find(ids, every=True)
 
     def aligned(self, ids: NodeIds, fill: float | None = None) -> np.ndarray:
         """Selects vectors in the order of another list of ids.
 
         Args:
-            ids: The nodes. If an id has no exact match, its text is matched: 7, 7.0 and "7"
-                agree, and so do the composed and decomposed forms of an accent.
+            ids: The nodes, as a list or as one column of a DataFrame or an array. They are matched
+                as in :meth:`rows`.
             fill: The number, such as 0 or NaN, that fills the row of an id with no vector.
 
         Returns:
             A new float32 array ``[len(ids), dim]``.
 
         Raises:
-            InputError: If an id has no vector, and there is no ``fill``.
+            InputError: If an id has no vector and there is no ``fill``, or if no id has one.
         """
         if fill is None:
             return self.vectors[self.rows(ids)]
         if not isinstance(fill, Real):
             raise InputError(f"fill must be a number, such as 0 or NaN, not {fill!r}.")
-        rows = self._index.find_all(_as_list(ids))
+        rows = self._find(ids, every=False)
         vectors = np.full((len(rows), self.vectors.shape[1]), fill, np.float32)
         vectors[rows >= 0] = self.vectors[rows[rows >= 0]]
         return vectors
@@ -174,7 +178,7 @@ class Embeddings:
             reference: Vectors of the same dimension. They must share at least that many ids.
 
         Returns:
-            New ``Embeddings`` with the same ids and metadata.
+            New ``Embeddings`` with the same ids, types and metadata.
 
         Example:
             >>> old = Embeddings(["tea", "pot"], [[1, 0], [0, 1]])
@@ -185,15 +189,15 @@ class Embeddings:
         dim = self.vectors.shape[1]
         if not isinstance(reference, Embeddings) or reference.vectors.shape[1] != dim:
             raise InputError(f"reference must be Embeddings of {dim} dimensions: {reference!r:.80}")
-        wanted, vectors = reference.aligned(self.ids, fill=0), self.vectors.copy()
-        common = wanted.any(axis=1) & vectors.any(axis=1)
+        rows, vectors = reference._index.find_all(self.ids), self.vectors.copy()
+        common = np.append(reference.vectors.any(axis=1), False)[rows] & vectors.any(axis=1)
         if common.sum() < min(dim, len(self), len(reference)) or not common.any():
             raise InputError(
                 f"Only {common.sum():,} ids have a vector in both, which is too few for {dim} "
                 f"dimensions. Check the ids, which are like {self.ids[:3]} and {reference.ids[:3]}."
             )
-        rotate(vectors[common], wanted[common], vectors)
-        return Embeddings(self.ids, vectors, self.metadata)
+        rotate(vectors[common], reference.vectors[rows[common]], vectors)
+        return Embeddings(self.ids, vectors, self.metadata, self.node_type, self.type_names)
 
     def to_dataframe(self) -> DataFrame:
         """Returns a copy with the ids as its index and one column for each dimension."""
@@ -214,13 +218,9 @@ class Embeddings:
         return np.array(self.vectors, dtype) if copy else np.asarray(self.vectors, dtype)
 
     def __getitem__(self, id: Hashable) -> np.ndarray:
-        if not isinstance(id, Hashable):
-            raise InputError(f"Give one id, not a {type(id).__name__}. aligned takes several.")
-        if id in self._index.exact:
-            return self.vectors[self._index.exact[id]].copy()
-        if (row := self._index.find(id)) >= 0:
-            raise KeyError(f"No node has the id {id!r}. Did you mean {self.ids[row]!r}?")
-        raise KeyError(f"No node has the id {id!r}. The ids are like {self.ids[:3]}.")
+        if _one_id(id) not in self._index.exact:
+            raise self._unknown(id)
+        return self.vectors[self._index.exact[id]].copy()
 
     def __contains__(self, id: object) -> bool:
         return id in self._index.exact
@@ -235,11 +235,39 @@ class Embeddings:
         shown = ", ".join([*map(repr, self.ids[:3]), "..."][: len(self)])
         return f"Embeddings({len(self):,} nodes, {self.vectors.shape[1]} dimensions, ids [{shown}])"
 
+    def _find(self, ids: NodeIds, *, every: bool) -> np.ndarray:
+        """Returns the rows of the ids, or -1. ``every`` id must have one, or else at least one."""
+        column = next(iter(getattr(ids, "columns", [getattr(ids, "name", "")])), "")
+        wanted = _as_list(ids)
+        rows = self._index.match(wanted, self._index.kind_of_column(str(column or "")), "ids")
+        if (missing := rows < 0).any() and (every or missing.all()):
+            raise InputError(
+                f"{missing.sum():,} of {len(rows):,} ids have no vector, first "
+                f"{wanted[missing.argmax()]!r}. The vectors have ids like {self.ids[:3]}. "
+                "Check that both come from the same graph."
+            )
+        return rows
 
-def _as_list(ids: NodeIds) -> list[Hashable]:
+    def _unknown(self, id: Hashable) -> KeyError:
+        if (row := self._index.find(id)) >= 0:
+            return KeyError(f"No node has the id {id!r}. Did you mean {self.ids[row]!r}?")
+        return KeyError(f"No node has the id {id!r}. The ids are like {self.ids[:3]}.")
+
+
+def _one_id(id: Hashable) -> Hashable:
+    if not isinstance(id, Hashable):
+        raise InputError(f"Give one id, not a {type(id).__name__}. aligned takes several.")
+    return id
+
+
+def _as_list(ids: Any) -> list[Hashable]:
     if isinstance(ids, str):
         raise InputError(f"ids must be a list of ids, such as [{ids!r}], not one string.")
-    return ids.tolist() if hasattr(ids, "tolist") else list(ids)
+    if is_table(ids) or getattr(ids, "ndim", 1) > 1:
+        if tuple(ids.shape[1:]) != (1,):
+            raise InputError(f"ids must be one column, not of the shape {list(ids.shape)}.")
+        ids = as_numpy(ids)[:, 0]
+    return list(to_list(ids))
 
 
 def _checked_vectors(vectors: Any, ids: list[Hashable]) -> np.ndarray:

@@ -10,7 +10,7 @@ import logging
 import pickle
 import sys
 import zlib
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from pyg_deepwalk.io.ids import decode_ids, encode_ids, types_from_prefixes
 from pyg_deepwalk.io.output import atomic_path, user_path
 from pyg_deepwalk.io.sizes import require_unpacking
 from pyg_deepwalk.io.vectors import FORMATS
+from pyg_deepwalk.io.vectors.common import Contents
 
 logger = logging.getLogger(__name__)
 KEY = "pyg_deepwalk"
@@ -123,14 +124,15 @@ def whole(path: StrPath) -> Iterator[None]:
         raise InputError(f"{path} lacks a part of its model. Use an earlier copy.") from error
 
 
-def read_vectors(path: StrPath) -> tuple[list[Hashable], np.ndarray, dict[str, Any]]:
-    """Returns the ids, final vectors and metadata of a saved model or a checkpoint."""
+def read_vectors(path: StrPath) -> Contents:
+    """Returns the final vectors of a saved model or a checkpoint, with all that describes them."""
     checkpoint = read_checkpoint(path)
     with whole(path):
         header, rows = checkpoint[KEY], checkpoint["state_dict"][f"{PREFIX}embedding.weight"]
         vectors = header["sharpened"]["vectors"] if header["sharpened"] else rows
-        ids = decode_ids(header["graph"]["ids"])
-        return ids, vectors.float().numpy().copy(), header["metadata"]
+        graph, matrix = header["graph"], vectors.float().numpy().copy()
+        types = graph["node_type"], graph["type_names"]
+        return Contents(decode_ids(graph["ids"]), matrix, header["metadata"], *types)
 
 
 def pack_graph(graph: Graph) -> dict[str, Any]:

@@ -8,10 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.matching import to_python
-
-# Files without stored types counted up to this many different prefixes as types.
-_MAX_PREFIXES = 50
+from pyg_deepwalk.core.matching import MAX_PREFIXES, to_python
 
 
 def encode_ids(ids: Iterable[Hashable]) -> str:
@@ -47,7 +44,7 @@ def types_from_prefixes(
         if not colon or (name not in numbers and rest.startswith("//") and not stated):
             return None, []
         node_type[row] = numbers.setdefault(name, len(numbers))
-    typed = stated or 2 <= len(numbers) <= _MAX_PREFIXES
+    typed = stated or 2 <= len(numbers) <= MAX_PREFIXES
     return (node_type, list(numbers)) if typed else (None, [])
 
 

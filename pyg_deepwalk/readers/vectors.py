@@ -81,7 +81,7 @@ def _read_csv(file: File) -> Contents:
     # We quote every id if the blanks around any of them matter.
     if not "".join(file.head()[table.layout.skip :]).lstrip().startswith('"'):
         ids = [text.strip() for text in ids]
-    return [unescape(text) for text in ids], vectors, {}
+    return Contents([unescape(text) for text in ids], vectors, {})
 
 
 def _find_layout(file: File) -> Layout:
@@ -164,7 +164,7 @@ def _read_word2vec(file: File) -> Contents:
     top, sample, *_ = [*(line.rstrip("\r\n") for line in file.head()), "", ""]
     count, dim = word2vec.counts(top)
     if not count and not sample:  # No row vouches for the width, so no columns are set up.
-        return [], np.empty((0, dim), np.float32), {}
+        return Contents([], np.empty((0, dim), np.float32), {})
     if sample.rstrip(" ").count(" ") != dim:
         raise ValueError(f"line 2 is not an id and {dim} numbers with single spaces between")
     # The original word2vec and fastText end each row with a space.
@@ -172,7 +172,7 @@ def _read_word2vec(file: File) -> Contents:
     ids, vectors = _read_rows(TextTable(file, layout, _REMEDY), [*range(dim + 1)])
     if len(ids) != count:
         raise ValueError(f"line 1 announces {count:,} vectors, but {len(ids):,} follow")
-    return ids, vectors, {}
+    return Contents(ids, vectors, {})
 
 
 def _read_parquet(file: File) -> Contents:
@@ -181,7 +181,7 @@ def _read_parquet(file: File) -> Contents:
     with pq.ParquetFile(file.path, page_checksum_verification=True, pre_buffer=False) as stored:
         require_parquet([stored.metadata], "it")
         table = stored.read()
-    storage, metadata = read_header((table.schema.metadata or {}).get(HEADER_KEY.encode()))
+    header = read_header((table.schema.metadata or {}).get(HEADER_KEY.encode()))
     if table.schema.pandas_metadata:  # Only these files need pandas, for their index.
         from pyg_deepwalk.readers.frames import FrameTable
 
@@ -194,13 +194,13 @@ def _read_parquet(file: File) -> Contents:
             "Put text or whole numbers first, under the name id."
         )
     ids = column.to_pylist()
-    ids = decode_ids(f"[{','.join(ids)}]") if storage == "json" else ids
+    ids = decode_ids(f"[{','.join(ids)}]") if header.id_storage == "json" else ids
     if values.num_columns == 1 and pa.types.is_nested(values.column(0).type):
-        return ids, np.stack(values.column(0).to_numpy()), metadata  # As Spark writes vectors.
+        return header.contents(ids, np.stack(values.column(0).to_numpy()))  # As Spark writes them.
     for field in values.schema:
         if not (pa.types.is_floating(field.type) or pa.types.is_integer(field.type)):
             raise InputError(f"The column {field.name!r} holds {field.type}, not numbers. Drop it.")
-    return ids, tables.to_matrix(values), metadata
+    return header.contents(ids, tables.to_matrix(values))
 
 
 _READERS = {

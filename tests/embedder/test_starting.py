@@ -67,7 +67,7 @@ def test_held_out_edges_do_not_leak_through_it(blocks, tmp_path):
     [
         (np.ones((400, 16)), "must be Embeddings"),
         (Embeddings([0], [[1, 2]]), "Set embedding_dim to 2"),
-        (Embeddings(["tea"], np.ones((1, 16))), "no vector for any node"),
+        (Embeddings(["tea"], np.ones((1, 16))), "init: .* ids have no vector"),
     ],
 )
 def test_mistakes(blocks, init, message):

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -93,6 +94,46 @@ def test_as_an_array_it_is_the_matrix():
 def test_aligned_fills_missing_ids_on_request():
     vectors = Embeddings([7, 8], [[1, 2], [3, 4]])
     assert vectors.aligned(["8", "new", 7], fill=0).tolist() == [[3, 4], [0, 0], [1, 2]]
-    assert np.isnan(vectors.aligned([9], fill=np.nan)).tolist() == [[True, True]]
+    assert np.isnan(vectors.aligned([9, 7], fill=np.nan)).all(axis=1).tolist() == [True, False]
+    assert vectors.aligned([], fill=0).shape == (0, 2)
+    with pytest.raises(InputError, match="2 of 2 ids have no vector, first 9"):
+        vectors.aligned([9, 10], fill=0)
     with pytest.raises(InputError, match="fill must be a number"):
         vectors.aligned([9], fill="mean")
+
+
+@pytest.mark.parametrize("fill", [None, 0])
+def test_aligned_takes_one_column(fill):
+    vectors, table = Embeddings([7, 8], [[1], [2]]), pd.DataFrame({"sku": [8, 7, 8]})
+    for ids in (table, table.astype(str), table.sku, table.to_numpy(), torch.tensor(table.values)):
+        assert vectors.aligned(ids, fill=fill).tolist() == [[2], [1], [2]]
+    with pytest.raises(InputError, match=r"one column, not of the shape \[3, 2\]"):
+        vectors.aligned(table.assign(price=7), fill=fill)
+
+
+def similar(vectors, *args, **options):
+    return [node for node, _ in vectors.most_similar(*args, **options)]
+
+
+def test_the_stored_types_decide_what_is_similar_and_not_the_ids():
+    ids, rows = ["GO:1", "HP:2", "GO:3", "HP:4"], [[4, 1], [3, 1], [2, 1], [1, 1]]
+    assert similar(Embeddings(ids, rows), "GO:1") == ids[1:]
+    assert similar(Embeddings(ids, rows), "GO:1", kind="HP") == ["HP:2", "HP:4"]
+    typed = Embeddings(ids, rows, node_type=[0, 1, 1, 0], type_names=["old", "new"])
+    assert similar(typed, "GO:1") == similar(typed, "GO:1", prefixes=False) == ["HP:4"]
+    assert similar(typed, "GO:1", kind="new") == ["HP:2", "GO:3"]
+    assert similar(typed.rotated_to(typed), "GO:1") == ["HP:4"]
+    assert similar(typed, "GO:1", kind="any") == ids[1:]
+    with pytest.raises(InputError, match="Choose old or new"):
+        typed.most_similar("GO:1", kind="HP")
+
+
+def test_an_id_needs_no_prefix_if_just_one_node_has_it():
+    ids = ["user:1", "user:2", "item:1", "item:cup"]
+    vectors = Embeddings(ids, [[0], [1], [2], [3]], None, [0, 0, 1, 1], ["user", "item"])
+    assert vectors.rows(["cup", 2, "item:1"]).tolist() == [3, 1, 2]
+    assert vectors.rows(pd.Series([1], name="Item")).tolist() == [2]
+    assert similar(vectors, "cup") == ["item:1"]
+    assert similar(vectors, 1, kind="item", prefixes=False) == ["cup"]
+    with pytest.raises(InputError, match="1 may be 'user:1' or 'item:1'"):
+        vectors.rows([1])

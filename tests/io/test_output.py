@@ -17,7 +17,7 @@ from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.io.checkpoint import write_checkpoint
 from pyg_deepwalk.io.output import atomic_path, check_outputs, user_path
 from pyg_deepwalk.io.spreadsheet import write_csv
-from pyg_deepwalk.io.vectors import FORMATS, write_vectors
+from pyg_deepwalk.io.vectors import FORMATS
 
 EDGES = "source,target\n" + "".join(f"{i},{(i + k) % 40}\n" for i in range(40) for k in (1, 2, 5))
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Needs signals and resource limits")
@@ -74,7 +74,7 @@ def write_any(path):
     elif path.stem == "table":
         write_csv(path, ["x"], ([i] for i in range(100_000)))
     else:
-        write_vectors(path, range(1000), np.ones((1000, 64), np.float32), {})
+        Embeddings(range(1000), np.ones((1000, 64))).save(path)
 
 
 @pytest.fixture

@@ -92,7 +92,7 @@ def _spell_out(
         return nodes
     kinds = [p for p in prefixes if key(p) == key(column)]
     kinds = kinds or [p for p in prefixes if any(str(node).startswith(p) for node in described)]
-    rows = finder.match(nodes, kinds[0][:-1] if len(kinds) == 1 else column, "The features")
+    rows = finder.match(nodes, kinds[0] if len(kinds) == 1 else None, "The features")
 
     def new_id(text: str) -> str:
         if text.startswith(prefixes):

@@ -160,7 +160,7 @@ def _removals(
             logger.warning("Not in the graph, and so not removed: %s.", count(absent, "edge"))
     if nodes is not None:
         nodes = read_nodes(nodes, options.encoding)
-        rows = NodeFinder([*graph.ids, *batch.new_ids]).match_each(nodes)
+        rows = NodeFinder([*graph.ids, *batch.new_ids]).match(nodes, name="remove_nodes")
         if strays := [nodes[i] for i in np.flatnonzero(rows < 0)]:
             what = count(len(strays), "id")
             logger.warning("Not in the graph, and so not removed: %s (%s).", what, some(strays))

@@ -5,15 +5,14 @@ from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.output import atomic_path
 from pyg_deepwalk.io.vectors import arrays, tables, word2vec
+from pyg_deepwalk.io.vectors.common import Contents
 
 #: For each extension, two functions. The first prepares the ids, and refuses those that the format
-#: cannot hold. The second takes a path, the prepared ids, the vectors and the metadata.
+#: cannot hold. The second takes a path, the prepared ids and the contents.
 FORMATS: dict[str, tuple[Callable[[Sequence[Hashable]], Any], Callable[..., None]]] = {
     ".csv": (tables.prepare_csv, tables.write_csv),
     ".parquet": (tables.prepare_parquet, tables.write_parquet),
@@ -26,17 +25,15 @@ FORMATS: dict[str, tuple[Callable[[Sequence[Hashable]], Any], Callable[..., None
 MODEL_SUFFIXES = (".pt", ".ckpt")
 
 
-def write_vectors(
-    path: StrPath, ids: Sequence[Hashable], vectors: np.ndarray, metadata: dict[str, Any]
-) -> None:
+def write_vectors(path: StrPath, contents: Contents) -> None:
     """Writes float32 vectors atomically. Equal contents give equal bytes."""
-    prepared = check_format(path, ids)
+    prepared = check_format(path, contents.ids)
     try:
-        json.dumps(metadata, sort_keys=True)
+        json.dumps(contents.metadata, sort_keys=True)
     except (TypeError, ValueError) as error:
         raise InputError(f"metadata must hold only what JSON can: {error}.") from error
     with atomic_path(path) as scratch:
-        FORMATS[Path(path).suffix.lower()][1](scratch, prepared, vectors, metadata)
+        FORMATS[Path(path).suffix.lower()][1](scratch, prepared, contents)
 
 
 def check_format(path: StrPath, ids: Sequence[Hashable] = ()) -> Any:

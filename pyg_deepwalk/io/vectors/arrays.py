@@ -25,29 +25,27 @@ def prepare_npz(ids: Sequence[Hashable]) -> tuple[np.ndarray, str]:
     return np.frombuffer(encode_ids(plain).encode(), np.uint8), "json"
 
 
-def write_npz(
-    path: Path, ids: tuple[np.ndarray, str], vectors: np.ndarray, metadata: dict[str, Any]
-) -> None:
-    header: dict[str, Any] = {common.HEADER_KEY: common.write_header(ids[1], metadata)}
+def write_npz(path: Path, ids: tuple[np.ndarray, str], contents: common.Contents) -> None:
+    header: dict[str, Any] = {common.HEADER_KEY: common.write_header(ids[1], contents)}
     with path.open("wb") as file:
-        np.savez(file, ids=ids[0], vectors=vectors, **header)
+        np.savez(file, ids=ids[0], vectors=contents.vectors, **header)
 
 
 def read_npz(path: Path) -> common.Contents:
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
         assert arrays.zip is not None
         require_unpacking(arrays.zip, "it")
-        header = arrays.get(common.HEADER_KEY)
-        storage, metadata = common.read_header(None if header is None else str(header))
+        text = arrays.get(common.HEADER_KEY)
+        header = common.read_header(None if text is None else str(text))
         if not {"ids", "vectors"} <= set(arrays):
             raise ValueError(f"it needs the arrays ids and vectors, and has {list(arrays)}")
         ids, vectors = arrays["ids"], arrays["vectors"]
     if ids.ndim != 1:
         raise ValueError("its ids are not a flat list")
-    if storage == "json":
-        return decode_ids(ids.tobytes().decode()), vectors, metadata
+    if header.id_storage == "json":
+        return header.contents(decode_ids(ids.tobytes().decode()), vectors)
     ids = np.char.decode(ids, "utf-8") if ids.dtype.kind == "S" else ids
-    return ids.tolist(), vectors, metadata
+    return header.contents(ids.tolist(), vectors)
 
 
 def prepare_npy(ids: Sequence[Hashable]) -> None:
@@ -59,12 +57,12 @@ def prepare_npy(ids: Sequence[Hashable]) -> None:
             )
 
 
-def write_npy(path: Path, ids: None, vectors: np.ndarray, metadata: dict[str, Any]) -> None:
+def write_npy(path: Path, ids: None, contents: common.Contents) -> None:
     with path.open("wb") as file:
-        np.save(file, vectors)
+        np.save(file, contents.vectors)
 
 
 def read_npy(path: Path) -> common.Contents:
     with path.open("rb") as file:
         vectors = np.lib.format.read_array(file, allow_pickle=False)
-    return range(len(np.atleast_1d(vectors))), vectors, {}
+    return common.Contents(range(len(np.atleast_1d(vectors))), vectors, {})

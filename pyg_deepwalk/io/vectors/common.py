@@ -2,20 +2,30 @@
 
 import json
 import re
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.io.ids import decode_ids, encode_ids, ids_as_text
+from pyg_deepwalk.io.ids import decode_ids, encode_ids, id_text, ids_as_text, types_from_prefixes
 
-VERSION = 1
+VERSION = 2
 HEADER_KEY = "pyg_deepwalk"
 # NumPy drops a trailing NUL, and Arrow refuses a lone surrogate.
 _UNSAFE = re.compile(r"[\0\ud800-\udfff]")
 
-Contents = tuple[Sequence[Hashable], np.ndarray, dict[str, Any]]
+
+class Contents(NamedTuple):
+    """What a file of vectors holds: the arguments of ``Embeddings``."""
+
+    ids: Sequence[Hashable]
+    vectors: np.ndarray
+    metadata: dict[str, Any]
+    node_type: np.ndarray | None = None
+    type_names: Sequence[str] = ()
 
 
 def column_names(vectors: np.ndarray) -> list[str]:
@@ -37,18 +47,50 @@ def storable_ids(ids: Sequence[Hashable]) -> tuple[list[Any], str]:
     return plain, "json"
 
 
-def write_header(id_storage: str, metadata: dict[str, Any]) -> str:
-    """Returns the JSON that a file keeps under ``HEADER_KEY``."""
-    return json.dumps({"version": VERSION, "ids": id_storage, "metadata": metadata}, sort_keys=True)
+def write_header(id_storage: str, contents: Contents) -> str:
+    """Returns the JSON that a file keeps under ``HEADER_KEY``.
+
+    The types go here, so that a table still has just the ids and the dimensions as its columns.
+    """
+    header = {"version": VERSION, "ids": id_storage, "metadata": contents.metadata, "types": None}
+    if contents.node_type is not None:
+        packed = b64encode(zlib.compress(contents.node_type.astype("<i4").tobytes())).decode()
+        ids = _checksum(contents.ids)
+        header["types"] = {"names": contents.type_names, "rows": packed, "ids": ids}
+    return json.dumps(header, sort_keys=True)
 
 
-def read_header(text: str | bytes | None) -> tuple[str | None, dict[str, Any]]:
+class Header(NamedTuple):
+    """What :func:`write_header` wrote."""
+
+    id_storage: str | None
+    metadata: dict[str, Any]
+    version: int = VERSION
+    types: dict[str, Any] | None = None
+
+    def contents(self, ids: Sequence[Hashable], vectors: np.ndarray) -> Contents:
+        """Returns a file's rows with their metadata and their types."""
+        match self.types:
+            case {"names": list(names), "rows": str(packed), "ids": same} if same == _checksum(ids):
+                data = zlib.decompressobj().decompress(b64decode(packed), 4 * len(ids) + 4)
+                return Contents(ids, vectors, self.metadata, np.frombuffer(data, "<i4"), names)
+            case None if self.version > 1:
+                return Contents(ids, vectors, self.metadata)
+        # Version 1 stored no types, and another tool may have sorted or filtered the rows.
+        return Contents(ids, vectors, self.metadata, *types_from_prefixes(ids))
+
+
+def read_header(text: str | bytes | None) -> Header:
     """Undoes :func:`write_header`. Another program's file has no header."""
     if text is None:
-        return None, {}
-    match json.loads(text):
+        return Header(None, {})
+    match header := json.loads(text):
         case {"version": int(version)} if version > VERSION:
             raise InputError(f"Its format, version {version}, is too new. Upgrade pyg-deepwalk.")
-        case {"version": int(), "ids": str(id_storage), "metadata": dict(metadata)}:
-            return id_storage, metadata
+        case {"version": int(version), "ids": str(id_storage), "metadata": dict(metadata)}:
+            return Header(id_storage, metadata, version, header.get("types"))
     raise ValueError("its header is incomplete")
+
+
+def _checksum(ids: Sequence[Hashable]) -> int:
+    return zlib.crc32("\n".join(map(id_text, ids)).encode(errors="surrogatepass"))

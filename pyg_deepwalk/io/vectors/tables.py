@@ -11,7 +11,13 @@ import numpy as np
 
 from pyg_deepwalk.io.ids import encode_ids, ids_as_text
 from pyg_deepwalk.io.spreadsheet import cell
-from pyg_deepwalk.io.vectors.common import HEADER_KEY, column_names, storable_ids, write_header
+from pyg_deepwalk.io.vectors.common import (
+    HEADER_KEY,
+    Contents,
+    column_names,
+    storable_ids,
+    write_header,
+)
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -26,7 +32,8 @@ def prepare_csv(ids: Sequence[Hashable]) -> list[str]:
     return [cell(text, quote=quote) for text in texts]
 
 
-def write_csv(path: Path, ids: list[str], vectors: np.ndarray, metadata: dict[str, Any]) -> None:
+def write_csv(path: Path, ids: list[str], contents: Contents) -> None:
+    vectors = contents.vectors
     write_lines(path, ",".join(["id", *column_names(vectors)]), ids, vectors, ",")
 
 
@@ -36,17 +43,15 @@ def prepare_parquet(ids: Sequence[Hashable]) -> tuple[list[Any], str]:
     return [encode_ids([node])[1:-1] for node in plain] if storage == "json" else plain, storage
 
 
-def write_parquet(
-    path: Path, ids: tuple[list[Any], str], vectors: np.ndarray, metadata: dict[str, Any]
-) -> None:
+def write_parquet(path: Path, ids: tuple[list[Any], str], contents: Contents) -> None:
     import pyarrow.parquet as pq
 
     from pyg_deepwalk.io.arrow import from_numpy, from_texts
 
     values, storage = ids
     column = from_numpy(np.array(values, np.int64)) if storage == "int64" else from_texts(values)
-    table = to_table(vectors).add_column(0, "id", column)
-    table = table.replace_schema_metadata({HEADER_KEY: write_header(storage, metadata)})
+    table = to_table(contents.vectors).add_column(0, "id", column)
+    table = table.replace_schema_metadata({HEADER_KEY: write_header(storage, contents)})
     # Trained floats do not repeat, so dictionaries and compression would only cost time.
     pq.write_table(table, path, use_dictionary=False, compression="none", write_page_checksum=True)
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -27,11 +26,13 @@ def prepare(ids: Sequence[Hashable]) -> list[str]:
     return texts
 
 
-def write_text(path: Path, ids: list[str], vectors: np.ndarray, metadata: dict[str, Any]) -> None:
+def write_text(path: Path, ids: list[str], contents: Contents) -> None:
+    vectors = contents.vectors
     tables.write_lines(path, f"{len(ids)} {vectors.shape[1]}", ids, vectors, " ")
 
 
-def write_binary(path: Path, ids: list[str], vectors: np.ndarray, metadata: dict[str, Any]) -> None:
+def write_binary(path: Path, ids: list[str], contents: Contents) -> None:
+    vectors = contents.vectors
     with path.open("wb") as file:
         file.write(f"{len(ids)} {vectors.shape[1]}\n".encode())
         for node, vector in zip(ids, vectors.astype("<f4", copy=False), strict=True):
@@ -54,7 +55,7 @@ def read_binary(path: Path) -> Contents:
         position = end
     if data[position:].strip():
         raise ValueError(f"it goes on after its {count:,} vectors")
-    return ids, np.frombuffer(numbers, "<f4").reshape(count, dim), {}
+    return Contents(ids, np.frombuffer(numbers, "<f4").reshape(count, dim), {})
 
 
 def counts(line: str) -> tuple[int, int]:

@@ -125,7 +125,9 @@ class KeyedTable:
         used, codes = np.unique(column.codes, return_inverse=True)
         listed = column.value_list()
         values = [listed[i] for i in used]
-        found = self.index.match(values, self.table.names[self.id_column], name)
+        kind = self.index.kind_of_column(self.table.names[self.id_column])
+        remedy = "Name the column of ids after their kind, or add the prefixes."
+        found = self.index.match(values, kind, name, remedy)
         if not (found >= 0).any():
             raise InputError(
                 f"{name}: no id matches a node. It has {some(values) or 'no rows'}, and the graph "

@@ -120,7 +120,7 @@ def test_a_bipartite_graph_keeps_its_kinds(tmp_path):
     assert weights_of(new)["user:1", "item:4"] == 5
     assert "user:3" not in new.embeddings()
     assert not new.embeddings()["item:3"].any()
-    with pytest.raises(InputError, match="both kinds"):
+    with pytest.raises(InputError, match=r"may be .* Add its prefix"):
         update(model, remove_nodes=["2"])
 
 

@@ -163,3 +163,33 @@ def test_version_1_opens_and_a_later_one_is_refused(tmp_path, monkeypatch, suffi
         loaded.save(tmp_path / f"v{suffix}")
     with pytest.raises(InputError, match=r"version 99.*Upgrade"):
         Embeddings.load(tmp_path / f"v{suffix}")
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".npz"])
+@pytest.mark.parametrize("ids", [["GO:1", "HP:2", "GO:3"], [5, 2, 9], [(0, 1), "b", date.min]])
+def test_types_are_kept_and_none_are_made_up(tmp_path, suffix, ids):
+    typed = Embeddings(ids, np.eye(3), node_type=[1, 1, 0], type_names=["Email", "SKU"])
+    loaded = reloaded(typed, tmp_path / f"v{suffix}")
+    assert (loaded.node_type.tolist(), loaded.type_names) == ([1, 1, 0], ("Email", "SKU"))
+    assert reloaded(Embeddings(ids, np.eye(3)), tmp_path / f"v{suffix}").node_type is None
+
+
+@pytest.mark.parametrize("rows", [[2, 0, 1], [2, 0]])
+def test_sorting_a_parquet_file_gives_no_node_another_type(tmp_path, rows):
+    def shuffled(*ids):
+        Embeddings(ids, np.eye(3), None, [0, 0, 1], ["user", "item"]).save(tmp_path / "a.parquet")
+        pq.write_table(pq.read_table(tmp_path / "a.parquet").take(rows), tmp_path / "b.parquet")
+        return Embeddings.load(tmp_path / "b.parquet")
+
+    loaded = shuffled("user:1", "user:2", "item:1")
+    assert [loaded.type_names[t] for t in loaded.node_type] == ["item", "user", "user"][: len(rows)]
+    assert shuffled("ann", "bo", "cup").node_type is None
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".npz"])
+def test_version_1_gets_its_types_from_the_prefixes(suffix):
+    loaded = Embeddings.load(FIXTURES / f"vectors_v1_bipartite{suffix}")
+    assert loaded.type_names == ("user", "item")
+    assert loaded.node_type.tolist() == [0, 0, 0, 1, 1, 1, 1, 0]
+    found = [node for node, _ in loaded.most_similar("item:cup")]
+    assert found == ["item:tea", "item:1", "item:pot"]
