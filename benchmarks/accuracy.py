@@ -24,14 +24,14 @@ from threadpoolctl import threadpool_limits
 
 from pyg_deepwalk import Embedder, Labels, embed, searched, sweep
 from pyg_deepwalk.datasets import planted_partition
-from pyg_deepwalk.embedder.options import Seeds
-from pyg_deepwalk.embedder.sweeps.cells import Cells
-from pyg_deepwalk.embedder.sweeps.grid import name_of
-from pyg_deepwalk.embedder.sweeps.options import SweepOptions
-from pyg_deepwalk.embedder.sweeps.search import search_split
+from pyg_deepwalk.embedder.options import Config
 from pyg_deepwalk.evaluation import EdgeSplit, compare, evaluate_links, split_edges
 from pyg_deepwalk.evaluation.nodes.comparison import PerSplit
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
+from pyg_deepwalk.experiments.options import Seeds, SweepOptions
+from pyg_deepwalk.experiments.sweeps.grid import name_of
+from pyg_deepwalk.experiments.sweeps.search import search_split
+from pyg_deepwalk.experiments.sweeps.trials import TrialCache
 from pyg_deepwalk.readers.source import load_source
 
 PACKAGES["prone"] = ["nodevectors==0.1.23"]
@@ -79,11 +79,11 @@ def scores(name, vectors=None, **options):
     return rows
 
 
-class Shared(Cells):
+class Shared(TrialCache):
     """Makes each cell's vectors once, for all splits and rows."""
 
     def __init__(self, name, dim, seed):
-        super().__init__(load(name), {"embedding_dim": dim, "seed": seed}, Seeds(), keep=True)
+        super().__init__(load(name), Config(embedding_dim=dim, seed=seed), Seeds(), keep=True)
         self.made = {}
 
     def vectors(self, cell):

@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from pyg_deepwalk.core.graph import Graph as Graph
     from pyg_deepwalk.core.labels import Labels as Labels
     from pyg_deepwalk.datasets.page_page import PagePageDataset as PagePageDataset
-    from pyg_deepwalk.embedder.backtests.run import backtest as backtest
     from pyg_deepwalk.embedder.functions import Recommender as Recommender
     from pyg_deepwalk.embedder.functions import embed as embed
     from pyg_deepwalk.embedder.functions import infer as infer
@@ -17,10 +16,11 @@ if TYPE_CHECKING:
     from pyg_deepwalk.embedder.functions import recommend_all as recommend_all
     from pyg_deepwalk.embedder.functions import update as update
     from pyg_deepwalk.embedder.job import Embedder as Embedder
-    from pyg_deepwalk.embedder.sweeps.run import sweep as sweep
-    from pyg_deepwalk.embedder.sweeps.search import searched as searched
-    from pyg_deepwalk.embedder.trainers import embed_seeds as embed_seeds
     from pyg_deepwalk.embeddings.vectors import Embeddings as Embeddings
+    from pyg_deepwalk.experiments.backtests.run import backtest as backtest
+    from pyg_deepwalk.experiments.seeds import embed_seeds as embed_seeds
+    from pyg_deepwalk.experiments.sweeps.run import sweep as sweep
+    from pyg_deepwalk.experiments.sweeps.search import searched as searched
     from pyg_deepwalk.nn.model import DeepWalk as DeepWalk
     from pyg_deepwalk.readers.nodes.labels import read_labels as read_labels
     from pyg_deepwalk.readers.source import read_graph as read_graph

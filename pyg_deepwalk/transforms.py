@@ -12,9 +12,9 @@ from torch_geometric.transforms import BaseTransform
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy, with_edge_index
-from pyg_deepwalk.core.options import takes_options
+from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.embedder.job import Embedder
-from pyg_deepwalk.embedder.options import EMBEDDING, split_embedding
+from pyg_deepwalk.embedder.options import EMBEDDING, Config
 from pyg_deepwalk.readers.convert import as_source
 from pyg_deepwalk.readers.hetero import Stores
 from pyg_deepwalk.readers.options import ReadOptions
@@ -44,7 +44,9 @@ class AddDeepWalk(BaseTransform):
 
     def __init__(self, attr_name: str | None = "deepwalk", epochs: int = 1, **options: Any) -> None:
         self.attr_name, self.options = attr_name, {"epochs": epochs, **options}
-        self.settings, *self._others = split_embedding(self.options)
+        config, read = split_options(self.options, Config, ReadOptions)
+        self.settings = config.settings
+        self._others = config.training, config.sharpening, read
         self._split: _Split | None = None
 
     def forward(self, data: Data | HeteroData) -> Data | HeteroData:

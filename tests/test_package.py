@@ -29,6 +29,7 @@ LAYERS = [
     "links",
     "evaluation plots",
     "embedder",
+    "experiments",
     "transforms lightning",
     "cli",
     "__main__",

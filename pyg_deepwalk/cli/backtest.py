@@ -1,10 +1,9 @@
 """``backtest``."""
 
-from pyg_deepwalk.cli.inputs import pick
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.cli.reports import REPORT_HELP, Printer
-from pyg_deepwalk.embedder.backtests.options import NOT_TAKEN, BacktestOptions
 from pyg_deepwalk.embedder.options import EMBEDDING
+from pyg_deepwalk.experiments.backtests.options import NOT_TAKEN, BacktestOptions
 
 
 def run(command: str, args: list[str]) -> None:
@@ -13,12 +12,12 @@ def run(command: str, args: list[str]) -> None:
     parser.add_argument("--output", help=REPORT_HELP)
     parser.add_options(BacktestOptions, *EMBEDDING, skip=NOT_TAKEN)
     parser.set_defaults(seed=0)
-    options = parser.parse_args(args).as_dict()
-    log, test = options["log"], options["test"]
-    show = Printer(dict.fromkeys(NOT_TAKEN) | options, [log, test])
+    flags = parser.parse(args)
+    log, test = flags["log"], flags["test"]
+    show = Printer(flags, [log, test])
 
-    from pyg_deepwalk.embedder.backtests.run import backtest
+    from pyg_deepwalk.experiments.backtests.run import backtest
 
-    report = backtest(log, progress=True, **pick(options, BacktestOptions, *EMBEDDING))
+    report = backtest(log, progress=True, **flags.keywords(BacktestOptions, *EMBEDDING))
     report.settings.update(log=log, test=test)
     show(report)

@@ -14,18 +14,18 @@ def run(command: str, args: list[str]) -> None:
     parser.add_argument("--output", help=REPORT_HELP)
     parser.add_options(ClusterOptions)
     inputs.add_labelled_graph(parser, "--graph", required=True)
-    options = parser.parse_args(args).as_dict()
-    if (assignments := options["assignments"]) is not None:
+    flags = parser.parse(args)
+    if (assignments := flags["assignments"]) is not None:
         check_suffix(assignments, "the communities", ".csv")
-    show = Printer(options, outputs=[assignments])
+    show = Printer(flags, outputs=[assignments])
 
     from pyg_deepwalk.embeddings.vectors import Embeddings
     from pyg_deepwalk.evaluation import cluster
     from pyg_deepwalk.io.ids import id_text
     from pyg_deepwalk.io.spreadsheet import write_csv
 
-    vectors, data = Embeddings.load(options["vectors"]), inputs.load_inputs(options)
-    show(report := cluster(vectors, data, **inputs.pick(options, ClusterOptions)))
+    vectors, data = Embeddings.load(flags["vectors"]), inputs.load_inputs(flags)
+    show(report := cluster(vectors, data, **flags.keywords(ClusterOptions)))
     if assignments is not None:
         table = report.tables["assignments"]
         lines = ((id_text(node), *found) for node, *found in table.itertuples())

@@ -5,9 +5,10 @@ from typing import Any
 from pyg_deepwalk.cli import inputs
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.cli.reports import REPORT_HELP, Printer
-from pyg_deepwalk.cli.sweep import given
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.embedder.options import TRAINING
 from pyg_deepwalk.evaluation.options import COMPARE
+from pyg_deepwalk.experiments.options import Seeds, SweepOptions
 from pyg_deepwalk.io.output import user_path
 
 
@@ -19,30 +20,30 @@ def run(command: str, args: list[str]) -> None:
     search = "Whether to add the row Searched: the best vectors of sweep, chosen for each split."
     parser.add_argument("--search", type=bool, default=False, help=search)
     parser.add_argument("--output", help=REPORT_HELP)
-    parser.add_options(*COMPARE, *inputs.TRAINING)
+    parser.add_options(*COMPARE, *TRAINING, Seeds)
     inputs.add_labelled_graph(parser)
-    options = parser.parse_args(args).as_dict()
-    taken = ["DeepWalk"] * options["train"] + ["Searched"] * options["search"]
-    files = _named_files(options.pop("vectors") or [], taken)
-    show = Printer(options, files.values())
+    flags = parser.parse(args)
+    taken = ["DeepWalk"] * flags["train"] + ["Searched"] * flags["search"]
+    files = _named_files(flags["vectors"] or [], taken)
+    show = Printer(flags, files.values())
     show.sources |= {"vectors": files or None}
-    data = inputs.load_inputs(options, need_labels=True)
+    data = inputs.load_inputs(flags, need_labels=True)
 
     from pyg_deepwalk.embeddings.vectors import Embeddings
     from pyg_deepwalk.evaluation import compare
 
     rows: dict[str, Any] = {name: Embeddings.load(path) for name, path in files.items()}
-    training = inputs.pick(options, *inputs.TRAINING)
-    if options["search"]:
-        from pyg_deepwalk.embedder.sweeps.search import per_split
+    training = flags.config, flags.parsed(Seeds)
+    if flags["search"]:
+        from pyg_deepwalk.experiments.sweeps.search import per_split
 
-        fixed = given(training, args) | {"scorer": options["classifier"]}
-        rows = {"Searched": per_split(data, options["directed"], fixed), **rows}
-    if options["train"]:
-        from pyg_deepwalk.embedder.trainers import trainer
+        how = SweepOptions(scorer=flags["classifier"], seed=flags["seed"])
+        rows = {"Searched": per_split(data, how, *training, flags["directed"]), **rows}
+    if flags["train"]:
+        from pyg_deepwalk.experiments.seeds import trainer
 
-        rows = {"DeepWalk": trainer(data, data.labels, training), **rows}
-    show(compare(data, vectors=rows, **inputs.pick(options, *COMPARE)))
+        rows = {"DeepWalk": trainer(data, data.labels, *training), **rows}
+    show(compare(data, vectors=rows, **flags.keywords(*COMPARE)))
 
 
 def _named_files(words: list[str], taken: list[str]) -> dict[str, str]:

@@ -14,14 +14,14 @@ def run(command: str, args: list[str]) -> None:
     parser.add_argument("--output", help=REPORT_HELP)
     parser.add_options(*EVALUATE)
     inputs.add_labelled_graph(parser, "--graph")
-    options = parser.parse_args(args).as_dict()
-    show = Printer(options)
+    flags = parser.parse(args)
+    show = Printer(flags)
 
     from pyg_deepwalk.embeddings.vectors import Embeddings
 
-    vectors = Embeddings.load(options["vectors"])
-    data = inputs.load_inputs(options, vectors, need_labels=True)
+    vectors = Embeddings.load(flags["vectors"])
+    data = inputs.load_inputs(flags, vectors, need_labels=True)
 
     from pyg_deepwalk.evaluation import evaluate
 
-    show(evaluate(vectors, graph=data, **inputs.pick(options, *EVALUATE)))
+    show(evaluate(vectors, graph=data, **flags.keywords(*EVALUATE)))

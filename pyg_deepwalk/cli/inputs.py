@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from pyg_deepwalk.cli.parser import Parser
+from pyg_deepwalk.cli.parser import Flags, Parser
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.embedder.options import EMBEDDING, Seeds
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
 
 if TYPE_CHECKING:
@@ -18,8 +17,6 @@ GRAPH_HELP = "A graph file, or a dataset's name."
 MODEL_HELP = "A saved model or a checkpoint."
 OUTPUT_HELP = "The file for the vectors: .parquet, .csv, .npz, .npy, or word2vec's .txt or .bin."
 VECTORS_HELP = "Vectors of any method with their ids, a saved model, or a checkpoint."
-#: The options of ``embed`` that remain once the graph is read, and the number of trainings.
-TRAINING = [kind for kind in (*EMBEDDING, Seeds) if kind is not ReadOptions]
 
 
 def add_labelled_graph(parser: Parser, name: str = "graph", **how: Any) -> None:
@@ -32,19 +29,13 @@ def add_labelled_graph(parser: Parser, name: str = "graph", **how: Any) -> None:
     parser.add_options(LabelOptions, prefix="label.")
 
 
-def pick(options: dict[str, Any], *kinds: Any) -> dict[str, Any]:
-    """Returns those of the parsed options that the dataclasses declare."""
-    names = [item.name for kind in kinds for item in fields(kind)]
-    return {name: options[name] for name in names if name in options}
-
-
-def input_paths(options: dict[str, Any]) -> list[object]:
+def input_paths(flags: Flags) -> list[object]:
     """Returns the parsed options that may name a file, which an output must not replace."""
-    return list(map(options.get, ("graph", "labels", "vectors", "features", "init", "names")))
+    return [flags[name] for name in ("graph", "labels", "vectors", "features", "init", "names")]
 
 
 def load_inputs(
-    options: dict[str, Any], vectors: Embeddings | None = None, *, need_labels: bool = False
+    flags: Flags, vectors: Embeddings | None = None, *, need_labels: bool = False
 ) -> Source:
     """Loads the graph and the labels that the flags of :func:`add_labelled_graph` name.
 
@@ -55,14 +46,14 @@ def load_inputs(
     from pyg_deepwalk.evaluation.inputs import without_edges
     from pyg_deepwalk.readers.source import load_source
 
-    source, reading = options["graph"], ReadOptions(**pick(options, ReadOptions))
-    labels, label = options.get("labels"), LabelOptions(**options.get("label", {}))
+    source, reading = flags["graph"], flags.parsed(ReadOptions)
+    labels, label = flags["labels"], flags.parsed(LabelOptions, "label.")
     if labels is None and label != LabelOptions():
         raise InputError("The --label.* flags describe a file. Name it with --labels.")
     if source is None and reading.describe_edges:
         raise InputError("The flags for reading describe a graph. Give --graph, or drop them.")
     data = load_source(without_edges(vectors) if source is None else source, reading, labels, label)
-    if options.get("traffic"):
+    if flags["traffic"]:
         if labels is not None:
             raise InputError("--traffic and --labels both name the labels. Give one of them.")
         if data.traffic is None:

@@ -1,19 +1,52 @@
 """The argument parser that the commands share."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import fields
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from types import NoneType, UnionType
-from typing import Any, NoReturn, Self, Union, get_args, get_origin
+from typing import Any, NoReturn, Self, TypeVar, Union, get_args, get_origin
 
 from jsonargparse import ArgumentParser
 
 from pyg_deepwalk.cli import COMMANDS
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.options import descriptions
+from pyg_deepwalk.core.options import descriptions, option_names
+from pyg_deepwalk.embedder.options import Config
 from pyg_deepwalk.io.output import user_path
 
+Options = TypeVar("Options")
 _SWITCH_VALUES = ("true", "false", "yes", "no", "on", "off", "null")
+
+
+@dataclass(frozen=True)
+class Flags:
+    """A parsed command line.
+
+    Attributes:
+        given: The values that the user gave, by name.
+        defaults: The default of each of the command's flags.
+    """
+
+    given: Mapping[str, Any]
+    defaults: Mapping[str, Any]
+
+    def __getitem__(self, name: str) -> Any:
+        """Returns a flag's value or its default, and ``None`` if the command has no such flag."""
+        return self.given.get(name, self.defaults.get(name))
+
+    def keywords(self, *kinds: type, prefix: str = "") -> dict[str, Any]:
+        """Returns the given options of some classes, as keyword arguments of a public function."""
+        return {n: self[prefix + n] for n in option_names(*kinds) if prefix + n in self.given}
+
+    def parsed(self, kind: type[Options], prefix: str = "") -> Options:
+        """Returns the options of one class."""
+        return kind(**self.keywords(kind, prefix=prefix))
+
+    @cached_property
+    def config(self) -> Config:
+        """The options for training. On the command line, the seed is 0 by default."""
+        return Config(**{"seed": 0} | self.keywords(Config))
 
 
 class Parser(ArgumentParser):
@@ -39,6 +72,11 @@ class Parser(ArgumentParser):
                 flag, how = f"--{prefix}{item.name}", _parsing(item.name, item.type)
                 if item.name not in skip and flag not in self._option_string_actions:
                     group.add_argument(flag, default=item.default, help=texts[item.name], **how)
+
+    def parse(self, args: list[str]) -> Flags:
+        """Returns the flags of a command line."""
+        given = self.parse_args(args, defaults=False)
+        return Flags(dict(given.items()), dict(self.get_defaults().items()))
 
     def parse_args(self, args: Any = None, *rest: Any, **how: Any) -> Any:
         """Also takes a switch with no value, and a list as ``a b``, ``a,b`` or ``[a,b]``."""

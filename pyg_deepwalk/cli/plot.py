@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pyg_deepwalk import plots
 from pyg_deepwalk.cli import inputs
-from pyg_deepwalk.cli.parser import Parser
+from pyg_deepwalk.cli.parser import Flags, Parser
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import descriptions
 from pyg_deepwalk.plots.options import Captions, ConfusionOptions, CurveOptions, Projection
@@ -33,17 +33,17 @@ def run(command: str, args: list[str]) -> None:
     kinds = parser.add_subcommands(dest="kind", title="kinds")
     for kind, summary in KINDS.items():
         kinds.add_subcommand(kind, _parser_of(kind), help=summary)
-    parsed = parser.parse_args(args)
-    kind, options = parsed.kind, parsed[parsed.kind].as_dict()
-    output = options["path"] = options.pop("output")
+    kind = parser.parse_args(args).kind
+    flags = _parser_of(kind).parse(args[1:])
+    output = flags["output"]
     if kind == "confusion":
-        plots.confusion_matrix(**options)
+        plots.confusion_matrix(flags["report"], output, **flags.keywords(ConfusionOptions))
     elif kind == "shares":
-        plots.share_curves(**options)
+        plots.share_curves(flags["report"], output, **flags.keywords(CurveOptions))
     elif kind == "loss":
-        plots.loss_curve(**options)
+        plots.loss_curve(flags["run"], output)
     else:
-        _map(kind, options)
+        _map(kind, flags)
     logger.info("Wrote %s.", output)
 
 
@@ -78,30 +78,30 @@ def _add_map_flags(parser: Parser, kind: str) -> None:
     inputs.add_labelled_graph(parser, "--graph")
 
 
-def _map(kind: str, options: dict[str, Any]) -> None:
+def _map(kind: str, flags: Flags) -> None:
     from pyg_deepwalk.embeddings.vectors import Embeddings
     from pyg_deepwalk.plots.figures import check_picture
     from pyg_deepwalk.plots.webpage import check_page
     from pyg_deepwalk.readers import read_names
 
-    names, column = options.get("names"), options.get("name_column")
+    names, column = flags["names"], flags["name_column"]
     if names is None and column is not None:
         raise InputError("--name_column describes a file. Name it with --names.")
     check = check_page if kind == "html" else check_picture
-    check(options["path"], *inputs.input_paths(options))
-    vectors = Embeddings.load(options["vectors"])
-    data = inputs.load_inputs(options, vectors)
-    how = inputs.pick(options, Projection, Captions)
-    how.update(path=options["path"], graph=data)
-    how["label"] = options["legend"] or ("Log of monthly visits" if options["traffic"] else None)
+    check(flags["output"], *inputs.input_paths(flags))
+    vectors = Embeddings.load(flags["vectors"])
+    data = inputs.load_inputs(flags, vectors)
+    how = flags.keywords(Projection, Captions)
+    how.update(path=flags["output"], graph=data)
+    how["label"] = flags["legend"] or ("Log of monthly visits" if flags["traffic"] else None)
     if kind != "html":
-        before = _untrained(vectors) if options["before"] else None
+        before = _untrained(vectors) if flags["before"] else None
         plots.node_map(vectors=vectors, method=kind, before=before, **how)
     else:
         if names is not None:
             names = read_names(names, data.graph.ids, column=column, encoding=data.encoding)
-        how["graph_name"] = options["graph"] and Path(options["graph"]).name
-        plots.html_report(vectors, None, names=names, reports=options["reports"], **how)
+        how["graph_name"] = flags["graph"] and Path(flags["graph"]).name
+        plots.html_report(vectors, None, names=names, reports=flags["reports"], **how)
 
 
 def _untrained(vectors: Embeddings) -> Embeddings:

@@ -1,16 +1,13 @@
 """``sweep``."""
 
 import json
-from typing import Any
 
 from pyg_deepwalk.cli import inputs
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.cli.reports import REPORT_HELP, Printer
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.embedder.recipes import Recipe
-from pyg_deepwalk.embedder.sweeps.files import files_beside
-from pyg_deepwalk.embedder.sweeps.options import SEARCHED, SweepOptions
-from pyg_deepwalk.nn.settings import Settings
+from pyg_deepwalk.embedder.options import TRAINING
+from pyg_deepwalk.experiments.options import Seeds, SweepOptions
 from pyg_deepwalk.readers.options import ReadOptions
 
 
@@ -24,36 +21,23 @@ def run(command: str, args: list[str]) -> None:
     output = f"{REPORT_HELP} The heatmaps and the progress so far are saved next to it."
     parser.add_argument("--output", help=output)
     parser.add_argument("--save_model", help="A .pt file for the model of the best options.")
-    parser.add_options(SweepOptions, *inputs.TRAINING)
+    parser.add_options(SweepOptions, *TRAINING, Seeds)
     inputs.add_labelled_graph(parser)
-    options = parser.parse_args(args).as_dict()
-    values, output, model = (
-        options["grid"] and _grid(options["grid"]),
-        options["output"],
-        options["save_model"],
-    )
-    show = Printer(options, outputs=[model, *(() if output is None else files_beside(output))])
-    data = inputs.load_inputs(options, need_labels=options["task"] == "nodes")
+    flags = parser.parse(args)
+    show = Printer(flags)
 
-    from pyg_deepwalk.embedder.sweeps.run import run_sweep
+    from pyg_deepwalk.experiments.sweeps.grid import Grid
+    from pyg_deepwalk.experiments.sweeps.run import Sweep
 
-    reading = ReadOptions(**inputs.pick(options, ReadOptions))
-    training = given(inputs.pick(options, SweepOptions, *inputs.TRAINING), args)
-    show(run_sweep(data, values, reading, output, model, training))
+    how, seeds, read = flags.parsed(SweepOptions), flags.parsed(Seeds), flags.parsed(ReadOptions)
+    values = flags["grid"] and Grid(_grid(flags["grid"]))
+    plan = Sweep(values, how, seeds, flags.config, read, flags["output"], flags["save_model"])
+    plan.check_files(flags["graph"], flags["labels"])
+    show(plan.run(inputs.load_inputs(flags, need_labels=how.task == "nodes")))
 
 
-def given(options: dict[str, Any], args: list[str]) -> dict[str, Any]:
-    """Drops the defaults of the options that the built-in search may vary."""
-    flags = {word.partition("=")[0] for word in args}
-    defaults = vars(Recipe()) | vars(Settings())
-    unset = [
-        name for name in SEARCHED if f"--{name}" not in flags and options[name] == defaults[name]
-    ]
-    return {name: value for name, value in options.items() if name not in unset}
-
-
-def _grid(words: list[str]) -> dict[str, list[Any]]:
-    grid: dict[str, list[Any]] = {}
+def _grid(words: list[str]) -> dict[str, list[object]]:
+    grid: dict[str, list[object]] = {}
     for word in words:
         name, _, values = word.partition("=")
         if not values or name in grid:
@@ -62,7 +46,7 @@ def _grid(words: list[str]) -> dict[str, list[Any]]:
     return grid
 
 
-def _value(text: str) -> Any:
+def _value(text: str) -> object:
     for parse in (int, float, json.loads):
         try:
             return parse(text.lower())

@@ -5,8 +5,9 @@ A function's signature, its docstring and a command's flags all follow from that
 
 import inspect
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
+from functools import cache
 from typing import Any, TypeVar
 
 from pyg_deepwalk.core.errors import InputError
@@ -65,13 +66,15 @@ def takes_options(*kinds: Any, skip: Collection[str] = ()) -> Callable[[Target],
     return spell_out
 
 
-def split_options(options: dict[str, Any], *kinds: Any) -> list[Any]:
-    """Builds each dataclass from its keyword arguments, and refuses those that none takes."""
-    names = [[item.name for item in fields(kind)] for kind in kinds]
-    known = [name for group in names for name in group]
+def split_options(options: Mapping[str, Any], *kinds: type) -> list[Any]:
+    """Parses the keyword arguments of a public function into one frozen object of each kind."""
+    known = dict.fromkeys(name for kind in kinds for name in option_names(kind))
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"{unknown[0]} is not an option. Choose from {', '.join(known)}.")
-    return [
-        kind(**{name: options[name] for name in group if name in options})
-        for kind, group in zip(kinds, names, strict=True)
-    ]
+    return [kind(**{n: options[n] for n in option_names(kind) if n in options}) for kind in kinds]
+
+
+@cache
+def option_names(*kinds: type) -> tuple[str, ...]:
+    """Returns the names of the options that some classes take."""
+    return tuple(name for kind in kinds for name in inspect.signature(kind).parameters)

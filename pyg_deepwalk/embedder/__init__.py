@@ -1,1 +1,1 @@
-"""The whole job: embed, infer, update, recommend and sweep."""
+"""The whole job: embed, infer, update and recommend."""

@@ -6,11 +6,19 @@ from typing import Any
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath
 from pyg_deepwalk.embedder.job import Embedder, ModelSource
-from pyg_deepwalk.embedder.options import EMBEDDING, FIXED_BY_MODEL, INFER, UPDATE, RecommendOptions
+from pyg_deepwalk.embedder.options import (
+    EMBEDDING,
+    FIXED_BY_MODEL,
+    INFER,
+    UPDATE,
+    Config,
+    RecommendOptions,
+)
 from pyg_deepwalk.embedder.recommending import ListSearch, to_frame
 from pyg_deepwalk.embedder.state import check_targets
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.output import check_outputs
+from pyg_deepwalk.readers.options import ReadOptions
 
 
 @takes_options(*EMBEDDING)
@@ -44,9 +52,10 @@ def embed(
         >>> vectors["Valjean"].shape
         (16,)
     """
+    config, read = split_options(options, Config, ReadOptions)
     check_targets(output, save_model)
-    check_outputs(output, save_model, inputs=[source, *map(options.get, ("features", "init"))])
-    embedder = Embedder.of(source, **options)
+    check_outputs(output, save_model, inputs=[source, *config.inputs])
+    embedder = Embedder.build(source, config, read)
     check_targets(output, save_model, embedder.model.graph.ids)
     embedder.fit(progress=progress)
     if save_model is not None:

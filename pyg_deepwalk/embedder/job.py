@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, Union
 
 import numpy as np
@@ -23,10 +23,10 @@ from pyg_deepwalk.embedder.options import (
     FIXED_BY_MODEL,
     INFER,
     UPDATE,
+    Config,
     PairReading,
     RecommendOptions,
     ScoreOptions,
-    split_embedding,
 )
 from pyg_deepwalk.embedder.recommending import ListSearch, to_frame
 from pyg_deepwalk.embedder.scoring import PairScorer, edge_vectors
@@ -46,8 +46,9 @@ from pyg_deepwalk.links.fitting import Log, Ranking, can_rank, fit_ranking
 from pyg_deepwalk.links.models import PairClassifier
 from pyg_deepwalk.links.tables import LinkTables, WithTables
 from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.nn.typed import check_relations
-from pyg_deepwalk.readers import Reading
+from pyg_deepwalk.readers import Reading, ReadOptions
 from pyg_deepwalk.readers.reading import EdgeRows
 from pyg_deepwalk.readers.source import Source, load_source
 from pyg_deepwalk.walks.sequences import Sequences
@@ -147,35 +148,36 @@ class Embedder:
         Returns:
             The model, on which to call :meth:`fit`.
         """
-        return cls.build(DeepWalk, source, options)
+        return cls.build(source, *split_options(options, Config, ReadOptions))
 
     @classmethod
     def build(
-        cls, module: Callable[..., DeepWalk], source: GraphSource, options: dict[str, Any]
+        cls,
+        source: GraphSource,
+        config: Config,
+        read: ReadOptions | None = None,
+        module: Callable[[Graph, Settings], DeepWalk] = DeepWalk.from_settings,
     ) -> Self:
-        """As :meth:`of`, with another constructor for the module, such as that of one rank.
+        """As :meth:`of`, for options that have been parsed.
 
         Args:
-            module: What builds the ``DeepWalk`` from the graph and the settings.
             source: Any graph source.
-            options: The keyword arguments that :meth:`of` takes.
+            config: The options for training.
+            read: The options for reading.
+            module: What builds the ``DeepWalk``, if not the whole model, such as one rank's part.
 
         Returns:
             The untrained model.
         """
-        settings, training, sharpening, how = split_embedding(options)
-        device, data = check_device(training.device), load_source(source, how)
-        check_relations(settings, data.reading)
-        features = fit_features(training.features, data, sharpening)
-        model = module(data.graph, **asdict(settings))
+        training, device = config.training, check_device(config.training.device)
+        data = load_source(source, read or ReadOptions())
+        check_relations(config.settings, data.reading)
+        features = fit_features(training.features, data, config.sharpening)
+        model = module(data.graph, config.settings)
         history = History(init=start_from(training.init, model, data.target))
-        new = cls(
-            model.to(device), data.reading, sharpening, features, history, epochs=training.epochs
-        )
-        new.origin = Origin(
-            inputs=list(filter(is_path, (source, training.features, training.init)))
-        )
-        new.sequences = sequences_of(data, model)
+        new = cls(model.to(device), data.reading, config.sharpening, features, history)
+        new.epochs, new.sequences = training.epochs, sequences_of(data, model)
+        new.origin = Origin(inputs=list(filter(is_path, [source, *config.inputs])))
         return new
 
     @classmethod

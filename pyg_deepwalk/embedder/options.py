@@ -1,12 +1,13 @@
 """The options of the whole job and of its later steps. Imports nothing heavy."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
-from pyg_deepwalk.core.options import split_options
+from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import FeatureSource, GraphSource, NodeIds, NodeTable, StrPath
-from pyg_deepwalk.embedder.recipes import Recipe, with_recipe
+from pyg_deepwalk.embedder.recipes import RECIPES, Recipe
 from pyg_deepwalk.embeddings.options import MAX_HOPS, Sharpening
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.options import ReadOptions, check_switch
@@ -51,37 +52,49 @@ class Training(_Passes):
     init: Any = None
 
 
-#: All the options that lead from a graph source to vectors.
-EMBEDDING = (Recipe, Settings, Training, Sharpening, ReadOptions)
+#: The options that lead from a graph to vectors, and those that lead there from any source.
+TRAINING = (Recipe, Settings, Training, Sharpening)
+EMBEDDING = (*TRAINING, ReadOptions)
 
 
-def split_embedding(options: dict[str, Any]) -> list[Any]:
-    """Applies the recipe, and builds the other dataclasses of ``EMBEDDING``."""
-    return split_options(with_recipe(options), *EMBEDDING)[1:]
-
-
-MAX_SEEDS = 1000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Seeds:
-    """How often to train, and how many trainings run side by side.
+@takes_options(*TRAINING)
+@dataclass(frozen=True, init=False, eq=False)
+class Config:
+    """The checked options that lead from a graph to vectors, with the recipe applied.
 
     Args:
-        seeds: The number of trainings, with the seeds seed, seed + 1 and so on. The splits are
-            the same for all of them.
-        workers: How many trainings run at once. It changes no score. By default one for each seed,
-            as far as threads and memory allow, or one for each GPU in a device such as
-            cuda:0,cuda:1.
+        **options: Those of ``TRAINING``.
+
+    Attributes:
+        given: The options as the user gave them, which a search must leave as they are.
     """
 
-    seeds: int = 1
-    workers: int | None = None
+    recipe: str
+    settings: Settings
+    training: Training
+    sharpening: Sharpening
+    given: Mapping[str, object] = field(repr=False)
 
-    def __post_init__(self) -> None:
-        vars(self)["seeds"] = check_int("seeds", self.seeds, 1, MAX_SEEDS)
-        if self.workers is not None:
-            vars(self)["workers"] = check_int("workers", self.workers)
+    def __init__(self, **options: Any) -> None:
+        recipe = Recipe(options.get("recipe", Recipe.recipe)).recipe
+        implied = {name: v for name, v in RECIPES[recipe].items() if options.get(name) is None}
+        _, settings, training, sharpening = split_options(options | implied, *TRAINING)
+        vars(self).update(
+            recipe=recipe,
+            settings=settings,
+            training=training,
+            sharpening=sharpening,
+            given=options,
+        )
+
+    def with_options(self, **changes: object) -> "Config":
+        """Returns the configuration that these options would have given beside the others."""
+        return Config(**{**self.given, **changes})
+
+    @property
+    def inputs(self) -> list[object]:
+        """The options that may name a file, which no output may replace."""
+        return [self.training.features, self.training.init]
 
 
 @dataclass(frozen=True, kw_only=True)

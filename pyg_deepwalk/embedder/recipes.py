@@ -1,13 +1,12 @@
 """Named sets of options. Imports nothing heavy."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from pyg_deepwalk.core.errors import check_choice
 
-#: Each option here must default to ``None``: parsers pass on defaults like any other value.
+#: Each option here must default to ``None``: Lightning passes on defaults like any other value.
 #: The values were chosen on validation nodes.
-RECIPES: dict[str, dict[str, Any]] = {
+RECIPES: dict[str, dict[str, object]] = {
     "plain": {},
     "fast": {"walks_per_node": 4, "lr": 0.5, "smooth": 5, "self_weight": 0.15, "whiten": True},
     "enhanced": {
@@ -35,9 +34,3 @@ class Recipe:
 
     def __post_init__(self) -> None:
         check_choice("recipe", self.recipe, RECIPES)
-
-
-def with_recipe(options: dict[str, Any]) -> dict[str, Any]:
-    """Returns the options with their recipe's values in place of those absent or ``None``."""
-    values = RECIPES[Recipe(options.get("recipe", Recipe.recipe)).recipe]
-    return options | {name: value for name, value in values.items() if options.get(name) is None}

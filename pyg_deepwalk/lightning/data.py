@@ -70,7 +70,7 @@ class GraphDataModule(LightningDataModule):
         """Returns what to train on. Features that have seen held-out edges are refused."""
         if self.split is None:
             return self.data
-        from pyg_deepwalk.embedder.trainers import for_scoring
+        from pyg_deepwalk.experiments.seeds import for_scoring
 
         return for_scoring(self.data, self.split, self.features, self.init)
 

@@ -12,8 +12,8 @@ from torch import Tensor
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.embedder.job import Embedder, clear_isolated, sequences_of
-from pyg_deepwalk.embedder.options import Training
-from pyg_deepwalk.embedder.recipes import Recipe, with_recipe
+from pyg_deepwalk.embedder.options import Config, Training
+from pyg_deepwalk.embedder.recipes import Recipe
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.checkpoint import KEY, PREFIX, migrate, unpack_graph
@@ -64,9 +64,10 @@ class LitDeepWalk(LightningModule):
         **options: Any,
     ) -> None:
         super().__init__()
-        kinds = Recipe, Settings, Sharpening
-        recipe, self.settings, self.sharpening = split_options(with_recipe(options), *kinds)
-        self._options = asdict(recipe) | asdict(self.settings) | asdict(self.sharpening)
+        split_options(options, Recipe, Settings, Sharpening)  # The others belong to the data.
+        self._config = config = Config(**options)
+        self.settings, self.sharpening = config.settings, config.sharpening
+        self._options = {"recipe": config.recipe} | asdict(self.settings) | asdict(self.sharpening)
         self.classifiers, self.repeats = scoring.check_scoring(classifiers, repeats)
         # save_hyperparameters would look for each option of the signature in a local variable.
         self.hparams.update(epochs=Training(epochs=epochs).epochs, **self._options)
@@ -131,9 +132,9 @@ class LitDeepWalk(LightningModule):
         embedder, split = self._local, self.trainer.world_size > 1
         encode_ids(data.train_graph.ids)  # Refuses early any ids that a checkpoint cannot hold.
         if embedder is None:
-            module = ShardedDeepWalk.agreed if split else DeepWalk
-            options = self._options | {"features": data.features, "init": data.init}
-            embedder = Embedder.build(module, data.train_source(), options)
+            module = ShardedDeepWalk.agreed if split else DeepWalk.from_settings
+            config = self._config.with_options(features=data.features, init=data.init)
+            embedder = Embedder.build(data.train_source(), config, module=module)
             if data.link_prediction:
                 embedder.held_out = data.data.graph.without(data.train_graph)
         elif split and self.model.shard is None:

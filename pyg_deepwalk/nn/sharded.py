@@ -16,6 +16,7 @@ from torch import Tensor
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.skipgram.tables import Shard
 
 TABLES = ("embedding.weight", "context.weight")
@@ -48,11 +49,11 @@ class ShardedDeepWalk(DeepWalk):
         return whole + (partial - partial.detach())  # Each rank differentiates by its own columns.
 
     @classmethod
-    def agreed(cls, graph: Graph, **settings: Any) -> Self:
+    def agreed(cls, graph: Graph, settings: Settings) -> Self:
         """Returns this rank's part of a new model, after checking that all ranks ask for it."""
-        seeded = os.environ.get("PL_GLOBAL_SEED") if settings["seed"] is None else None
-        check_agreement(graph, **settings, seed_everything=seeded)
-        model = cls(graph, **settings)
+        seeded = os.environ.get("PL_GLOBAL_SEED") if settings.seed is None else None
+        check_agreement(graph, **vars(settings), seed_everything=seeded)
+        model = cls.from_settings(graph, settings)
         seed = [model.seed]  # If none was given, each rank has drawn its own.
         dist.broadcast_object_list(seed)
         if seed[0] != model.seed:

@@ -170,7 +170,7 @@ def test_a_mistake_is_one_line_before_any_training(command, message, monkeypatch
     def refuse(*_):
         pytest.fail("It trained first.")
 
-    monkeypatch.setattr("pyg_deepwalk.embedder.trainers.trainer", lambda *_: refuse)
+    monkeypatch.setattr("pyg_deepwalk.experiments.seeds.trainer", lambda *_: refuse)
     with pytest.raises(SystemExit, match=f"^error: .*{message}.*$"):
         main(command.split())
 

@@ -14,9 +14,9 @@ from scipy.sparse import csr_array
 from pyg_deepwalk import Embedder, Embeddings, InputError, embed, read_labels
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.embedder.sweeps.run import sweep
 from pyg_deepwalk.embeddings.digests import copies_of
 from pyg_deepwalk.evaluation import cluster, compare, evaluate, evaluate_links, split_edges
+from pyg_deepwalk.experiments.sweeps.run import sweep
 from pyg_deepwalk.readers.source import load_source
 
 SMALL = {"embedding_dim": 8, "walks_per_node": 2, "walk_length": 10, "seed": 0}

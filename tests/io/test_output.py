@@ -11,9 +11,9 @@ import torch
 
 from pyg_deepwalk import Embedder, Embeddings, InputError, embed
 from pyg_deepwalk.cli import main
-from pyg_deepwalk.embedder.sweeps.files import files_beside, key_of
 from pyg_deepwalk.evaluation.links.split_files import FILES, read_split
 from pyg_deepwalk.evaluation.report import Report
+from pyg_deepwalk.experiments.sweeps.files import files_beside, key_of
 from pyg_deepwalk.io.checkpoint import write_checkpoint
 from pyg_deepwalk.io.output import atomic_path, check_outputs, user_path
 from pyg_deepwalk.io.spreadsheet import write_csv

@@ -9,11 +9,11 @@ from torch_geometric.datasets import KarateClub
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.embedder.sweeps.options import SweepOptions
-from pyg_deepwalk.embedder.sweeps.tasks import node_task
 from pyg_deepwalk.evaluation import compare, evaluate
 from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
+from pyg_deepwalk.experiments.options import SweepOptions
+from pyg_deepwalk.experiments.sweeps.tasks import node_task
 from pyg_deepwalk.lightning.data import GraphDataModule
 from pyg_deepwalk.lightning.scoring import score
 from pyg_deepwalk.readers import read_features, read_labels

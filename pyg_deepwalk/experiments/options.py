@@ -1,7 +1,32 @@
-"""The options of a sweep. Imports nothing heavy."""
+"""The options of seeds and sweeps. Imports nothing heavy."""
 
 from dataclasses import dataclass
 from typing import Any
+
+from pyg_deepwalk.core.errors import check_int
+
+MAX_SEEDS = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seeds:
+    """How often to train, and how many trainings run side by side.
+
+    Args:
+        seeds: The number of trainings, with the seeds seed, seed + 1 and so on. The splits are
+            the same for all of them.
+        workers: How many trainings run at once. It changes no score. By default one for each seed,
+            as far as threads and memory allow, or one for each GPU in a device such as
+            cuda:0,cuda:1.
+    """
+
+    seeds: int = 1
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        vars(self)["seeds"] = check_int("seeds", self.seeds, 1, MAX_SEEDS)
+        if self.workers is not None:
+            vars(self)["workers"] = check_int("workers", self.workers)
 
 
 @dataclass(frozen=True)
@@ -28,8 +53,3 @@ class SweepOptions:
     repeats: int | None = None
     seed: int = 0
     split: Any = None
-
-
-#: Options that the built-in search varies, and whose defaults are not ``None``. A parser must pass
-#: them on only if the user gave them.
-SEARCHED = ("recipe", "window_size", "weight_power")

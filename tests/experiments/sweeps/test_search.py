@@ -9,11 +9,10 @@ from numpy.testing import assert_allclose
 
 from pyg_deepwalk import Embedder, Embeddings, Graph, InputError, Labels, embed, searched, sweep
 from pyg_deepwalk.cli import main
-from pyg_deepwalk.embedder.sweeps import cells as cells_module
-from pyg_deepwalk.embedder.sweeps import tasks
-from pyg_deepwalk.embedder.sweeps.search import _simplest
 from pyg_deepwalk.evaluation import compare, evaluate
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
+from pyg_deepwalk.experiments.sweeps import tasks, trials
+from pyg_deepwalk.experiments.sweeps.search import _simplest
 
 #: So little training that post-processing has something to add.
 WEAK = {"embedding_dim": 8, "walk_length": 3, "walks_per_node": 2, "repeats": 1}
@@ -76,7 +75,7 @@ def test_a_training_that_wins_ends_the_search(blocks, trained):
 
 def test_cells_scored_side_by_side_score_as_they_do_alone(blocks, monkeypatch, caplog):
     def scores(threads):
-        monkeypatch.setattr(cells_module, "allowed_threads", lambda: threads)
+        monkeypatch.setattr(trials, "allowed_threads", lambda: threads)
         return [(row.name, row.runs["macro_f1"]) for row in sweep(blocks, **WEAK).rows]
 
     assert scores(1) == scores(3)
@@ -151,7 +150,7 @@ def test_noise_does_not_beat_a_simpler_cell(scores, winner, training):
         return scores[cells.index(cell)]
 
     job = SimpleNamespace(size=250)  # The standard error of a difference is 0.012.
-    tried = SimpleNamespace(cells=dict(enumerate(cells)), merit=merit, job=job, metric="accuracy")
+    tried = SimpleNamespace(trials=dict(enumerate(cells)), merit=merit, task=job, metric="accuracy")
     tried.leader = lambda: max(cells, key=merit)
     assert _simplest(tried) == cells[winner]
 

@@ -6,10 +6,11 @@ import pytest
 import torch
 from threadpoolctl import threadpool_info
 
-from pyg_deepwalk import InputError, embed, embed_seeds
+from pyg_deepwalk import Embedder, InputError, embed, embed_seeds
 from pyg_deepwalk.backends.cpu.threads import SharedThreads, num_threads
-from pyg_deepwalk.embedder import trainers, workers
-from pyg_deepwalk.embedder.options import Seeds
+from pyg_deepwalk.embedder.options import Config
+from pyg_deepwalk.experiments import runner
+from pyg_deepwalk.experiments.options import Seeds
 from pyg_deepwalk.nn.run import Run
 
 SMALL = {"embedding_dim": 8, "walks_per_node": 2}
@@ -41,17 +42,20 @@ def test_the_last_worker_takes_over_the_threads(set_threads, monkeypatch):
 def test_each_gpu_trains_one_seed_at_a_time(blocks, monkeypatch):
     together, busy, used = threading.Barrier(2, timeout=20), set(), {}
 
-    def train(source, *, device, seed, **_):
+    def train(source, config, show):
+        device, seed = config.training.device, config.settings.seed
+        model = Embedder.of(source, seed=seed, **SMALL)
         assert device not in busy
         busy.add(used.setdefault(seed, device))
         together.wait()
         busy.remove(device)
-        return seed
+        return model
 
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
-    monkeypatch.setattr(trainers, "embed", lambda *_, **__: None)
-    monkeypatch.setattr(workers, "_embed", train)
-    assert embed_seeds(blocks.graph, 6, device="cuda:0, cuda:2").vectors == list(range(6))
+    monkeypatch.setattr(runner, "load_kernels", lambda *_: None)
+    monkeypatch.setattr(runner, "train", train)
+    vectors = embed_seeds(blocks.graph, 6, device="cuda:0, cuda:2").vectors
+    assert [each.metadata["settings"]["seed"] for each in vectors] == list(range(6))
     assert sorted(used.values()) == ["cuda:0"] * 3 + ["cuda:2"] * 3
 
 
@@ -80,11 +84,11 @@ def test_ctrl_c_or_an_error_stops_every_worker(blocks, monkeypatch, error):
 
 def test_the_default_workers_fit_the_threads_and_the_memory(blocks, monkeypatch):
     def count(seeds):
-        return workers.count_workers(blocks.graph, {}, Seeds(seeds=seeds))
+        return runner.count_workers(blocks.graph, Config(), Seeds(seeds=seeds))
 
-    monkeypatch.setattr(workers, "num_threads", lambda: 8)
+    monkeypatch.setattr(runner, "num_threads", lambda: 8)
     assert [count(1), count(3), count(10)] == [1, 3, 8]
-    monkeypatch.setattr(workers, "available_bytes", lambda: 5_000_000)
+    monkeypatch.setattr(runner, "available_bytes", lambda: 5_000_000)
     assert count(10) == 1
 
 

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.options import takes_options
+from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource
-from pyg_deepwalk.embedder.backtests.options import NOT_TAKEN, BacktestOptions
 from pyg_deepwalk.embedder.functions import Recommender
 from pyg_deepwalk.embedder.job import Embedder
-from pyg_deepwalk.embedder.options import EMBEDDING, split_embedding
-from pyg_deepwalk.embedder.trainers import take
+from pyg_deepwalk.embedder.options import EMBEDDING, Config
 from pyg_deepwalk.evaluation.recommendations.baselines import Ranker
 from pyg_deepwalk.evaluation.recommendations.evaluate import evaluate_lists
 from pyg_deepwalk.evaluation.recommendations.splits import LogSplit, split_log
 from pyg_deepwalk.evaluation.report import Report
+from pyg_deepwalk.experiments.backtests.options import NOT_TAKEN, BacktestOptions
+from pyg_deepwalk.experiments.runner import train
 from pyg_deepwalk.readers.options import ReadOptions
 
 logger = logging.getLogger(__name__)
@@ -42,11 +42,11 @@ def backtest(log: GraphSource, *, seed: int = 0, progress: bool = False, **optio
     """
     if refused := [name for name in NOT_TAKEN if options.get(name) is not None]:
         raise InputError(f"A backtest learns from the log's earlier rows alone. Drop {refused[0]}.")
-    how = take(options, BacktestOptions)
-    split_embedding(options | {"seed": seed})  # A bad option is refused before the log is read.
-    split = split_log(log, take(options, ReadOptions), how.until, how.test)
+    kinds = BacktestOptions, Config, ReadOptions
+    how, config, read = split_options(options | {"seed": seed}, *kinds)
+    split = split_log(log, read, how.until, how.test)
     logger.info("%s", split.notes[0])
-    model = Embedder.of(split.train, seed=seed, **options).fit(progress=progress)
+    model = train(split.train, config, progress)
     ranker = _ranker(model, split, how.score)
     report = evaluate_lists("DeepWalk", ranker, split, how.k, how.sample, seed)
     report.settings.update(score=how.score, half_life=split.train.reading.half_life)

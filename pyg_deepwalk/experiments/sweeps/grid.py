@@ -1,4 +1,4 @@
-"""The cells of a grid."""
+"""The trials of a grid."""
 
 import json
 import math
@@ -8,14 +8,18 @@ from dataclasses import fields
 from itertools import product
 from numbers import Real
 from os import PathLike
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.options import option_names
+from pyg_deepwalk.embedder.options import EMBEDDING
 from pyg_deepwalk.readers.options import ReadOptions
 
+#: The values that one combination gives to some options. ``SweepReport.best`` is one.
+Trial: TypeAlias = dict[str, object]
 #: As many rows and columns as a heatmap can show.
 MAX_SIDE = 100
 
@@ -23,20 +27,20 @@ MAX_SIDE = 100
 class Grid:
     """Every combination of the options' values. The last option changes fastest."""
 
-    def __init__(self, values: Mapping[str, Iterable[Any]]) -> None:
+    def __init__(self, values: Mapping[str, Iterable[object]]) -> None:
         if not isinstance(values, Mapping) or not values:
             raise InputError('grid must give options their values, as in {"epochs": [1, 2]}.')
         self.values = {name: _checked(name, each) for name, each in values.items()}
         *down, across = map(len, self.values.values())
         if max(math.prod(down), across) > MAX_SIDE:
             raise InputError(
-                f"The grid is too large: {math.prod(down):,} by {across:,} cells. Keep its last "
+                f"The grid is too large: {math.prod(down):,} by {across:,} trials. Keep its last "
                 f"option to {MAX_SIDE} values, and the others to {MAX_SIDE} combinations."
             )
-        self.cells = _combinations(self.values)
+        self.trials = _combinations(self.values)
 
     def table(self, numbers: Sequence[float]) -> pd.DataFrame:
-        """Lays out a number for each cell, with the last option across and the others down."""
+        """Lays out a number for each trial, with the last option across and the others down."""
         *down, across = self.values
         rows = _combinations({name: self.values[name] for name in down})
         return pd.DataFrame(
@@ -46,32 +50,33 @@ class Grid:
         )
 
 
-def name_of(cell: dict[str, Any]) -> str:
-    return " ".join(f"{name}={_text(value)}" for name, value in cell.items()) or "defaults"
+def name_of(trial: Trial) -> str:
+    return " ".join(f"{name}={_text(value)}" for name, value in trial.items()) or "defaults"
 
 
-def flags_of(options: dict[str, Any]) -> str:
-    """Returns options as flags, quoted for a shell."""
-    words = [word for name, value in options.items() for word in (f"--{name}", _word(value))]
-    return shlex.join(words)
+def flags_of(options: Mapping[str, object]) -> str:
+    """Returns the options of ``embed`` that differ from their defaults, as flags for a shell."""
+    defaults = {item.name: str(item.default) for kind in EMBEDDING for item in fields(kind)}
+    changed = [name for name, value in options.items() if str(value) != defaults[name]]
+    return shlex.join(word for name in changed for word in (f"--{name}", _word(options[name])))
 
 
-def _word(value: Any) -> str:
+def _word(value: object) -> str:
     if value is None or isinstance(value, bool | list | tuple):
         return json.dumps(value, separators=(",", ":"), default=str)
     return _text(value) if isinstance(value, str | Real | PathLike) else type(value).__name__
 
 
-def _combinations(values: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    return [dict(zip(values, cell, strict=True)) for cell in product(*values.values())]
+def _combinations(values: dict[str, list[object]]) -> list[Trial]:
+    return [dict(zip(values, trial, strict=True)) for trial in product(*values.values())]
 
 
-def _checked(name: str, values: Any) -> list[Any]:
-    if name in (item.name for item in fields(ReadOptions)):
+def _checked(name: str, values: object) -> list[object]:
+    if name in option_names(ReadOptions):
         raise InputError(f"{name} changes the graph, and a grid takes training options. Drop it.")
     if name in ("seed", "seeds", "workers"):
         raise InputError(
-            f"A sweep never chooses {name}. Drop it from the grid. To score each cell by its "
+            f"A sweep never chooses {name}. Drop it from the grid. To score each trial by its "
             "mean over several seeds, give --seeds."
         )
     if isinstance(values, str) or not isinstance(values, Iterable):
@@ -82,6 +87,6 @@ def _checked(name: str, values: Any) -> list[Any]:
     return values
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     shape = getattr(value, "shape", ())
     return f"{type(value).__name__}{list(shape)}" if shape else str(value)

@@ -4,9 +4,9 @@ import pytest
 
 from pyg_deepwalk import Embedder, InputError, Recommender, backtest
 from pyg_deepwalk.cli import main
-from pyg_deepwalk.embedder.backtests import run
 from pyg_deepwalk.evaluation import Report
 from pyg_deepwalk.evaluation.recommendations.baselines import baselines
+from pyg_deepwalk.experiments.backtests import run
 
 READ = {"columns": ["customer", "product"], "time": "time"}
 QUICK = {"embedding_dim": 16, "walks_per_node": 5, "walk_length": 20}

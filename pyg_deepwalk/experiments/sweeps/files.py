@@ -1,16 +1,23 @@
-"""The files of a sweep, and the record of finished cells from which it goes on."""
+"""The files of a sweep, and the record of finished trials from which it goes on."""
 
 import hashlib
 import json
 import os
+from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.types import StrPath, is_path
+from pyg_deepwalk.embedder.options import TRAINING
 from pyg_deepwalk.io.output import atomic_path, user_path
 
 FORMAT_VERSION = 1
+# Options that came after the format. They are part of a key only where the user gives them.
+_LATER = ("dtype",)
+# The command line once hashed the defaults of all other options but these.
+_UNHASHED = ("recipe", "window_size", "weight_power", *_LATER)
 
 
 class Files(NamedTuple):
@@ -27,21 +34,29 @@ def files_beside(output: StrPath) -> Files:
 
 
 class State:
-    """Each finished cell's scores, under a hash of all that they depend on.
+    """Each finished trial's scores, under a hash of all that they depend on.
 
-    A cell of another graph, other labels or other settings has another key, so it is never reused.
+    A trial of another graph, other labels or other settings has another key, so it is never reused.
     """
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
-        self.cells = _read(path) if path is not None and path.exists() else {}
+        self.runs = _read(path) if path is not None and path.exists() else {}
+
+    def key(self, task: str, options: Mapping[str, object], metadata: Any, features: Any) -> str:
+        """Returns a trial's key, from the options as given and the record of its model."""
+        settings = {name: v for name, v in metadata["settings"].items() if name not in _LATER}
+        rest = metadata | {"settings": settings}, features
+        every = (item for kind in TRAINING for item in fields(kind) if item.name not in _UNHASHED)
+        earlier = key_of(task, {item.name: item.default for item in every} | dict(options), *rest)
+        return earlier if earlier in self.runs else key_of(task, options, *rest)
 
     def add(self, key: str, runs: dict[str, list[float]]) -> None:
-        """Records a cell. A kill at any moment leaves a whole file."""
-        self.cells[key] = runs
+        """Records a trial. A kill at any moment leaves a whole file."""
+        self.runs[key] = runs
         if self.path is not None:
             with atomic_path(self.path) as scratch:
-                scratch.write_text(json.dumps({"version": FORMAT_VERSION, "cells": self.cells}))
+                scratch.write_text(json.dumps({"version": FORMAT_VERSION, "cells": self.runs}))
 
 
 def key_of(*values: Any) -> str:
@@ -63,11 +78,11 @@ def _content(value: Any) -> Any:
 def _read(path: Path) -> dict[str, dict[str, list[float]]]:
     try:
         state = json.loads(path.read_bytes())
-        version, cells = state["version"], dict(state["cells"])
+        version, trials = state["version"], dict(state["cells"])
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{path} is damaged, or is no sweep's state. Remove it, or choose another output."
         ) from error
     if version != FORMAT_VERSION:
         raise InputError(f"{path} has the format version {version}. Upgrade pyg-deepwalk.")
-    return cells
+    return trials

@@ -11,11 +11,11 @@ import pytest
 from pyg_deepwalk import InputError, embed, sweep
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.embedder.sweeps import run
-from pyg_deepwalk.embedder.sweeps.files import State
-from pyg_deepwalk.embedder.sweeps.grid import Grid
 from pyg_deepwalk.evaluation import evaluate, evaluate_links, split_edges
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
+from pyg_deepwalk.experiments.sweeps import run
+from pyg_deepwalk.experiments.sweeps.files import State
+from pyg_deepwalk.experiments.sweeps.grid import Grid
 
 SMALL = {"embedding_dim": 8, "walks_per_node": 2}
 GRID = {"walk_length": [2, 20], "epochs": [1, 3]}
@@ -42,7 +42,7 @@ def test_cells_that_differ_in_post_processing_share_a_training(blocks, trained):
     grid = {"smooth": [0, 2], "epochs": [1, 2], "whiten": [False, True]}
     report = sweep(blocks, grid, repeats=1, walk_length=4, **SMALL)
     assert [options["epochs"] for options in trained] == [1, 2]
-    for cell, row in zip(Grid(grid).cells, report.rows, strict=False):
+    for cell, row in zip(Grid(grid).trials, report.rows, strict=False):
         vectors = embed(blocks, seed=0, walk_length=4, **SMALL, **cell)
         alone = evaluate(
             vectors, blocks.labels, part="validation", repeats=1, classifiers="logistic"
@@ -83,7 +83,7 @@ def test_a_cell_scores_its_mean_over_the_seeds_on_any_workers(blocks, seeds, wor
         reports = (evaluate_links(z, split, part=part, scores="dot", baselines=[]) for z in vectors)
         return np.mean([each.scores["dot/auc"] for each in reports])
 
-    cells = Grid(GRID).cells
+    cells = Grid(GRID).trials
     expected = [mean(cell, "validation") for cell in cells]
     assert report.best == cells[np.argmax(expected)]
     expected.append(mean(report.best, "test"))
@@ -153,10 +153,10 @@ def test_a_cell_is_reused_only_if_nothing_changed(blocks, trained, tmp_path, mon
 
     def new_cells(**changes):
         path = tmp_path / "s.state.json"
-        before = len(State(path).cells)
+        before = len(State(path).runs)
         options = {"source": graph, "labels": blocks.labels, **SMALL, **changes}
         report = sweep(grid={"walk_length": [5, 2]}, output=tmp_path / "s.md", **options)
-        return len(State(path).cells) - before, scores_of(report)
+        return len(State(path).runs) - before, scores_of(report)
 
     count, scores = new_cells()
     assert (count, new_cells()) == (2, (0, scores))
@@ -179,7 +179,7 @@ def test_a_cell_is_reused_only_if_nothing_changed(blocks, trained, tmp_path, mon
 
 def test_state_files(tmp_path):
     path = Path(shutil.copy(Path(__file__).parents[2] / "fixtures/sweep_v1.state.json", tmp_path))
-    assert State(path).cells == {"0f": {"auc": [0.75], "embed_seconds": [1.5]}}
+    assert State(path).runs == {"0f": {"auc": [0.75], "embed_seconds": [1.5]}}
     for text, message in (("[1", "damaged"), ('{"version": 2, "cells": {}}', "Upgrade")):
         path.write_text(text)
         with pytest.raises(InputError, match=message):
@@ -188,6 +188,6 @@ def test_state_files(tmp_path):
 
 def test_the_table_has_the_last_option_across():
     grid = Grid({"p": [1, 2], "q": [3, 4], "epochs": [5, 6, 7]})
-    table = grid.table([100 * cell["p"] + 10 * cell["q"] + cell["epochs"] for cell in grid.cells])
+    table = grid.table([100 * cell["p"] + 10 * cell["q"] + cell["epochs"] for cell in grid.trials])
     assert table.shape == (4, 3)
     assert table.loc["2, 3", "7"] == 237

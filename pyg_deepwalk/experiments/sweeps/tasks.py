@@ -10,7 +10,6 @@ from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels, as_labels
 from pyg_deepwalk.core.messages import count
-from pyg_deepwalk.embedder.sweeps.options import SweepOptions
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import EdgeSplit, Report, evaluate, evaluate_links, split_edges
 from pyg_deepwalk.evaluation.inputs import Trainings
@@ -18,6 +17,7 @@ from pyg_deepwalk.evaluation.links.scores import SCORES
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
 from pyg_deepwalk.evaluation.nodes.given import for_choosing
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol, cut_folds
+from pyg_deepwalk.experiments.options import SweepOptions
 from pyg_deepwalk.readers.source import Source
 
 _NUMBER_METRICS = ("r2", "mae", "rmse")
@@ -32,7 +32,7 @@ class Task(NamedTuple):
     """A checked task.
 
     Attributes:
-        graph: What each cell trains on.
+        graph: What each trial trains on.
         score: Takes vectors and ``"validation"`` or ``"test"``.
         metrics: What one can choose by, with the default first.
         settings: The choices that the scores depend on.
@@ -73,14 +73,14 @@ def node_task(data: Source, how: SweepOptions, search: bool) -> Task:
     splits = {part: protocol.splits(labels)[None] for part, protocol in protocols.items()}
     check_size(classifier, splits, labels)
     settings = {"scorer": classifier, "repeats": repeats, "split": "given" if given else "random"}
-    inside = "Each cell splits the others 80/20."
+    inside = "Each trial splits the others 80/20."
     if search and how.repeats is None and splits["test"][0].validation is None and not given[1:]:
         folds = _first_folds(splits["test"][0], labels)
         protocols["validation"] = Protocol(split=folds, seed=seed)
         splits["validation"] = protocols["validation"].splits(labels)[None]
         settings |= {"repeats": 1, "folds": len(folds)}
         inside = (
-            f"Each cell is cross-validated on the others, with {count(len(folds), 'fold')} scored."
+            f"Each trial is cross-validated on the others, with {count(len(folds), 'fold')} scored."
         )
     notes = [f"A fifth of the labelled nodes is the test set. {inside}"]
     if given:
@@ -118,7 +118,7 @@ def link_task(data: Source, how: SweepOptions, search: bool) -> Task:
         return evaluate_links(vectors, split, part=part, scores=[name], baselines=[], seed=seed)
 
     settings = {"scorer": name, "split": split.settings}
-    notes = ["Each cell trains without the validation and test edges."]
+    notes = ["Each trial trains without the validation and test edges."]
     size = split.positives["validation"].shape[1]
     return Task(split.train, score, _LINK_METRICS, settings, split.whole, split, notes, size)
 

@@ -1,0 +1,1 @@
+"""Many trainings and their scores: seeds, sweeps and backtests."""
