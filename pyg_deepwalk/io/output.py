@@ -7,11 +7,14 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.types import StrPath, is_path
+
+# A scratch folder holds a lock and, from the moment when that is taken, a folder for the new file.
+_SCRATCH_PREFIX, _LOCK, _CONTENT = ".partial-", "lock", "content"
 
 
 def user_path(path: StrPath) -> Path:
@@ -32,7 +35,8 @@ def check_suffix(path: StrPath, what: str, *suffixes: str) -> str:
 def atomic_path(path: StrPath) -> Iterator[Path]:
     """Yields a scratch path of the same name, which replaces ``path`` once the block succeeds.
 
-    An ``OSError`` in the block becomes an :class:`InputError` that names ``path``.
+    An ``OSError`` in the block becomes an :class:`InputError` that names ``path``. What killed
+    writes have left beside ``path`` is removed first.
     """
     target = user_path(path).resolve()
     with _scratch_folder(path) as folder:
@@ -81,20 +85,40 @@ def _same_file(a: Path, b: Path) -> bool:
 
 
 @contextmanager
-def _scratch_folder(path: StrPath) -> Iterator[str]:
+def _scratch_folder(path: StrPath) -> Iterator[Path]:
     target = user_path(path).resolve()
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {path}: it is not a plain file. Give a file's name.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        with (
-            exit_on_sigterm(),
-            tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder,
-        ):
-            yield folder
+        for content in list(target.parent.glob(f"{_SCRATCH_PREFIX}*/{_CONTENT}")):
+            with _try_lock(content.parent) as abandoned:
+                if abandoned:
+                    shutil.rmtree(content.parent, ignore_errors=True)
+        scratch = tempfile.TemporaryDirectory(
+            prefix=_SCRATCH_PREFIX, dir=target.parent, ignore_cleanup_errors=True
+        )
+        with exit_on_sigterm(), scratch as folder, _try_lock(Path(folder)) as locked:
+            content = Path(folder, _CONTENT if locked else "")
+            content.mkdir(exist_ok=True)
+            yield content
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else one_line(error)
         raise InputError(f"Cannot write {path}: {cause}. Choose another place.") from error
+
+
+@contextmanager
+def _try_lock(folder: Path) -> Iterator[bool]:
+    """Yields whether the folder's lock was free. The system frees it when its holder is killed."""
+    from filelock import FileLock
+
+    lock = FileLock(folder / _LOCK, timeout=0)
+    with suppress(OSError, NotImplementedError):  # It is held, or the file system has no locks.
+        lock.acquire()
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
 
 
 def one_line(error: Exception) -> str:

@@ -162,6 +162,28 @@ def test_a_save_leaves_the_programs_sigterm_handler_in_charge(tmp_path, handler)
         signal.signal(signal.SIGTERM, before)
 
 
+@posix
+def test_a_write_removes_what_a_killed_one_left_and_spares_a_live_one(tmp_path):
+    code = (
+        "import sys; from pyg_deepwalk.io.output import atomic_path\n"
+        "with atomic_path(sys.argv[1]) as path:\n"
+        "    path.write_text('new'); print(flush=True); input()"
+    )
+    how = {"cwd": tmp_path, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    killed, live = (subprocess.Popen([sys.executable, "-c", code, name], **how) for name in "kl")
+    assert killed.stdout.readline() == live.stdout.readline() == b"\n"
+    killed.kill()
+    killed.communicate()
+    (tmp_path / ".partial-notes").mkdir()
+    assert len(list(tmp_path.glob(".partial-*"))) == 3
+    with atomic_path(tmp_path / "own") as path:
+        write_csv(tmp_path / "x.csv", ["a"], [])
+        path.write_text("new")
+    live.communicate(b"\n")
+    assert {path.name for path in tmp_path.iterdir()} == {".partial-notes", "l", "own", "x.csv"}
+    assert (tmp_path / "l").read_text() == "new"
+
+
 def test_any_thread_can_save(tmp_path):
     with ThreadPoolExecutor(1) as pool:
         pool.submit(write_csv, tmp_path / "x.csv", ["a"], []).result()
