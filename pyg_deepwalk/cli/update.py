@@ -16,14 +16,16 @@ def run(command: str, args: list[str]) -> None:
     parser.add_argument("edges", nargs="?", help=_EDGES_HELP)
     parser.add_argument("--output", required=True, help=OUTPUT_HELP)
     parser.add_options(*INFER if command == "infer" else UPDATE, skip=[*FIXED_BY_MODEL, "progress"])
-    options = parser.parse_args(args).as_dict()
+    flags = parser.parse(args)
 
-    from pyg_deepwalk.embedder.functions import infer, update
+    from pyg_deepwalk.embedder.job import Embedder
 
+    model = Embedder.load(flags["model"])
     if command == "infer":
-        size = len(infer(**options))
+        size = len(model.infer(flags["edges"], **flags.keywords(*INFER)))
     else:
-        size = update(**options, progress=True).model.num_nodes
-    logger.info("Wrote %s vectors to %s.", f"{size:,}", options["output"])
-    if command == "update" and options["save_model"] is None:
-        logger.info("%s is unchanged. --save_model keeps the new model.", options["model"])
+        new = model.update(flags["edges"], **flags.keywords(*UPDATE), progress=True)
+        size = new.model.num_nodes
+    logger.info("Wrote %s vectors to %s.", f"{size:,}", flags["output"])
+    if command == "update" and flags["save_model"] is None:
+        logger.info("%s is unchanged. --save_model keeps the new model.", flags["model"])

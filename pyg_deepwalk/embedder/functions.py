@@ -61,7 +61,7 @@ def embed(
     if save_model is not None:
         embedder.save(save_model, ranking=ranking)
     # The model ends here, so its table serves as the result and no copy is made.
-    vectors = Embeddings(embedder.model.graph.ids, embedder.vectors(), embedder.metadata())
+    vectors = Embeddings.of_graph(embedder.model.graph, embedder.vectors(), embedder.metadata())
     del embedder
     if output is not None:
         vectors.save(output)

@@ -349,12 +349,12 @@ class Embedder:
 
     def embeddings(self) -> Embeddings:
         """Returns a copy of the final vectors, as ``Embeddings`` with their ids and metadata."""
-        return Embeddings(self.model.graph.ids, self.vectors().copy(), self.metadata())
+        return Embeddings.of_graph(self.model.graph, self.vectors().copy(), self.metadata())
 
     def with_tables(self) -> WithTables:
         """Returns the final vectors with both tables, for ``evaluate_links``, without a copy."""
         tables = LinkTables.of(self.model)
-        return WithTables(self.model.graph.ids, self.vectors(), self.metadata(), tables)
+        return WithTables(self.model.graph, self.vectors(), self.metadata(), tables)
 
     def metadata(self, graph: str | None = None) -> dict[str, Any]:
         """Returns a record of how the vectors were made.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import as_numpy, check_types
+from pyg_deepwalk.core.graph import Graph, as_numpy, check_types
 from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.types import ArrayLike, Matrix, NodeIds, StrPath, is_table, to_list
 from pyg_deepwalk.embeddings.alignment import rotate
@@ -66,6 +66,17 @@ class Embeddings:
             raise InputError(f"The id {node!r} occurs more than once. Keep one row for each id.")
         self.vectors = _checked_vectors(vectors, self.ids)
         self.metadata = dict(metadata or {})
+
+    @classmethod
+    def of_graph(cls, graph: Graph, vectors: Matrix, metadata: Mapping[str, Any]) -> Embeddings:
+        """Returns vectors with the ids and the types of a graph's nodes.
+
+        Args:
+            graph: The graph.
+            vectors: One row for each of its nodes.
+            metadata: How the vectors were made.
+        """
+        return cls(graph.ids, vectors, metadata, graph.node_type, graph.type_names)
 
     @classmethod
     def load(cls, path: StrPath) -> Embeddings:

@@ -70,7 +70,7 @@ class WithTables(Embeddings):
     """Final vectors together with the model's tables in the same rows, for link prediction."""
 
     def __init__(
-        self, ids: Any, vectors: np.ndarray, metadata: dict[str, Any], tables: LinkTables
+        self, graph: Graph, vectors: np.ndarray, metadata: dict[str, Any], tables: LinkTables
     ) -> None:
-        super().__init__(ids, vectors, metadata)
+        super().__init__(graph.ids, vectors, metadata, graph.node_type, graph.type_names)
         self.tables = tables
