@@ -20,12 +20,12 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
 from pyg_deepwalk import Embedder
+from pyg_deepwalk.evaluation.adjacency import undirected_view
 from pyg_deepwalk.evaluation.baselines import eigen
 from pyg_deepwalk.evaluation.baselines.lanczos import TOLERANCE, top_eigenvectors
 from pyg_deepwalk.evaluation.baselines.louvain import louvain, modularity_of
 from pyg_deepwalk.evaluation.nodes.mlp import MLP
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
-from pyg_deepwalk.evaluation.pairs import simple_adjacency
 from pyg_deepwalk.readers.source import load_source
 
 # Each comparison returns its methods, a function that scores a result, and a number of seeds.
@@ -35,7 +35,7 @@ def compare_lanczos(source, count=500):
     """The eigenvectors that SpectralClustering asks for, to the same tolerance."""
     with patch.object(eigen, "top_eigenvectors") as call:
         call.side_effect = lambda product, size, *_: np.empty((size, 0))
-        eigen.spectral(simple_adjacency(source.graph, weighted=True), count, 0)
+        eigen.spectral(undirected_view(source.graph)[0], count, 0)
     product, size, count, _ = call.call_args.args
     operator = LinearOperator(
         (size, size), lambda x: product(x.reshape(size, 1)), matmat=product, dtype=np.float32
@@ -61,7 +61,7 @@ def compare_lanczos(source, count=500):
 
 def compare_louvain(source):
     """networkx is not charged for building its graph, nor Numba for loading its kernel."""
-    adjacency = simple_adjacency(source.graph, weighted=True)
+    adjacency = undirected_view(source.graph)[0]
     graph = nx.from_scipy_sparse_array(adjacency)
     louvain(adjacency, 0)
 

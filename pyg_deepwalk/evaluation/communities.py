@@ -15,10 +15,10 @@ from pyg_deepwalk.core.errors import check_int
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, LabelSource
+from pyg_deepwalk.evaluation.adjacency import undirected_view
 from pyg_deepwalk.evaluation.baselines.louvain import louvain, modularity_of
 from pyg_deepwalk.evaluation.inputs import Trainings, Vectors, as_unseen, metadata_of, origin_notes
 from pyg_deepwalk.evaluation.options import ClusterOptions
-from pyg_deepwalk.evaluation.pairs import undirected_view
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.evaluation.rows import Row, wins
 from pyg_deepwalk.evaluation.threads import map_threads
@@ -51,18 +51,16 @@ def cluster(
     """
     (how,), data = split_options(options, ClusterOptions), as_source(graph, labels)
     graph, labels, repeats = data.graph, data.labels, check_int("repeats", how.repeats)
-    seeds = np.random.SeedSequence(check_int("seed", how.seed, 0)).generate_state(repeats).tolist()
+    seed = check_int("seed", how.seed, 0)
+    seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
     adjacency, notes = undirected_view(graph)
     notes += origin_notes(Trainings.of(vectors), graph)
     linked = np.diff(adjacency.indptr) > 0
     x = as_unseen(vectors, graph, linked, labels, "The vectors")
     x, adjacency = normalize(x[linked]), adjacency[linked][:, linked]
     y = _classes(labels, linked, notes)
-    k = (
-        len(np.unique(y[y >= 0]))
-        if how.num_clusters is None and y is not None
-        else how.num_clusters
-    )
+    k = how.num_clusters
+    k = len(np.unique(y[y >= 0])) if k is None and y is not None else k
     if k is not None:
         k = check_int("num_clusters", k, 1, min(len(x), MAX_CLUSTERS))
     if not linked.all():
@@ -77,12 +75,7 @@ def cluster(
     ids = pd.Index(graph.ids, object, tupleize_cols=False)
     tables = {"assignments": pd.DataFrame(found, ids, ["kmeans", "louvain"])}
     notes += wins([baseline], [row], ["modularity", *([] if y is None else ["nmi", "ari"])])
-    settings = {
-        "num_clusters": k,
-        "repeats": repeats,
-        "seed": how.seed,
-        "embedding_dim": x.shape[1],
-    }
+    settings = {"num_clusters": k, "repeats": repeats, "seed": seed, "embedding_dim": x.shape[1]}
     return Report("Communities", [row, baseline], settings, notes, tables, metadata_of(vectors))
 
 

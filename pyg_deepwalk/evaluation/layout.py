@@ -1,7 +1,6 @@
 """Lays a report out as plain text, Markdown or LaTeX."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,21 +25,17 @@ _MAX_LINES = 100
 _ACRONYMS = {"auc", "ap", "mrr", "ndcg", "nmi", "ari", "r2", "mae", "rmse"}
 _DECIMALS = {"seconds": 2, "fit_seconds": 2, "embed_seconds": 2, "clusters": 0, "support": 0}
 _COUNTS = ("clusters", "support")
+_SYMBOLS = ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar", "asciigrave")
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "#$%&_{}"}
     | {char: f"{{{char}}}" for char in "[]*"}  # After a line's end, they would be its options.
-    | {
-        char: f"\\text{name}{{}}"
-        for char, name in zip(
-            "\\~^<>|`",
-            ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar", "asciigrave"),
-            strict=True,
-        )
-    }
+    | {char: f"\\text{name}{{}}" for char, name in zip("\\~^<>|`", _SYMBOLS, strict=True)}
 )
 
 
-def render(title: str, rows: list[Row], tables: dict, notes: list[str], markdown: bool) -> str:
+def render(
+    title: str, rows: list[Row], tables: dict[str, pd.DataFrame], notes: list[str], markdown: bool
+) -> str:
     """Returns the title, the scores, the tables of details and the notes as one text."""
     literal, table = (_escape, _markdown_table) if markdown else (_one_line, _text_table)
     blocks = [f"**{literal(title)}**" if markdown else literal(title), table(score_grid(rows))]
@@ -135,7 +130,7 @@ def _cell(row: Row, metric: str) -> str:
     return f"{mean} +/- {_number(metric, row.std[metric])}"
 
 
-def _number(metric: str, value: Any) -> str:
+def _number(metric: str, value: float) -> str:
     scale = scale_of(metric)
     return f"{scale * value:.{2 if scale > 1 else _DECIMALS.get(metric, 4)}f}"
 

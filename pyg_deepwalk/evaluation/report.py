@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.types import StrPath
+from pyg_deepwalk.core.types import StrPath, to_list
 from pyg_deepwalk.evaluation import layout
 from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.io.output import atomic_path, check_suffix, user_path
@@ -155,8 +155,8 @@ def check_report_path(path: StrPath) -> str:
     return check_suffix(path, "a report", ".json", ".csv", ".md", ".tex")
 
 
-def _json(value: Any, indent: int | None = None) -> str:
-    def plain(other: Any) -> Any:
-        return other.tolist() if hasattr(other, "tolist") else str(other)
+def _json(value: object, indent: int | None = None) -> str:
+    def plain(other: object) -> object:
+        return str(other) if (values := to_list(other)) is other else values
 
     return json.dumps(value, indent=indent, ensure_ascii=False, default=plain)

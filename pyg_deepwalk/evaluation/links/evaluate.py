@@ -1,7 +1,6 @@
 """Link prediction on held-out edges."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import chain
 from typing import Any, Protocol, runtime_checkable
 
@@ -10,28 +9,17 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import Matrix
+from pyg_deepwalk.core.types import FeatureSource
 from pyg_deepwalk.embeddings.leaks import read_record, seen_by
-from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.evaluation.inputs import (
-    PARTS,
-    Trainings,
-    check_choices,
-    is_method,
-    linked_vectors,
-    metadata_of,
-)
+from pyg_deepwalk.evaluation import inputs
+from pyg_deepwalk.evaluation.inputs import PARTS, Trainings, Vectors, check_choices
 from pyg_deepwalk.evaluation.links.metrics import link_metrics
 from pyg_deepwalk.evaluation.links.scores import (
-    HEURISTICS,
-    MIN_BLEND_PAIRS,
+    BASELINES,
     SCORES,
     VECTOR_SCORES,
-    Scorer,
-    blend_scores,
-    can_blend,
-    heuristic_scores,
-    vector_scores,
+    PairScores,
+    Scored,
 )
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
 from pyg_deepwalk.evaluation.options import LinkOptions
@@ -39,15 +27,13 @@ from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.evaluation.rows import Row, wins
 from pyg_deepwalk.evaluation.threads import map_threads
 from pyg_deepwalk.links.keys import among, distinct, linked_pairs, pack, unpack
-from pyg_deepwalk.links.pair_features import PairFeatures
-from pyg_deepwalk.links.tables import LinkTables, WithTables
+from pyg_deepwalk.links.tables import WithTables
 
-BASELINES = ("blend_without_vectors", *HEURISTICS, "random")
-_NO_BLEND = f"A blend needs at least {MIN_BLEND_PAIRS} validation edges, and as many non-edges."
 _BLEND_NOTES = {
     "test": "A blend is fitted on the validation pairs.",
     "validation": "A blend is cross-fitted, so no validation pair is scored by a fit that saw it.",
 }
+_NO_RECORD = "The vectors do not name their graph. A held-out edge in it would inflate scores."
 _NO_TABLES = "The link score needs a model's input and context tables, but only vectors are given."
 
 
@@ -60,7 +46,7 @@ class HasTables(Protocol):
 
 @takes_options(LinkOptions)
 def evaluate_links(
-    vectors: Embeddings | Matrix | Trainings | Callable | HasTables,
+    vectors: Vectors | Trainings | HasTables | Callable,
     split: EdgeSplit,
     **options: Any,
 ) -> Report:
@@ -94,67 +80,55 @@ def evaluate_links(
     if not isinstance(split, EdgeSplit):
         raise InputError(f"split must be an EdgeSplit (see split_edges), not {type(split)}.")
     part, seed = check_choice("part", how.part, PARTS), check_int("seed", how.seed, 0)
-    scores = check_choices("scores", how.scores, SCORES)
+    scores = check_choices("scores", how.scores, SCORES, required=True)
     baselines = check_choices("baselines", how.baselines, BASELINES)
     hits = [check_int("hits", k) for k in np.ravel(how.hits).tolist()]
-    if not scores:
-        raise InputError(f"scores is empty. Name any of {', '.join(SCORES)}.")
     if not (count := split.positives[part].shape[1]):
         raise InputError(f"This split has no {part} edges. Split again with {part} above 0.")
     notes = []
-    if not can_blend(split):
-        remedy = "Hold out more edges for validation"
-        notes += _leave_out("blend", scores, how.scores, _NO_BLEND, remedy)
-        notes += _leave_out("blend_without_vectors", baselines, how.baselines, _NO_BLEND, remedy)
-    trained_here = is_method(vectors)
-    vectors = vectors(split.train) if callable(vectors) and trained_here else vectors
-    given = Trainings.of(vectors).vectors
+
+    def leave_out(name: str, reason: str, remedy: str) -> None:
+        """Removes a row that cannot be made, and notes why. It is refused if it was named."""
+        if name in (*np.ravel(how.scores), *np.ravel(how.baselines)):
+            raise InputError(f"{reason} {remedy}, or leave {name} out.")
+        if name in (names := scores if name in SCORES else baselines):
+            names.remove(name)
+            notes.extend([reason] * (reason not in notes))
+
+    pair_scores = PairScores(split, part)
+    for name in ("blend", "blend_without_vectors") if pair_scores.no_blend else ():
+        leave_out(name, *pair_scores.no_blend)
+    given = Trainings.of(vectors(split.train) if inputs.is_method(vectors) else vectors).vectors
     trainings = Trainings([x.with_tables() if isinstance(x, HasTables) else x for x in given])
     if not all(isinstance(one, WithTables) for one in trainings.vectors):
-        notes += _leave_out("link", scores, how.scores, _NO_TABLES, "Give the model")
-    notes = [*trainings.notes("Each score of the vectors"), *dict.fromkeys(notes)]
-    for one in trainings.vectors:
-        _check_origin(metadata_of(one), split, "These vectors")
-    if not trained_here and any("graph" not in metadata_of(one) for one in trainings.vectors):
-        notes += [
-            "The vectors do not name their graph. A held-out edge in it would inflate scores."
-        ]
-    xs = [linked_vectors(one, split.train) for one in trainings.vectors]
-    negatives = split.negatives[part]
-    pairs = np.hstack([split.positives[part], negatives.reshape(2, -1)])
+        leave_out("link", _NO_TABLES, "Give the model")
+    notes[:0] = trainings.notes("Each score of the vectors")
+    for metadata in (records := list(map(inputs.metadata_of, trainings.vectors))):
+        _check_origin(metadata, split, "These vectors")
+    if not inputs.is_method(vectors) and any("graph" not in metadata for metadata in records):
+        notes.append(_NO_RECORD)
 
-    def measure(scorer: Scorer) -> dict[str, float]:
-        values = scorer(pairs)
-        others = values[count:].reshape(negatives.shape[1:])
+    ours = [Scored.of(one, split.train) for one in trainings.vectors]
+    jobs = {name: [(name, one) for one in ours] for name in scores}
+    jobs |= {name: [(name, ours[0])] for name in baselines if name != "random"}
+    if "random" in baselines:
+        noise = np.random.default_rng(seed).standard_normal(ours[0].x.shape, np.float32)
+        control = ours[0]._replace(x=noise)
+        jobs |= {f"random_{name}": [(name, control)] for name in scores if name in VECTOR_SCORES}
+
+    def measure(job: tuple[str, Scored]) -> dict[str, float]:
+        values = pair_scores(*job)
+        others = values[count:].reshape(split.negatives[part].shape[1:])
         return link_metrics(values[:count], others, hits, as_ogb=split.is_given)
 
-    features = PairFeatures(split.train)
-    ours = [
-        _scorers(*one, features, split, part) for one in zip(trainings.vectors, xs, strict=True)
-    ]
-    theirs = _baselines(baselines, scores, xs[0], features, split, part, seed)
-    jobs = {name: [scorers[name] for scorers in ours] for name in scores}
-    jobs |= {name: [scorer] for name, scorer in theirs.items()}
     runs = iter(map_threads(measure, chain(*jobs.values()), "Scoring links"))
-    rows = [Row.of(name, [next(runs) for _ in scorers]) for name, scorers in jobs.items()]
-    notes += [
-        *_split_notes(split, part, hits),
-        *[_BLEND_NOTES[part]] * ("blend" in jobs or "blend_without_vectors" in jobs),
-        *wins(rows[len(scores) :], rows[: len(scores)], rows[0].runs),
-    ]
+    rows = [Row.of(name, [next(runs) for _ in each]) for name, each in jobs.items()]
+    notes += _split_notes(split, part, hits)
+    notes += [_BLEND_NOTES[part]] * ("blend" in jobs or "blend_without_vectors" in jobs)
+    notes += wins(rows[len(scores) :], rows[: len(scores)], rows[0].runs)
     settings = {"part": part, "scores": scores, "baselines": baselines, "seed": seed}
-    settings |= {"split": split.settings, "embedding_dim": xs[0].shape[1]}
+    settings |= {"split": split.settings, "embedding_dim": ours[0].x.shape[1]}
     return Report("Link prediction", rows, settings, notes, metadata=trainings.metadata)
-
-
-def _leave_out(name: str, names: list[str], given: Any, reason: str, remedy: str) -> list[str]:
-    """Removes a row that cannot be made, and returns why. It is refused if it was named."""
-    if name not in names:
-        return []
-    if name in np.ravel(given).tolist():
-        raise InputError(f"{reason} {remedy}, or leave {name} out.")
-    names.remove(name)
-    return [reason]
 
 
 def _split_notes(split: EdgeSplit, part: str, hits: list[int]) -> list[str]:
@@ -193,43 +167,7 @@ def _split_notes(split: EdgeSplit, part: str, hits: list[int]) -> list[str]:
     return notes
 
 
-def _scorers(
-    vectors: Any, x: np.ndarray, features: PairFeatures, split: EdgeSplit, part: str
-) -> dict[str, Scorer]:
-    """The scorers of one training. Vectors with no context table serve the blend as both tables."""
-    tables = LinkTables(x, x)
-    if isinstance(vectors, WithTables):
-        tables = LinkTables(
-            *(linked_vectors(Embeddings(vectors.ids, t), split.train) for t in vectors.tables)
-        )
-    return {
-        "blend": partial(blend_scores, partial(features, tables), split, part),
-        "link": partial(tables.own_score, features.structure.popularity),
-        **{name: partial(vector_scores, name, x, split) for name in VECTOR_SCORES},
-    }
-
-
-def _baselines(
-    names: list[str],
-    scores: list[str],
-    x: np.ndarray,
-    features: PairFeatures,
-    split: EdgeSplit,
-    part: str,
-    seed: int,
-) -> dict[str, Scorer]:
-    jobs: dict[str, Scorer] = {}
-    if "blend_without_vectors" in names:
-        jobs["blend_without_vectors"] = partial(blend_scores, features.from_graph, split, part)
-    jobs |= {k: partial(heuristic_scores, k, features.structure) for k in names if k in HEURISTICS}
-    if "random" in names:
-        noise = np.random.default_rng(seed).standard_normal(x.shape, np.float32)
-        plain = [name for name in scores if name in VECTOR_SCORES]
-        jobs |= {f"random_{name}": partial(vector_scores, name, noise, split) for name in plain}
-    return jobs
-
-
-def check_features(features: Any, split: EdgeSplit, init: Any = None) -> None:
+def check_features(features: FeatureSource | None, split: EdgeSplit, init: object = None) -> None:
     """Refuses, before any training, inputs that :func:`evaluate_links` would refuse after it."""
     _check_origin(read_record(features), split, "These features")
     if init is not None:

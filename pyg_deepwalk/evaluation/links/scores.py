@@ -1,38 +1,87 @@
 """Scores for pairs of nodes, from their vectors or from the training graph alone."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.evaluation.inputs import Vectors, linked_vectors
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
 from pyg_deepwalk.links.keys import distinct, pack
 from pyg_deepwalk.links.models import MAX_EXAMPLES, PairClassifier
 from pyg_deepwalk.links.operators import OPERATORS, Operator, cosine, dot, on_pairs
+from pyg_deepwalk.links.pair_features import PairFeatures
 from pyg_deepwalk.links.pair_walks import count_walks
 from pyg_deepwalk.links.structure import Structure
+from pyg_deepwalk.links.tables import LinkTables, WithTables
 
-#: From pairs of rows ``[2, n]`` to their ``n`` scores. Each makes one run of a report's row.
-Scorer = Callable[[np.ndarray], np.ndarray]
+#: From pairs of rows ``[2, n]`` to a row of features for each.
+Describe = Callable[[np.ndarray], np.ndarray]
 
 _SIMILARITIES = {"dot": dot, "cosine": cosine}
 VECTOR_SCORES = (*_SIMILARITIES, *OPERATORS)
 SCORES = ("blend", "link", *VECTOR_SCORES)
 HEURISTICS = ("common_neighbors", "adamic_adar", "preferential_attachment")
+BASELINES = ("blend_without_vectors", *HEURISTICS, "random")
 
 # Of each kind. A linear model of a few hundred weights gains nothing from more.
 MAX_FITTED_PAIRS = 50_000
 #: The fewest validation pairs of each kind that a blend is fitted on.
 MIN_BLEND_PAIRS = 30
+_FEW_PAIRS = (
+    f"A blend needs at least {MIN_BLEND_PAIRS} validation edges, and as many non-edges.",
+    "Hold out more edges for validation",
+)
 _FOLDS = 5
 _PAIRS_AT_A_TIME = 2**20
 
 
-def vector_scores(name: str, x: np.ndarray, split: EdgeSplit, pairs: np.ndarray) -> np.ndarray:
-    """Scores ``pairs`` by a similarity, or by a logistic regression on the training pairs."""
-    return on_pairs(_SIMILARITIES.get(name) or _fit(OPERATORS[name], x, split), x, x, pairs)
+class Scored(NamedTuple):
+    """One training in the rows of the training graph: its final vectors, and its two tables."""
+
+    x: np.ndarray
+    tables: LinkTables
+
+    @classmethod
+    def of(cls, vectors: Vectors, graph: Graph) -> "Scored":
+        """Vectors with no context table serve as both tables."""
+        x = linked_vectors(vectors, graph)
+        if not isinstance(vectors, WithTables):
+            return cls(x, LinkTables(x, x))
+        tables = (linked_vectors(Embeddings(vectors.ids, table), graph) for table in vectors.tables)
+        return cls(x, LinkTables(*tables))
+
+
+class PairScores:
+    """Scores the pairs of one part of a split: its edges, and then its non-edges.
+
+    Attributes:
+        no_blend: If no blend can be fitted, the reason and the remedy.
+    """
+
+    def __init__(self, split: EdgeSplit, part: str) -> None:
+        self.split, self.part, self.features = split, part, PairFeatures(split.train)
+        self.pairs = np.hstack([split.positives[part], split.negatives[part].reshape(2, -1)])
+        self.no_blend = None if can_blend(split) else _FEW_PAIRS
+
+    def __call__(self, name: str, one: Scored) -> np.ndarray:
+        """Gives one of ``SCORES``, or a baseline, which does not look at the training ``one``."""
+        features, pairs = self.features, self.pairs
+        if name in HEURISTICS:
+            return heuristic_scores(name, features.structure, pairs)
+        if name in VECTOR_SCORES:
+            operator = _SIMILARITIES.get(name) or _fit(OPERATORS[name], one.x, self.split)
+            return on_pairs(operator, one.x, one.x, pairs)
+        if name == "link":
+            return one.tables.own_score(features.structure.popularity, pairs)
+        describe = partial(features, one.tables) if name == "blend" else features.from_graph
+        return blend_scores(describe, self.split, self.part, pairs)
 
 
 def heuristic_scores(name: str, graph: Structure, pairs: np.ndarray) -> np.ndarray:
@@ -48,7 +97,7 @@ def can_blend(split: EdgeSplit) -> bool:
     return all(len(distinct(pack(*pairs))) >= MIN_BLEND_PAIRS for pairs in _examples(split))
 
 
-def blend_scores(describe: Scorer, split: EdgeSplit, part: str, pairs: np.ndarray) -> np.ndarray:
+def blend_scores(describe: Describe, split: EdgeSplit, part: str, pairs: np.ndarray) -> np.ndarray:
     """Scores the ``pairs`` of a part by a blend that is fitted on the validation pairs.
 
     The validation pairs themselves are cross-fitted: each is scored by a blend that did not see it.

@@ -22,6 +22,7 @@ from pyg_deepwalk.core.progress import progress
 from pyg_deepwalk.core.types import GraphSource, LabelSource
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.evaluation import inputs
+from pyg_deepwalk.evaluation.adjacency import undirected_view
 from pyg_deepwalk.evaluation.baselines.controls import ONE_HOP, adjacency_rows, random_vectors
 from pyg_deepwalk.evaluation.baselines.edge_cluster import edge_cluster
 from pyg_deepwalk.evaluation.baselines.eigen import modularity, spectral
@@ -31,7 +32,6 @@ from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, Prediction
 from pyg_deepwalk.evaluation.nodes.runs import Predictor, Scoring
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
 from pyg_deepwalk.evaluation.options import COMPARE, CompareOptions
-from pyg_deepwalk.evaluation.pairs import undirected_view
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.evaluation.rows import Row, wins
 

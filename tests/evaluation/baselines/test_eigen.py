@@ -2,8 +2,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from pyg_deepwalk.evaluation.adjacency import undirected_view
 from pyg_deepwalk.evaluation.baselines.eigen import modularity, spectral
-from pyg_deepwalk.evaluation.pairs import simple_adjacency
 
 
 def assert_eigenvectors(matrix, vectors, values):
@@ -24,5 +24,5 @@ def test_spectral_agrees_with_a_dense_solver_on_many_components(dim):
 def test_modularity_agrees_with_a_dense_solver(from_networkx):
     graph = nx.les_miserables_graph()
     matrix = nx.modularity_matrix(graph, weight="weight")
-    vectors = modularity(simple_adjacency(from_networkx(graph), weighted=True), 8, seed=0)
+    vectors = modularity(undirected_view(from_networkx(graph))[0], 8, seed=0)
     assert_eigenvectors(matrix, vectors, np.linalg.eigvalsh(matrix)[::-1][:8])
