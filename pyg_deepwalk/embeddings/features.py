@@ -23,12 +23,9 @@ from pyg_deepwalk.embeddings.leaks import (
 )
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.sharpening import Affine, unit
-from pyg_deepwalk.readers.nodes.attributes import (
-    ListedFeatures,
-    Locate,
-    mostly_words,
-    read_listed_features,
-)
+from pyg_deepwalk.readers.nodes.attributes import ListedFeatures, mostly_words, read_listed_features
+from pyg_deepwalk.readers.nodes.keyed import Locate
+from pyg_deepwalk.readers.options import TableOptions
 from pyg_deepwalk.readers.source import Source
 from pyg_deepwalk.similarity import top_k
 
@@ -83,7 +80,7 @@ class Features:
         categories = self.categories or [None] * len(self.projection.mean)
         texts = {i for i, values in enumerate(categories) if values is not None}
         how = {"is_category": lambda number, _: number in texts, "locate": locate}
-        table = _read_table(source, ids, encoding=encoding, earlier=self.columns, **how)
+        table = _read_table(source, ids, None, encoding, earlier=self.columns, **how)
         if (given := table.values.shape[1]) != len(categories):
             raise InputError(
                 f"The features have {count(given, 'column')}, but the model's had "
@@ -157,10 +154,10 @@ def _read_without(
         names, positions = None, list(range(x.shape[1]))
         found: Categories = [None] * x.shape[1]
     else:
-        how: dict[str, Any] = {"encoding": source.encoding, "skip": partial(is_named, target)}
+        how: dict[str, Any] = {"skip": partial(is_named, target)}
         how["is_category"] = lambda _, cells: mostly_words(cells)
         rows, x, names, _, positions, skipped, found = _read_table(
-            features, graph.ids, options.feature_columns, **how
+            features, graph.ids, options.feature_columns, source.encoding, **how
         )
     columns, chosen = names or positions, options.feature_columns is not None
     categories = [texts and _shared(texts, x[:, i], chosen) for i, texts in enumerate(found)]
@@ -218,9 +215,10 @@ def _encode(x: Any, found: Categories, categories: Categories) -> Any:
     return csr_array(hstack(parts))
 
 
-def _read_table(source: Any, *args: Any, **how: Any) -> ListedFeatures:
+def _read_table(source: Any, ids: Any, columns: Any, encoding: str, **how: Any) -> ListedFeatures:
     source = source if (vectors := as_embeddings(source)) is None else vectors.to_dataframe()
-    return read_listed_features(source, *args, option="feature_columns", **how)
+    table = TableOptions(encoding=encoding)
+    return read_listed_features(source, ids, columns, table, option="feature_columns", **how)
 
 
 def _as_matrix(features: Any, graph: Graph, options: Sharpening) -> Any:

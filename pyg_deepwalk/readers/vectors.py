@@ -1,5 +1,6 @@
 """Vectors with their ids, from an export, another program's table or a saved model."""
 
+import logging
 import re
 import zlib
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.arrow import matches, take, to_numpy
 from pyg_deepwalk.io.ids import decode_ids
@@ -27,6 +29,7 @@ from pyg_deepwalk.readers.text.delimited import TextTable
 from pyg_deepwalk.readers.text.delimiters import split_rows
 from pyg_deepwalk.readers.text.layout import Layout, find_layout
 
+logger = logging.getLogger(__name__)
 _ID_NAMES = ("id", "ids", "node", "node_id", "nodeid", "node id", "name", "key", "word")
 # What pandas calls an index that has no name.
 _INDEX_NAMES = ("", "unnamed: 0", "__index_level_0__")
@@ -75,6 +78,7 @@ def _read_csv(file: File) -> Contents:
         raise ValueError("it is empty")
     columns = [used[i] for i in _choose_columns([names[i] for i in used])]
     ids, vectors = _read_rows(table, columns)
+    _refuse_labels([names[i] for i in columns[1:]], vectors)
     numeric = names[columns[0]].lower() not in _ID_NAMES and all(map(_is_number, ids))
     if numeric and any("." in text or "," in text for text in ids):
         raise InputError("The first column holds fractions. Put the ids first, under the name id.")
@@ -118,11 +122,29 @@ def _choose_columns(names: Sequence[str]) -> list[int]:
     names = [name.strip().lower() for name in names]
     first = next((names.index(name) for name in _ID_NAMES + _INDEX_NAMES if name in names), 0)
     values = [i for i, name in enumerate(names) if i != first and name not in _INDEX_NAMES]
+    others = [i for i in values if not re.search(r"\d", names[i])]
+    if others and 2 * len(others) < len(values):
+        logger.warning(
+            "Left out %s, as not numbered like the dimensions.", some([names[i] for i in others])
+        )
+        values = [i for i in values if i not in others]
     if not values:
         raise InputError(f"There is no column of numbers. {_REMEDY}")
     if all(re.fullmatch(r"dim_\d+", names[i]) for i in values):  # Ours, in whatever order.
         values.sort(key=lambda i: int(names[i].removeprefix("dim_")))
     return [first, *values]
+
+
+def _refuse_labels(names: list[str], vectors: np.ndarray) -> None:
+    """Trained numbers are fractions. A few rows may be whole by chance."""
+    sample = vectors[:: len(vectors) // 1000 + 1]
+    whole = (sample == sample.round()).all(axis=0) & sample.any(axis=0)
+    found = [names[i] for i in np.flatnonzero(whole) if not names[i].startswith("dim_")]
+    if found and len(sample) > 4 and 2 * whole.sum() < len(names):
+        raise InputError(
+            f"The column {found[0]!r} holds whole numbers among fractions, as labels would. "
+            "Drop it or, if it is a dimension, name the dimensions dim_0, dim_1 and so on."
+        )
 
 
 def _read_rows(table: TextTable, columns: list[int]) -> tuple[list[str], np.ndarray]:
@@ -200,7 +222,8 @@ def _read_parquet(file: File) -> Contents:
     for field in values.schema:
         if not (pa.types.is_floating(field.type) or pa.types.is_integer(field.type)):
             raise InputError(f"The column {field.name!r} holds {field.type}, not numbers. Drop it.")
-    return header.contents(ids, tables.to_matrix(values))
+    _refuse_labels(values.column_names, vectors := tables.to_matrix(values))
+    return header.contents(ids, vectors)
 
 
 _READERS = {

@@ -140,3 +140,19 @@ def test_a_compressed_table_is_read(tmp_path):
 def test_a_vector_that_counts_is_no_header_below_other_vectors(tmp_path):
     (tmp_path / "v.csv").write_text("a,4,5,6\nb,1,2,3\nc,7,8,9\n")
     assert Embeddings.load(tmp_path / "v.csv").ids == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_a_column_of_labels_is_no_dimension(tmp_path, caplog, suffix):
+    x, path = np.random.default_rng(0).random((8, 3), np.float32), tmp_path / f"v{suffix}"
+
+    def save(names):
+        frame = pd.DataFrame(np.c_[x, np.arange(8) % 2], columns=names).rename_axis("id")
+        (frame.to_csv if suffix == ".csv" else frame.to_parquet)(path)
+        return path
+
+    assert np.array_equal(Embeddings.load(save(["e0", "e1", "e2", "label"])).vectors, x)
+    assert "'label'" in caplog.text
+    for names in (["x", "y", "z", "label"], ["0", "1", "2", "3"]):
+        assert f"{names[-1]!r} holds whole numbers" in refusal(save(names))
+    assert Embeddings.load(save([f"dim_{i}" for i in range(4)])).vectors.shape == (8, 4)

@@ -9,29 +9,24 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import as_numpy
-from pyg_deepwalk.core.matching import NodeFinder, as_text
+from pyg_deepwalk.core.matching import as_text
 from pyg_deepwalk.core.messages import count
+from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import NodeTable
 from pyg_deepwalk.io.arrow import is_text, take
-from pyg_deepwalk.readers.nodes.keyed import Joined, KeyedTable
+from pyg_deepwalk.readers.nodes.keyed import KeyedTable, Locate
 from pyg_deepwalk.readers.numbers import parse_numbers
-from pyg_deepwalk.readers.orders import without_id
+from pyg_deepwalk.readers.options import TableOptions
 
 logger = logging.getLogger(__name__)
-#: From a table's ids and their column's name to their rows, and the graph's ids with any new ones.
-Locate = Callable[[list[Any], str], tuple[np.ndarray, Sequence[Hashable]]]
+Columns = Sequence[int | str]
 # Also amounts such as $1,200.50, which must be refused as numbers and not pass as categories.
 _AMOUNT, _SAMPLE = re.compile(r"\W*\d[\d.,]*([eE][+-]?\d+)?\W*"), 1000
 
 
+@takes_options(TableOptions)
 def read_names(
-    source: NodeTable,
-    ids: Sequence[Hashable],
-    *,
-    column: int | str | None = None,
-    id_column: int | str | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
+    source: NodeTable, ids: Sequence[Hashable], *, column: int | str | None = None, **options: Any
 ) -> list[str]:
     """Reads a display name for each node, joined on the id in any order.
 
@@ -39,9 +34,7 @@ def read_names(
         source: A text or Parquet file, a DataFrame, a Series, or a mapping from id to name.
         ids: The graph's ids, in row order.
         column: The column of names, by name or by position from 0.
-        id_column: The column of ids.
-        header: Whether a text file's first row names its columns.
-        encoding: A text file's encoding.
+        **options: Those of ``TableOptions``.
 
     Returns:
         For each of ``ids``, the first name listed, or else the id as text.
@@ -50,7 +43,8 @@ def read_names(
         >>> read_names({7: "Teapot"}, [7, 8])
         ['Teapot', '8']
     """
-    keyed = KeyedTable(source, ids, id_column, header, encoding, [column])
+    (how,) = split_options(options, TableOptions)
+    keyed = KeyedTable(source, ids, how, [column])
     joined = keyed.join([keyed.choose(column, ("name|title", ".*(name|title)", "label"), "names")])
     values, codes = joined.rows.coded[0].value_list(), joined.rows.coded[0].codes
     names = [str(node) for node in keyed.index.ids]
@@ -60,14 +54,9 @@ def read_names(
     return names
 
 
+@takes_options(TableOptions)
 def read_features(
-    source: NodeTable,
-    ids: Sequence[Hashable],
-    *,
-    columns: Sequence[int | str] | None = None,
-    id_column: int | str | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
+    source: NodeTable, ids: Sequence[Hashable], *, columns: Columns | None = None, **options: Any
 ) -> np.ndarray:
     """Reads numeric features for each node, joined on the id in any order.
 
@@ -75,9 +64,7 @@ def read_features(
         source: A text or Parquet file, a DataFrame, or a mapping from id to vector.
         ids: The graph's ids, in row order.
         columns: The columns of numbers, by name or position. By default all but the ids.
-        id_column: The column of ids.
-        header: Whether a text file's first row names its columns.
-        encoding: A text file's encoding.
+        **options: Those of ``TableOptions``.
 
     Returns:
         float32 ``[num_nodes, num_features]``. Nodes that are not listed get zeros and a warning.
@@ -86,7 +73,7 @@ def read_features(
         >>> read_features({"b": [3, 4], "a": [1, 2]}, ["a", "b"]).tolist()
         [[1.0, 2.0], [3.0, 4.0]]
     """
-    listed = read_listed_features(source, ids, columns, id_column, header, encoding)
+    listed = read_listed_features(source, ids, columns, *split_options(options, TableOptions))
     features = np.zeros((len(ids), listed.values.shape[1]), np.float32)
     features[listed.rows] = listed.values
     if absent := len(ids) - len(listed.rows):
@@ -120,12 +107,10 @@ class ListedFeatures(NamedTuple):
 
 
 def read_listed_features(
-    source: Any,
+    source: NodeTable,
     ids: Sequence[Hashable],
-    columns: Sequence[int | str] | None = None,
-    id_column: int | str | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
+    columns: Columns | None,
+    how: TableOptions,
     *,
     earlier: Sequence[str] | None = None,
     option: str = "columns",
@@ -140,17 +125,15 @@ def read_listed_features(
     ``is_category`` gets each feature's number and its Arrow array. ``locate`` replaces the usual
     matching of ids, for a table that may list new nodes.
     """
-    if is_mapping := isinstance(source, Mapping):
-        source, id_column = _spread(source), 0
-    keyed = KeyedTable(source, ids, id_column, header, encoding, columns or earlier or ())
+    listed = _spread(source) if isinstance(source, Mapping) else source
+    keyed = KeyedTable(listed, ids, how, columns or earlier or ())
     keyed.set_aside([i for i in keyed.others if keyed.names_parts(i)])
-    table = keyed.table
-    named = any(table.names) and not is_mapping
+    table, named = keyed.table, any(keyed.table.names) and listed is source
     columns = columns or (earlier if named else None)
     positions = [table.require(c, option) for c in columns] if columns else keyed.others
     skipped = [table.names[i] for i in positions if named and skip(table.names[i])]
     positions = [i for i in positions if table.names[i] not in skipped]
-    joined = keyed.join(plain=positions) if locate is None else _join_new(keyed, positions, locate)
+    joined = keyed.join(plain=positions, locate=locate)
     rows = np.flatnonzero(joined.nodes >= 0)
     matched = joined.only(rows)
     values = np.empty((len(rows), len(positions)), np.float32)
@@ -162,8 +145,7 @@ def read_listed_features(
             categories[i], values[:, i] = _code_texts(cells)
         else:
             values[:, i] = parse_numbers(cells, matched.rows.place, what, remedy, table.delimiter)
-    if len(rows):
-        keyed.refuse_conflicts(matched, values, "row of features")
+    matched.refuse_conflicts(values, "row of features")
     first = np.sort(np.unique(matched.nodes, return_index=True)[1])
     names = [table.names[position] for position in positions] if named else None
     return ListedFeatures(
@@ -184,16 +166,6 @@ def _code_texts(cells: Any) -> tuple[list[str], list[int]]:
     texts = ["" if cell is None else as_text(cell) for cell in cells.to_pylist()]
     codes = {text: code for code, text in enumerate(sorted(set(texts) - {""}))}
     return list(codes), [codes.get(text, -1) for text in texts]
-
-
-def _join_new(keyed: KeyedTable, positions: list[int], locate: Locate) -> Joined:
-    rows = keyed.table.read([keyed.id_column], positions)
-    rows = rows.take(~without_id(rows.coded[0]))
-    used, codes = np.unique(rows.coded[0].codes, return_inverse=True)
-    listed = rows.coded[0].value_list()
-    found, ids = locate([listed[i] for i in used], keyed.table.names[keyed.id_column])
-    keyed.index = NodeFinder(ids)
-    return Joined(rows, found[codes])
 
 
 def _spread(vectors: Mapping[Hashable, Any]) -> Any:

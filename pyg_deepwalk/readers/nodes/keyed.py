@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,13 +16,8 @@ from pyg_deepwalk.core.types import is_instance, is_path, is_table
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.nodes.lines import count_line, frame_table, read_ragged
 from pyg_deepwalk.readers.numbers import is_number
-from pyg_deepwalk.readers.options import (
-    FORMATS,
-    LabelOptions,
-    check_encoding,
-    check_switch,
-    checked_delimiter,
-)
+from pyg_deepwalk.readers.options import FORMATS, LabelOptions, TableOptions
+from pyg_deepwalk.readers.orders import without_id
 from pyg_deepwalk.readers.parts import text_table
 from pyg_deepwalk.readers.table import Rows, Table
 from pyg_deepwalk.readers.text.delimited import TextTable
@@ -30,7 +25,8 @@ from pyg_deepwalk.readers.text.layout import find_layout
 
 logger = logging.getLogger(__name__)
 _ID_NAMES = ("id", "nodeid", "node", "vertex", "vertexid")
-_SPLIT_NAMES = r".*split.*|(sub|data)?set|part(ition)?|mask|fold\d*|stage|phase"
+#: From a table's ids and their column's name to their rows, and the graph's ids with any new ones.
+Locate = Callable[[list[Any], str], tuple[np.ndarray, Sequence[Hashable]]]
 _RAGGED = "Fix the line. A node with several labels takes one row for each."
 
 
@@ -40,10 +36,18 @@ class Joined:
 
     rows: Rows
     nodes: np.ndarray
+    ids: Sequence[Hashable]
 
     def only(self, rows: np.ndarray) -> "Joined":
         """Returns the nodes and places of some rows, without the columns."""
-        return Joined(Rows([], [], lambda i: self.rows.place(int(rows[i]))), self.nodes[rows])
+        return Joined(Rows([], [], self.rows.place).take(rows), self.nodes[rows], self.ids)
+
+    def refuse_conflicts(self, values: np.ndarray, what: str) -> None:
+        """Refuses rows that give one node different values. Every row must have a node."""
+        _, first, group = np.unique(self.nodes, return_index=True, return_inverse=True)
+        if len(differs := np.argwhere(values != values[first[group]])):
+            node = quote(self.ids[self.nodes[row := int(differs[0, 0])]])
+            raise InputError(f"{self.rows.place(row)}: {node} has a second {what}. Keep one.")
 
 
 class KeyedTable:
@@ -52,48 +56,24 @@ class KeyedTable:
     Args:
         source: A text or Parquet file, a DataFrame, a Series, or a mapping from id to value.
         ids: The graph's ids, in row order.
-        id_column: The column of ids, by name or position.
-        header: Whether a text file's first row names its columns.
-        encoding: A text file's encoding.
+        how: How to read it. With ``LabelOptions``, a line may have several labels.
         expected: Columns that the user named, by which a header is known.
-        labels: How labels are read, if the table holds them. A line may then have several.
     """
 
     def __init__(
-        self,
-        source: Any,
-        ids: Sequence[Hashable],
-        id_column: int | str | None,
-        header: bool | None,
-        encoding: str,
-        expected: Sequence[int | str | None] = (),
-        labels: LabelOptions | None = None,
+        self, source: Any, ids: Sequence[Hashable], how: TableOptions, expected: Sequence[object]
     ) -> None:
-        self._labels = labels
-        check_switch("header", header)
-        check_encoding(encoding)
-        self.index = NodeFinder(ids)
-        self._expected = {key(name) for name in (id_column, *expected) if isinstance(name, str)}
-        self.table = self._open(source, header, encoding, id_column)
+        self._how, self._labels = how, how if isinstance(how, LabelOptions) else None
+        self.index, id_column = NodeFinder(ids), how.id_column
+        self._expected = {key(c) for c in (id_column, *expected) if c and isinstance(c, str)}
+        self._id_names = {*_ID_NAMES, *map(key, self.index.prefixes)}
+        self.table = self._open(source)
         self.id_column = (
             self._find_ids() if id_column is None else self.table.require(id_column, "id_column")
         )
         self.others = [i for i in self.table.content() if i != self.id_column]
         if not self.others:
             raise InputError(f"{self.table.name} needs a column of ids and a column of values.")
-
-    def split_columns(self) -> list[int]:
-        """Returns the columns whose name and first cells show that they hold a split."""
-        names = {i: key(self.table.names[i]) for i in self.others}
-        found = [i for i, name in names.items() if re.fullmatch(_SPLIT_NAMES, name)]
-        blank = [i for i in found if "split" in names[i] and not any(self.table.cells(i))]
-        return [i for i in found if i in blank or self.names_parts(i)]
-
-    def mask_columns(self) -> dict[str, int]:
-        """Returns the column of each part, for PyG's masks written out as ``train_mask`` etc."""
-        names = {key(self.table.names[i]): i for i in self.others}
-        masks = {name.removesuffix("mask"): i for name, i in names.items() if name.endswith("mask")}
-        return {PART_NAMES[name]: i for name, i in masks.items() if name in PART_NAMES}
 
     def names_parts(self, column: int) -> bool:
         """Whether any of a column's first cells says train, valid or test."""
@@ -109,7 +89,7 @@ class KeyedTable:
             return self.table.require(column, "column")
         for pattern in (".*", *usual):
             found = [i for i in self.others if re.fullmatch(pattern, key(self.table.names[i]))]
-            if len(found) == 1:
+            if len(found) == 1 and (pattern == ".*" or not self._are_names(found[0])):
                 return found[0]
         lines = self._labels and isinstance(self.table, TextTable) and not any(self.table.names)
         every = f", or give separator={self.table.delimiter or ' '!r} if all do" if lines else ""
@@ -118,16 +98,25 @@ class KeyedTable:
             f"Name it with the option column (for labels, --label.column){every}."
         )
 
-    def join(self, coded: Sequence[int] = (), plain: Sequence[int] = ()) -> Joined:
-        """Reads columns, and reports the ids that match no node."""
+    def _are_names(self, column: int) -> bool:
+        """Whether a column gives nearly each node a word of its own, as Gephi's Label does."""
+        words = [cell for cell in self.table.cells(column) if self._labels and not is_number(cell)]
+        return len(set(words)) > max(2, 0.9 * len(self.table.sample))
+
+    def join(
+        self, coded: Sequence[int] = (), plain: Sequence[int] = (), locate: Locate | None = None
+    ) -> Joined:
+        """Reads columns. Unless ``locate`` finds the rows, ids that match no node are reported."""
         rows = self.table.read([self.id_column, *coded], plain)
-        column, name = rows.coded[0], self.table.name
-        used, codes = np.unique(column.codes, return_inverse=True)
-        listed = column.value_list()
-        values = [listed[i] for i in used]
-        kind = self.index.kind_of_column(self.table.names[self.id_column])
-        remedy = "Name the column of ids after their kind, or add the prefixes."
-        found = self.index.match(values, kind, name, remedy)
+        rows = rows if locate is None else rows.take(~without_id(rows.coded[0]))
+        used, codes = np.unique(rows.coded[0].codes, return_inverse=True)
+        listed, column = rows.coded[0].value_list(), self.table.names[self.id_column]
+        found, ids = (locate or self._match)([listed[i] for i in used], column)
+        return Joined(Rows(rows.coded[1:], rows.plain, rows.place), found[codes], ids)
+
+    def _match(self, values: list[Any], column: str) -> tuple[np.ndarray, Sequence[Hashable]]:
+        name, remedy = self.table.name, "Name the column of ids after their kind, or add prefixes."
+        found = self.index.match(values, self.index.kind_of_column(column), name, remedy)
         if not (found >= 0).any():
             raise InputError(
                 f"{name}: no id matches a node. It has {some(values) or 'no rows'}, and the graph "
@@ -137,35 +126,23 @@ class KeyedTable:
             logger.warning(
                 "%s: %s matched no node: %s.", name, count(len(strays), "id"), some(strays)
             )
-        return Joined(Rows(rows.coded[1:], rows.plain, rows.place), found[codes])
+        return found, self.index.ids
 
-    def refuse_conflicts(self, joined: Joined, values: np.ndarray, what: str) -> None:
-        """Refuses rows that give one node different values."""
-        rows = np.flatnonzero(joined.nodes >= 0)
-        _, first, group = np.unique(joined.nodes[rows], return_index=True, return_inverse=True)
-        differs = (values[rows] != values[rows[first[group]]]).reshape(len(rows), -1).any(axis=1)
-        if differs.any():
-            row = int(rows[differs.argmax()])
-            node = quote(self.index.ids[joined.nodes[row]])
-            raise InputError(f"{joined.rows.place(row)}: {node} has a second {what}. Keep one.")
-
-    def _open(self, source: Any, header: bool | None, encoding: str, id_column: Any) -> Table:
+    def _open(self, source: Any) -> Table:
         if is_path(source):
-            file = File.at(source, encoding, self._labels and self._labels.sheet)
+            file = File.at(source, self._how.encoding or "utf-8", self._how.sheet)
             if file.suffix == ".mat" and self._labels:
                 from pyg_deepwalk.readers.matrices import read_matlab_labels
 
-                frame = read_matlab_labels(file, self._labels.column)
-                return frame_table(frame, str(file))
-            file.refuse_foreign()
+                return frame_table(read_matlab_labels(file, self._labels.column), str(file))
             if file.suffix not in FORMATS["parquet"][0]:
-                return self._open_text(file, header)
+                return self._open_text(file)
         from pyg_deepwalk.readers import frames
 
         if is_path(source):
             return frames.ParquetTable(file)
         if is_instance(source, "pandas", "DataFrame"):
-            return self._with_index(frames.FrameTable(source), id_column)
+            return self._with_index(frames.FrameTable(source))
         if is_table(source):
             return frames.FrameTable(frames.as_frame(source))
         if isinstance(source, Mapping) or is_instance(source, "pandas", "Series"):
@@ -175,11 +152,11 @@ class KeyedTable:
             "Give a file's path, a DataFrame or a mapping from id to value."
         )
 
-    def _open_text(self, file: File, header: bool | None) -> Table:
-        delimiter = checked_delimiter(self._labels and self._labels.delimiter)
-        counts = None if header is False else count_line(file.head())
-        how = self._judge, None if self._labels else _RAGGED, delimiter, counts
-        layout = find_layout(file, header if counts is None else False, *how)
+    def _open_text(self, file: File) -> Table:
+        file.refuse_foreign()
+        counts = None if self._how.header is False else count_line(file.head())
+        how = self._judge, None if self._labels else _RAGGED, self._how.delimiter, counts
+        layout = find_layout(file, self._how.header if counts is None else False, *how)
         # A first row that names no node loses nothing by being taken as the header.
         if layout.unsure and not set(layout.sample[0]) & {c for r in layout.sample[1:] for c in r}:
             layout = find_layout(file, True, *how)
@@ -190,10 +167,9 @@ class KeyedTable:
                 return read_ragged(file, layout, self._labels)
         return table
 
-    def _with_index(self, table: Any, id_column: Any) -> Table:
+    def _with_index(self, table: Any) -> Table:
         """Takes a frame's unnamed index as its ids, where no column is."""
-        id_names = {*_ID_NAMES, *map(key, self.index.prefixes)}
-        named = id_column is not None or any(key(name) in id_names for name in table.names)
+        named = self._how.id_column is not None or self._id_names & set(map(key, table.names))
         if named or table.index_was_named:
             return table
         if len(table.names) == 1 or table.frame.index.dtype.kind not in "iu":
@@ -213,7 +189,7 @@ class KeyedTable:
             return True
         if is_number(row[0]) or (self.index.is_node(row[0]) and key(row[0]) not in _ID_NAMES):
             return False
-        if len(row) > 1 and names & {*_ID_NAMES, *map(key, self.index.prefixes)}:
+        if len(row) > 1 and names & self._id_names:
             return True
         return None
 

@@ -26,7 +26,11 @@ _LABEL_NAMES = (r"labels?|y|target", rf"{_CLASS_NAMES}|.*(labels?|target)")
 _MISSING = {"", "nan", "n/a", "#n/a", "<na>"}
 # Among words these may be classes, such as NA for North America.
 _MISSING_NUMBER = {"na", "null", "none", "?", "-"}
+_SPLIT_NAMES = r".*split.*|(sub|data)?set|part(ition)?|mask|fold\d*|stage|phase"
 _NO_PART = {*_MISSING, *_MISSING_NUMBER, "unused", "unlabeled", "unlabelled"}
+_PARTS = PART_NAMES | dict.fromkeys(_NO_PART, "")
+_MASKS = {f"{name}mask": part for name, part in PART_NAMES.items()}
+_MARKS = {word: word in ("true", "1") for word in ("true", "1", "false", "0", "", "none")}
 _WITH_UNIT = re.compile(r"-?[$€£¥] ?[\d.,]+|-?[\d.,]+( ?[%€]| \w{1,3})")
 _FEW_CLASSES = 20
 
@@ -56,20 +60,8 @@ def read_labels(source: NodeTable, ids: Sequence[Hashable], **options: Any) -> L
     """
     (how,) = split_options(options, LabelOptions)
     check_switch("numeric", numeric := how.numeric)
-    encoding = how.encoding or "utf-8"
-    keyed = KeyedTable(
-        source,
-        ids,
-        how.id_column,
-        how.header,
-        encoding,
-        [how.column, how.split_column or None],
-        how,
-    )
-    splits = keyed.split_columns() if how.split_column in (None, "") else []
-    if how.split_column is not None and how.split_column != "":
-        splits = [keyed.table.require(how.split_column, "split_column")]
-    masks = keyed.mask_columns()
+    keyed = KeyedTable(source, ids, how, [how.column, how.split_column])
+    splits, masks = _split_columns(keyed, how.split_column)
     keyed.set_aside([*splits, *masks.values()])
     position, name = keyed.choose(how.column, _LABEL_NAMES, "labels"), keyed.table.name
     splits = [i for i in splits if i != position and how.split_column != ""]
@@ -82,53 +74,58 @@ def read_labels(source: NodeTable, ids: Sequence[Hashable], **options: Any) -> L
     if numeric is None:
         numeric = _is_numeric(joined, texts, keyed.table.names[position], name)
     labels = _quantities(keyed, joined, texts) if numeric else _classes(joined, texts, len(ids))
-    given = [_parts(keyed, listed, i + 1) for i in range(len(splits))]
+    given = [_parts(name, listed, i + 1) for i in range(len(splits))]
     if masks:
         given = [{part: _marked(listed, i) for i, part in enumerate(masks, 1)}]
-    labels = replace(labels, split=given or None)
     classes = f"{len(labels.class_names):,} classes ({some(labels.class_names, 5)})"
     logger.info(
         "%s: %s of %s labelled by %r, with %s%s.",
         *(name, f"{labels.known.sum():,}", count(len(ids), "node"), keyed.table.label(position)),
         *("numbers" if numeric else classes, ", several to a node" * (labels.kind == "multi")),
     )
+    column: int | str | None = keyed.table.label(position)
     if isinstance(source, Mapping) or is_instance(source, "pandas", "Series"):
-        title = getattr(source, "name", None)
-        return replace(labels, column=title if isinstance(title, str) else None)
-    return replace(labels, column=keyed.table.label(position))
+        column = title if isinstance(title := getattr(source, "name", None), str) else None
+    return replace(labels, column=column, split=given or None)
 
 
-def _parts(keyed: KeyedTable, joined: Joined, index: int) -> dict[str, np.ndarray]:
-    """Returns the rows of each part that a split column names."""
+def _split_columns(keyed: KeyedTable, given: int | str | None) -> tuple[list[int], dict[str, int]]:
+    """Returns the columns that name each node's part, and those of ``train_mask`` and its like."""
+    names = {i: key(keyed.table.names[i]) for i in keyed.others}
+    masks = {_MASKS[name]: i for i, name in names.items() if name in _MASKS}
+    if given is not None and given != "":
+        return [keyed.table.require(given, "split_column")], masks
+    found = [i for i, name in names.items() if re.fullmatch(_SPLIT_NAMES, name)]
+    blank = [i for i in found if "split" in names[i] and not any(keyed.table.cells(i))]
+    return [i for i in found if i in blank or keyed.names_parts(i)], masks
+
+
+def _meanings(joined: Joined, index: int, meanings: Mapping[str, object], usual: str) -> np.ndarray:
+    """Looks up each cell of a column that says something about the split."""
     column = joined.rows.coded[index]
     words = ["" if value is None else as_text(value).lower() for value in column.value_list()]
-    parts = np.array([PART_NAMES.get(word, "" if word in _NO_PART else "?") for word in words])
-    parts = parts[column.codes]
-    if (unknown := parts == "?").any():
+    if (unknown := ~np.isin(words, list(meanings))[column.codes]).any():
         row = int(unknown.argmax())
         raise InputError(
             f"{joined.rows.place(row)}: {quote(words[column.codes[row]])} is not part of a split. "
-            'Write train, valid, test or nothing, or give split_column="".'
+            f'Write {usual} or nothing, or give split_column="".'
         )
+    return np.array([meanings.get(word, meanings[""]) for word in words])[column.codes]
+
+
+def _parts(name: str, joined: Joined, index: int) -> dict[str, np.ndarray]:
+    """Returns the rows of each part that a split column names."""
+    parts = _meanings(joined, index, _PARTS, "train, valid, test")
     rows = np.flatnonzero((joined.nodes >= 0) & (parts != ""))
     if not len(rows):
-        raise InputError(
-            f'{keyed.table.name}: the split is empty. Fill it, or give split_column="".'
-        )
-    keyed.refuse_conflicts(joined.only(rows), parts[rows], "part of the split")
+        raise InputError(f'{name}: the split is empty. Fill it, or give split_column="".')
+    joined.only(rows).refuse_conflicts(parts[rows], "part of the split")
     return {str(part): joined.nodes[rows[parts[rows] == part]] for part in np.unique(parts[rows])}
 
 
 def _marked(joined: Joined, index: int) -> np.ndarray:
-    """Returns the rows that a column of true and false, or of 1 and 0, marks."""
-    column = joined.rows.coded[index]
-    words = np.array([as_text(value).lower() for value in column.value_list()])[column.codes]
-    if (unknown := ~np.isin(words, ("true", "1", "false", "0", "", "none"))).any():
-        raise InputError(
-            f"{joined.rows.place(int(unknown.argmax()))}: a mask must hold true or false. "
-            'Fix it, or give split_column="".'
-        )
-    return np.unique(joined.nodes[np.isin(words, ("true", "1")) & (joined.nodes >= 0)])
+    marked = _meanings(joined, index, _MARKS, "true, false")
+    return np.unique(joined.nodes[marked & (joined.nodes >= 0)])
 
 
 def _one_label_per_row(
@@ -215,7 +212,7 @@ def _quantities(keyed: KeyedTable, joined: Joined, texts: list[str]) -> Labels:
     values = parse_numbers(
         pa.array(texts), joined.rows.place, "label", remedy, keyed.table.delimiter
     )
-    keyed.refuse_conflicts(joined, values, "number")
+    joined.refuse_conflicts(values, "number")
     y = np.full(len(keyed.index.ids), np.nan)
     y[joined.nodes] = values
     return Labels(y)
