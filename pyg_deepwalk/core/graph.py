@@ -259,9 +259,17 @@ class Graph:
         Returns:
             A new graph with the edges that ``other`` does not have.
         """
-        lacks = ~np.isin(self.keys, other.keys)
+        lacks, known = np.ones(self.num_edges, bool), other.keys
+        for start in range(0, self.num_nodes if len(known) else 0, _NODES_AT_A_TIME):
+            rowptr = self.rowptr[start : start + _NODES_AT_A_TIME + 1]
+            rows = np.arange(start, start + len(rowptr) - 1, dtype=np.int64)
+            edges = slice(rowptr[0], rowptr[-1])
+            keys = np.repeat(rows << 32, np.diff(rowptr)) | self.col[edges]
+            lacks[edges] = known.take(known.searchsorted(keys), mode="clip") != keys
+        del known
+        rowptr = np.searchsorted(np.flatnonzero(lacks), self.rowptr)
         weight = None if self.weight is None else self.weight[lacks]
-        return self.with_edges(self.row[lacks], self.col[lacks], weight)
+        return replace(self, rowptr=rowptr, col=self.col[lacks], weight=weight)
 
     def same_edges(self, other: Graph) -> bool:
         """Compares the edges of two graphs, and ignores their ids.

@@ -17,6 +17,7 @@ from pyg_deepwalk.embedder.state import ModelView
 from pyg_deepwalk.embedder.updates.batches import read_nodes
 from pyg_deepwalk.embeddings.links.kinds import ANY, is_two_sided
 from pyg_deepwalk.links.list_walks import Allowed, Queries
+from pyg_deepwalk.links.lists import best_lists
 from pyg_deepwalk.readers import ReadOptions, read_names
 from pyg_deepwalk.readers.source import is_dataset, load_source
 
@@ -249,7 +250,7 @@ class ListSearch:
                 mix = self._mixes.get("nodes")
             limits = k, allowed, None if how.include_neighbors else search.known
             modes = {"alike": alike, "exact": how.exact}
-            best = search.lists.best(mix, queries, *limits, **modes)
+            best = best_lists(search.structure, search.tables, mix, queries, *limits, **modes)
         else:
             within = how.score in ("link", "context")
             modes = {"neighbors": how.include_neighbors, "within_components": within}

@@ -14,7 +14,6 @@ from pyg_deepwalk.embedder.state import ModelView
 from pyg_deepwalk.embeddings.links.kinds import Kinds
 from pyg_deepwalk.embeddings.sharpening import unit
 from pyg_deepwalk.links.list_walks import Allowed, Queries
-from pyg_deepwalk.links.lists import ListFinder
 from pyg_deepwalk.links.structure import Structure
 from pyg_deepwalk.links.tables import LinkTables
 from pyg_deepwalk.similarity import top_k
@@ -50,7 +49,6 @@ class Search:
         self.finder, self.structure = NodeFinder(graph.ids), Structure(graph)
         self.kinds = Kinds(self.finder, model.reading.relations)
         self.tables = LinkTables.of(model.model)
-        self.lists = ListFinder(self.structure, self.tables)
         self.live, self.partners = ~graph.isolated, self.kinds.partners(graph)
         if (held := model.held_out) is not None:
             ends = np.r_[graph.row, held.row], np.r_[graph.col, held.col]

@@ -26,8 +26,11 @@ def mean_operator(graph: Graph) -> csr_array:
     from scipy.sparse import csr_array
 
     weight = 1.0 if graph.weight is None else graph.weight
-    shares = (weight / np.repeat(graph.strength, graph.degree)).astype(np.float32)
-    return csr_array((shares, graph.col, graph.rowptr), shape=(graph.num_nodes,) * 2)
+    shares = np.empty(graph.num_edges, np.float32)
+    np.divide(weight, np.repeat(graph.strength, graph.degree), out=shares)
+    # With row pointers of 32 bits, SciPy shares the columns and does not widen them.
+    rowptr = graph.rowptr.astype(np.int32 if graph.num_edges < 2**31 else np.int64)
+    return csr_array((shares, graph.col, rowptr), shape=(graph.num_nodes,) * 2)
 
 
 def fill_outwards(graph: Graph, known: np.ndarray, *tables: np.ndarray) -> np.ndarray:

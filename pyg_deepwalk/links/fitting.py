@@ -1,6 +1,7 @@
 """Fits the scores of pairs and of lists for a model that has no held-out edges of its own."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.memory import NotEnoughMemoryError
 from pyg_deepwalk.links.holdout import HELD_OUT, faded_graph, split_at_random, split_by_time
 from pyg_deepwalk.links.keys import linked_pairs, unpack
-from pyg_deepwalk.links.lists import ListFinder
+from pyg_deepwalk.links.lists import ListExamples
 from pyg_deepwalk.links.models import MAX_EXAMPLES, ListRanker, PairClassifier
 from pyg_deepwalk.links.non_edges import draw_non_edges, orient_non_edges
 from pyg_deepwalk.links.pair_features import PairFeatures
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 MIN_EDGES = 5_000
 # The second training takes at most so many walks, unless that leaves a node fewer than the minimum.
 _MAX_WALKS, _MIN_WALKS_PER_NODE = 10**6, 5
-_MAX_QUERIES, _MAX_BASKET = 5000, 50
+_MAX_QUERIES, _MAX_BASKET, _MAX_DRAWN = 5000, 50, 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class Examples(NamedTuple):
         A split keeps the components whole, so it could only teach that no edge ever joins two.
         """
         features = PairFeatures(train)
-        kept = [side[:, features.connected(side)].astype(np.int64) for side in pairs]
+        kept = [side[:, features.connected(side)] for side in pairs]
         enough = min(side.shape[1] for side in kept) >= HELD_OUT * MIN_EDGES / 2
         return cls(features, *kept) if enough else None
 
@@ -86,14 +87,25 @@ def fit_ranking(model: DeepWalk, epochs: int, log: Log | None = None) -> Ranking
     latest = None if log is None else _latest_examples(model.graph, log, rng)
     if (examples := latest or held_out_examples(model.graph, model.seed)) is None:
         return Ranking()
-    structure = examples.features.structure
-    held = model.graph.without(structure.graph)
-    if (tables := train_again(model, epochs, structure.graph)) is None:
-        return Ranking()
+    graph = examples.features.structure
+    held, lists = model.graph.without(graph.graph), {}
+    # Both rankers learn from the held-out edges of the first type of node.
+    nodes = rng.permutation(np.flatnonzero((graph.node_type == 0) & (held.degree > 0)))
     # Where rows fade, a random split would teach that faded products come next.
-    for_nodes = latest is not None or log is None or log.half_life is None
-    rankers = _fit_rankers(structure, held, tables, rng, for_nodes, by_time=latest is not None)
-    return Ranking(examples.classifier(tables), rankers)
+    if latest or log is None or log.half_life is None:
+        asking = nodes[graph.live[nodes]][:_MAX_QUERIES, None]
+        wanted = [(query, _targets(held, query[0])) for query in asking]
+        lists["nodes"] = ListExamples.find(graph, wanted, rng, alike=False)
+    if graph.is_two_sided:
+        wanted = list(_baskets(graph, held, nodes[:_MAX_QUERIES], rng, latest is not None))
+        lists["baskets"] = ListExamples.find(graph, wanted, rng, alike=True)
+    vars(graph).pop("walks", None)  # The walks, the second model and the fits take turns in memory.
+    if (tables := train_again(model, epochs, graph.graph)) is None:
+        return Ranking()
+    pairs = [examples.features(tables, side) for side in examples[1:]]
+    data = {k: (x.features(graph, tables), x.worth, x.rows >= 0) for k, x in lists.items() if x}
+    del tables
+    return Ranking(PairClassifier.fit(*pairs), {k: ListRanker.fit(*x) for k, x in data.items()})
 
 
 def held_out_examples(graph: Graph, seed: int) -> Examples | None:
@@ -103,7 +115,7 @@ def held_out_examples(graph: Graph, seed: int) -> Examples | None:
     linked = linked_pairs(graph)
     count = round(min(HELD_OUT, MAX_EXAMPLES / edges) * len(linked))
     try:
-        train, *pairs = split_at_random(graph, linked, count, seed)
+        train, *pairs = split_at_random(graph, linked, count, seed, True, _MAX_DRAWN)
     except InputError as error:
         return _give_up(error)
     return Examples.of(train, *(side[:, :count] for side in pairs))
@@ -145,39 +157,22 @@ def _latest_examples(graph: Graph, log: Log, rng: np.random.Generator) -> Exampl
         return None
     edges = rng.permutation(edges, axis=1)[:, :MAX_EXAMPLES]
     try:
-        absent = draw_non_edges(linked_pairs(graph), edges.shape[1], rng)[: edges.shape[1]]
+        absent = draw_non_edges(linked_pairs(graph), len(edges.T), rng, _MAX_DRAWN)[: len(edges.T)]
     except InputError as error:
         return _give_up(error)
     return Examples.of(train, edges, orient_non_edges(unpack(absent), graph, rng))
 
 
-def _fit_rankers(
-    structure: Structure,
-    held: Graph,
-    tables: LinkTables,
-    rng: np.random.Generator,
-    for_nodes: bool,
-    by_time: bool,
-) -> dict[str, ListRanker]:
-    """Both rankers learn from the held-out edges of the first type of node."""
-    train, finder, rankers = structure.graph, ListFinder(structure, tables), {}
-    nodes = rng.permutation(np.flatnonzero((structure.node_type == 0) & (held.degree > 0)))
-    allowed, live = structure.partners[0][structure.node_type], ~train.isolated
-    if for_nodes:
-        asking = nodes[live[nodes]][:_MAX_QUERIES]
-        wanted = [_targets(held, node) for node in asking]
-        rankers["nodes"] = finder.fit(list(asking[:, None]), wanted, allowed, rng)
-    if structure.is_two_sided:
-        given, wanted = [], []
-        for node in nodes[:_MAX_QUERIES]:
-            basket, rest = _targets(train, node), _targets(held, node)
-            if by_time:  # These were bought together, unlike the earlier ones.
-                rest, basket = np.array_split(rng.permutation(rest[live[rest]]), 2)
-            if 0 < len(basket) <= _MAX_BASKET:
-                given.append(basket)
-                wanted.append(rest)
-        rankers["baskets"] = finder.fit(given, wanted, allowed, rng, alike=True)
-    return {name: ranker for name, ranker in rankers.items() if ranker is not None}
+def _baskets(
+    train: Structure, held: Graph, nodes: np.ndarray, rng: np.random.Generator, by_time: bool
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yields some of each customer's products, and held-out ones that complete them."""
+    for node in nodes:
+        basket, rest = _targets(train.graph, node), _targets(held, node)
+        if by_time:  # These were bought together, unlike the earlier ones.
+            rest, basket = np.array_split(rng.permutation(rest[train.live[rest]]), 2)
+        if 0 < len(basket) <= _MAX_BASKET:
+            yield basket, rest
 
 
 def _targets(graph: Graph, node: int) -> np.ndarray:

@@ -9,7 +9,8 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.merge import clean_graph
-from pyg_deepwalk.links.keys import among, pack, unpack
+from pyg_deepwalk.links.components import join
+from pyg_deepwalk.links.keys import among, unpack
 from pyg_deepwalk.links.non_edges import draw_non_edges, either_way, orient_non_edges
 from pyg_deepwalk.readers.logs import decay
 from pyg_deepwalk.readers.reading import EdgeRows
@@ -22,27 +23,25 @@ HELD_OUT = 0.1
 
 
 def split_at_random(
-    graph: Graph, linked: np.ndarray, count: int, seed: int, forest: bool = True
+    graph: Graph, linked: np.ndarray, count: int, seed: int, forest: bool, limit: int | None = None
 ) -> tuple[Graph, np.ndarray, np.ndarray]:
     """Holds out ``count`` of a graph's ``linked_pairs``. With ``forest``, a spanning forest stays.
 
     Returns:
-        The graph without them. All its linked pairs ``[2, n]``, shuffled, with the held-out ones
-        first. As many pairs that are not linked, or all of those if there are fewer.
+        The graph without them. Its linked pairs ``[2, n]``, up to ``limit``, shuffled and with the
+        held-out ones first. As many pairs that are not linked, or all if there are fewer.
     """
     rng = np.random.default_rng(seed)
     keys = _forest_last(linked, count, graph.num_nodes, rng) if forest else rng.permutation(linked)
     if count >= len(keys):
         raise InputError("The graph is too small: no edge is left to train on. Hold out less.")
-    absent = draw_non_edges(linked, count, rng)
-    edges = either_way(unpack(keys, np.int32), rng)
+    absent, keys = draw_non_edges(linked, count, rng, limit), keys[:limit].copy()
+    edges = either_way(unpack(keys), rng)
     if not graph.is_undirected:  # A pair gets a direction in which the graph has the edge.
-        exists = among(edges[0].astype(np.int64) << 32 | edges[1], graph.keys)
-        edges = np.where(exists, edges, edges[::-1])
-    absent = orient_non_edges(unpack(absent, np.int32), graph, rng)
-    stays = ~among(pack(graph.row, graph.col), np.sort(keys[:count]))
-    weight = None if graph.weight is None else graph.weight[stays]
-    return graph.with_edges(graph.row[stays], graph.col[stays], weight), edges, absent
+        edges = np.where(among(edges[0] << 32 | edges[1], graph.keys), edges, edges[::-1])
+    held = edges[:, :count]
+    train = graph.without(graph.with_edges(*np.hstack([held, held[::-1]])))
+    return train, edges, orient_non_edges(unpack(absent), graph, rng)
 
 
 def last_period(time: np.ndarray) -> float:
@@ -82,13 +81,9 @@ def _forest_last(
     linked: np.ndarray, count: int, num_nodes: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Shuffles the keys so that none of the first ``count`` is in a random spanning forest."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import minimum_spanning_tree
-
-    shape = num_nodes, num_nodes
-    ranked = csr_array((rng.permutation(len(linked)) + 1.0, unpack(linked, np.int32)), shape)
-    forest = np.sort(pack(*minimum_spanning_tree(ranked, overwrite=True).nonzero()))
-    del ranked
+    ordered = np.empty_like(linked)
+    ordered[rng.permutation(len(linked))] = linked
+    forest = np.sort(ordered[join(np.arange(num_nodes), *unpack(ordered, np.int32))])
     spare = rng.permutation(linked[~among(linked, forest)])
     if len(spare) < count:
         raise InputError(

@@ -4,6 +4,8 @@ import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
 
+_KEYS_AT_A_TIME = 2**20
+
 
 def pack(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """One key for ``(a, b)`` and ``(b, a)``."""
@@ -23,7 +25,9 @@ def distinct(keys: np.ndarray) -> np.ndarray:
 
 def among(keys: np.ndarray, sorted_keys: np.ndarray) -> np.ndarray:
     """A mask of the ``keys`` that occur in ``sorted_keys``, which must not be empty."""
-    return sorted_keys.take(np.searchsorted(sorted_keys, keys), mode="clip") == keys
+    parts = np.array_split(keys, 1 + keys.size // _KEYS_AT_A_TIME)
+    found = (sorted_keys.take(np.searchsorted(sorted_keys, p), mode="clip") == p for p in parts)
+    return np.concatenate(list(found))
 
 
 def linked_pairs(graph: Graph) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The nodes at which short walks from a query most likely end. An edge counts either way."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ class Queries(NamedTuple):
         return cls(np.arange(len(rows) + 1), rows.astype(np.int64))
 
     @classmethod
-    def of(cls, sets: list[np.ndarray]) -> "Queries":
+    def of(cls, sets: Sequence[np.ndarray]) -> "Queries":
         """One query for each array of distinct rows."""
         return cls(np.cumsum([0, *map(len, sets)]), np.concatenate(sets).astype(np.int64))
 

@@ -4,13 +4,15 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.links.components import join
 from pyg_deepwalk.links.keys import among, distinct, pack, unpack
 
-_DRAWS_AT_A_TIME = 2**20
 
-
-def draw_non_edges(linked: np.ndarray, num_held: int, rng: np.random.Generator) -> np.ndarray:
-    """Draws one distinct non-edge for each edge, or all of them if there are fewer."""
+def draw_non_edges(
+    linked: np.ndarray, num_held: int, rng: np.random.Generator, limit: int | None = None
+) -> np.ndarray:
+    """Draws one distinct non-edge for each edge, up to ``limit``, or all if there are fewer."""
+    size = min(len(linked), limit or len(linked))
     nodes, first, count, total = _partners(unpack(linked, np.int32))
     if total - len(linked) < 2 * num_held:
         raise InputError(
@@ -23,18 +25,16 @@ def draw_non_edges(linked: np.ndarray, num_held: int, rng: np.random.Generator) 
         keys = distinct(pack(a, b)[a != b])
         return keys[~among(keys, linked)]
 
-    if total <= 4 * len(linked):
+    if total <= 2 * (len(linked) + size):
         a = np.repeat(np.arange(len(nodes)), count)
         found = absent(a, np.arange(len(a)) - (np.cumsum(count) - count)[a])
     else:
         found = np.empty(0, np.int64)
-        while len(found) < len(linked):
-            draws = rng.multinomial(2 * (len(linked) - len(found)) + 16, count / count.sum())
-            starts = np.repeat(np.arange(len(nodes), dtype=np.int32), draws)
-            parts = np.array_split(starts, 1 + len(starts) // _DRAWS_AT_A_TIME)
-            found = np.concatenate([found, *(absent(a, rng.integers(count[a])) for a in parts)])
-            found = distinct(found)
-    return rng.permutation(found)[: len(linked)].copy()
+        while len(found) < size:
+            draws = rng.multinomial(2 * (size - len(found)) + 16, count / count.sum())
+            a = np.repeat(np.arange(len(nodes)), draws)
+            found = distinct(np.concatenate([found, absent(a, rng.integers(count[a]))]))
+    return rng.permutation(found)[:size]
 
 
 def either_way(pairs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -63,15 +63,12 @@ def _partners(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, in
     A pair that no edge could join would give itself away. So a node with no edge is in no pair, and
     in a bipartite graph a pair takes one node from each side of a component.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     nodes, size = np.flatnonzero(np.bincount(edges.ravel())), int(edges.max()) + 1
     # Each edge leads from one copy of the nodes to the other. Only an odd cycle joins a node's two.
-    crossing = np.concatenate(edges), np.concatenate(edges[::-1]) + size
-    cover = coo_array((np.ones(edges.size, bool), crossing), shape=(2 * size, 2 * size)).tocsr()
-    del crossing
-    own, opposite = connected_components(cover, directed=False)[1].reshape(2, size)
+    label = np.arange(2 * size)
+    for source, target in edges, edges[::-1]:
+        join(label, source, target + size)
+    own, opposite = label.reshape(2, size)
     if (own == opposite).any():
         everyone = np.full(len(nodes), len(nodes))
         return nodes, np.zeros_like(everyone), everyone, len(nodes) * (len(nodes) - 1) // 2

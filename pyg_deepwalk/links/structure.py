@@ -11,6 +11,8 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.embeddings.neighbours import mean_operator
 from pyg_deepwalk.io.ids import types_from_prefixes
+from pyg_deepwalk.links.components import join
+from pyg_deepwalk.links.list_walks import ShortWalks
 from pyg_deepwalk.links.tables import Popularity
 
 if TYPE_CHECKING:
@@ -18,12 +20,17 @@ if TYPE_CHECKING:
 
 
 class Structure:
-    """Computes each property of one graph when it is first needed, and keeps it."""
+    """Computes each property of one graph when it is first needed, and keeps it.
+
+    Attributes:
+        live: A mask of the nodes that have an edge.
+        node_type: The graph's, or zeros.
+    """
 
     def __init__(self, graph: Graph) -> None:
         if graph.node_type is None:
             graph = graph.with_types(*types_from_prefixes(graph.ids))
-        self.graph, self.popularity = graph, Popularity.of(graph)
+        self.graph, self.popularity, self.live = graph, Popularity.of(graph), ~graph.isolated
         untyped = np.zeros(graph.num_nodes, np.int32)
         self.node_type = untyped if graph.node_type is None else graph.node_type
 
@@ -74,8 +81,11 @@ class Structure:
 
     @cached_property
     def component(self) -> np.ndarray:
-        """The number of each node's connected component."""
-        from scipy.sparse.csgraph import connected_components
+        """The least node of each node's connected component."""
+        join(label := np.arange(self.graph.num_nodes), self.graph.row, self.graph.col)
+        return label
 
-        # In a symmetric matrix the strong components are the same, and need no transposed copy.
-        return np.asarray(connected_components(self.mean, connection="strong")[1])
+    @cached_property
+    def walks(self) -> ShortWalks:
+        """The short walks that find the candidates of lists."""
+        return ShortWalks(self.simple)

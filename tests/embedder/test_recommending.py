@@ -239,7 +239,7 @@ def test_a_query_rebuilds_nothing_until_the_model_changes(small, monkeypatch, sc
     model = small("a b, b c, c d, d e")
     before = model.recommend("a", score=score)
     with monkeypatch.context() as patch:
-        for name in ("ListFinder", "unit", "Structure"):
+        for name in ("unit", "Structure"):
             patch.setattr(f"pyg_deepwalk.embedder.searching.{name}", None)
         assert model.recommend("a", score=score) == before
     assert model.fit().recommend("a", score=score) != before

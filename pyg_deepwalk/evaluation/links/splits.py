@@ -165,7 +165,7 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
     train, edges, non_edges = split_at_random(graph, linked, sum(sizes), seed, how.forest)
 
     def by_part(pairs: np.ndarray) -> dict[str, np.ndarray]:
-        parts = np.split(pairs.astype(np.int64), np.cumsum(sizes), axis=1)
+        parts = np.split(pairs, np.cumsum(sizes), axis=1)
         return dict(zip(("train", "validation", "test"), parts[::-1], strict=True))
 
     return EdgeSplit(
