@@ -42,7 +42,7 @@ from pyg_deepwalk.io.checkpoint import KEY, PREFIX, read_checkpoint, whole, writ
 from pyg_deepwalk.io.locking import Snapshot, unchanged
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.io.walks import write_walks
-from pyg_deepwalk.links.fitting import Log, Ranking, can_rank, fit_ranking
+from pyg_deepwalk.links.fitting import Log, Ranking, can_rank, fit_ranking, second_training
 from pyg_deepwalk.links.models import PairClassifier
 from pyg_deepwalk.links.tables import LinkTables, WithTables
 from pyg_deepwalk.nn.model import DeepWalk
@@ -353,8 +353,8 @@ class Embedder:
 
     def with_tables(self) -> WithTables:
         """Returns the final vectors with both tables, for ``evaluate_links``, without a copy."""
-        tables = LinkTables.of(self.model)
-        return WithTables(self.model.graph, self.vectors(), self.metadata(), tables)
+        tables, again = LinkTables.of(self.model), second_training(self.model, self.full_epochs)
+        return WithTables(self.model.graph, self.vectors(), self.metadata(), tables, again)
 
     def metadata(self, graph: str | None = None) -> dict[str, Any]:
         """Returns a record of how the vectors were made.

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,9 @@ from pyg_deepwalk.links.models import MAX_EXAMPLES, ListRanker, PairClassifier
 from pyg_deepwalk.links.non_edges import draw_non_edges, orient_non_edges
 from pyg_deepwalk.links.pair_features import PairFeatures
 from pyg_deepwalk.links.structure import Structure
-from pyg_deepwalk.links.tables import LinkTables
+from pyg_deepwalk.links.tables import LinkTables, Retrain
 from pyg_deepwalk.nn.model import DeepWalk
+from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.reading import EdgeRows
 
 logger = logging.getLogger(__name__)
@@ -100,7 +102,7 @@ def fit_ranking(model: DeepWalk, epochs: int, log: Log | None = None) -> Ranking
         wanted = list(_baskets(graph, held, nodes[:_MAX_QUERIES], rng, latest is not None))
         lists["baskets"] = ListExamples.find(graph, wanted, rng, alike=True)
     vars(graph).pop("walks", None)  # The walks, the second model and the fits take turns in memory.
-    if (tables := train_again(model, epochs, graph.graph)) is None:
+    if (tables := second_training(model, epochs)(graph.graph)) is None:
         return Ranking()
     pairs = [examples.features(tables, side) for side in examples[1:]]
     data = {k: (x.features(graph, tables), x.worth, x.rows >= 0) for k, x in lists.items() if x}
@@ -121,14 +123,18 @@ def held_out_examples(graph: Graph, seed: int) -> Examples | None:
     return Examples.of(train, *(side[:, :count] for side in pairs))
 
 
-def train_again(model: DeepWalk, epochs: int, graph: Graph) -> LinkTables | None:
-    """Trains a model with the same settings on a part of the graph, and returns its tables."""
-    settings = replace(model.requested, seed=model.seed)
-    walks = max(_MAX_WALKS // graph.num_nodes, _MIN_WALKS_PER_NODE)
+def second_training(model: DeepWalk, epochs: int) -> Retrain:
+    """Returns what trains the same settings on a part of the graph. It does not keep the model."""
+    settings, device = replace(model.requested, seed=model.seed), model.input_state.device
+    walks = max(_MAX_WALKS // model.num_nodes, _MIN_WALKS_PER_NODE)
     if walks < (model.settings.walks_per_node or 0):
         settings = replace(settings, walks_per_node=walks)
+    return partial(_train, settings, epochs, str(device))
+
+
+def _train(settings: Settings, epochs: int, device: str, graph: Graph) -> LinkTables | None:
     try:
-        second = DeepWalk.from_settings(graph, settings).to(model.input_state.device)
+        second = DeepWalk.from_settings(graph, settings).to(device)
     except InputError as error:  # A metapath may need the edges that were held out.
         return _give_up(error)
     logger.info("Training once more without some edges, to fit link scores and recommendations.")

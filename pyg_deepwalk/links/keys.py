@@ -1,10 +1,15 @@
 """Unordered pairs of nodes, each packed into one int64 so that sets of them are plain arrays."""
 
+from hashlib import blake2b
+
 import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
 
 _KEYS_AT_A_TIME = 2**20
+
+#: The attribute in which ``AddDeepWalk`` records the :func:`digest_pairs` of its training graph.
+TRAINED_ON = "deepwalk_graph"
 
 
 def pack(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -35,3 +40,8 @@ def linked_pairs(graph: Graph) -> np.ndarray:
     row = graph.row
     listed = row < graph.col if graph.is_undirected else row != graph.col
     return distinct(pack(row[listed], graph.col[listed]))
+
+
+def digest_pairs(graph: Graph) -> str:
+    """A hash of which rows are linked. Ids, weights, direction and self-loops do not count."""
+    return blake2b(linked_pairs(graph).astype("<i8").data, digest_size=8).hexdigest()

@@ -1,5 +1,6 @@
 """The model's own score for a pair of nodes, which needs both of its tables and no fitting."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,11 +67,20 @@ class LinkTables(NamedTuple):
         return np.hstack(queries), np.hstack(candidates)
 
 
+#: Trains a model's settings on a part of its graph, if it can, and returns the new tables.
+Retrain = Callable[[Graph], LinkTables | None]
+
+
 class WithTables(Embeddings):
     """Final vectors together with the model's tables in the same rows, for link prediction."""
 
     def __init__(
-        self, graph: Graph, vectors: np.ndarray, metadata: dict[str, Any], tables: LinkTables
+        self,
+        graph: Graph,
+        vectors: np.ndarray,
+        metadata: dict[str, Any],
+        tables: LinkTables,
+        retrain: Retrain,
     ) -> None:
         super().__init__(graph.ids, vectors, metadata, graph.node_type, graph.type_names)
-        self.tables = tables
+        self.tables, self.retrain = tables, retrain

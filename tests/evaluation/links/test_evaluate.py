@@ -158,7 +158,9 @@ def test_a_models_tables_are_matched_by_id(blocks):
     split = split_edges(blocks[0])
     z, how = Embedder.of(split.train, seed=0, **SMALL).fit().with_tables(), {"baselines": ()}
     tables = type(z.tables)(*(table[::-1] for table in z.tables))
-    turned = type(z)(z.ids[::-1], z.vectors[::-1], z.metadata, tables)
+    turned = type(z)(
+        replace(split.train, ids=z.ids[::-1]), z.vectors[::-1], z.metadata, tables, z.retrain
+    )
     assert evaluate_links(turned, split, **how).scores == evaluate_links(z, split, **how).scores
 
 
