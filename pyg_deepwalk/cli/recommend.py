@@ -5,9 +5,9 @@ import logging
 from pyg_deepwalk.cli.inputs import MODEL_HELP
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.embedder.options import RecommendOptions
 from pyg_deepwalk.io.output import check_outputs, check_suffix
 from pyg_deepwalk.io.spreadsheet import write_csv
+from pyg_deepwalk.links.options import RecommendOptions
 
 logger = logging.getLogger(__name__)
 _COLUMNS = ["rank", "id", "name", "score", "popular"]
@@ -20,32 +20,33 @@ def run(command: str, args: list[str]) -> None:
     parser.add_argument("--k", type=int, default=10, help="The number of matches to list.")
     parser.add_argument("--output", help="A .csv file. By default, the matches are printed.")
     parser.add_options(RecommendOptions)
-    options = parser.parse_args(args).as_dict()
-    nodes, output, k = map(options.pop, ("nodes", "output", "k"))
+    flags = parser.parse(args)
+    nodes, output, k = flags["nodes"], flags["output"], flags["k"]
+    how = flags.parsed(RecommendOptions)
     if not nodes and output is None:
         raise InputError("Name a node, or give --output FILE.csv for the matches of all nodes.")
     if output is not None:
         check_suffix(output, "recommendations", ".csv")
-    check_outputs(output, inputs=[options["model"], options["names"], options["only"]])
+    check_outputs(output, inputs=[flags["model"], how.names, how.only])
 
     from pyg_deepwalk.core.progress import tracked
-    from pyg_deepwalk.embedder.functions import Recommender
     from pyg_deepwalk.embedder.job import Embedder
+    from pyg_deepwalk.links.recommending import ListSearch
 
-    model = Embedder.load(options.pop("model"))
+    model = Embedder.load(flags["model"])
     check_outputs(output, inputs=model.origin.inputs)
-    recommender = Recommender(model, **options)
+    recommender = ListSearch(model, how)
     columns = _COLUMNS if recommender.may_be_popular else _COLUMNS[:-1]
     query = nodes[0] if len(nodes) == 1 else nodes
     if not nodes:
-        total = len(recommender.ids) if options["prefixes"] and not options["for_kind"] else None
+        total = len(recommender.ids) if how.prefixes and not how.for_kind else None
         lists = tracked(recommender.for_all(k), "Recommending", total)
         rows = ([node, *row] for node, matches in lists for row in _ranked(matches, columns))
         write_csv(output, ["for", *columns], rows)
     elif output is not None:
         write_csv(output, columns, _ranked(recommender(query, k), columns))
     else:
-        _print(_ranked(recommender(query, k), _COLUMNS), named=options["names"] is not None)
+        _print(_ranked(recommender(query, k), _COLUMNS), named=how.names is not None)
         return
     logger.info("Wrote the recommendations to %s.", output)
 

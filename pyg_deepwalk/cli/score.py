@@ -7,9 +7,9 @@ import sys
 from pyg_deepwalk.cli.inputs import MODEL_HELP
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.embedder.options import ScoreOptions
 from pyg_deepwalk.io.output import check_outputs, check_suffix
 from pyg_deepwalk.io.spreadsheet import cell, write_csv
+from pyg_deepwalk.links.options import ScoreOptions
 
 logger = logging.getLogger(__name__)
 _OPERATOR_HELP = "In place of scores, edge vectors: hadamard, average, l1 or l2."
@@ -22,9 +22,9 @@ def run(command: str, args: list[str]) -> None:
     parser.add_argument("--output", help="A .csv file. By default, the table is printed.")
     parser.add_argument("--operator", help=_OPERATOR_HELP)
     parser.add_options(ScoreOptions)
-    options = parser.parse_args(args).as_dict()
-    path, source, output, operator = map(options.pop, ("model", "pairs", "output", "operator"))
-    how = ScoreOptions(**options)
+    flags = parser.parse(args)
+    path, source, output, operator = (flags[k] for k in ("model", "pairs", "output", "operator"))
+    how = flags.parsed(ScoreOptions)
     if operator is not None and how.score != ScoreOptions.score:
         raise InputError("--score has no effect together with --operator. Drop it.")
     if output is not None:
@@ -32,20 +32,20 @@ def run(command: str, args: list[str]) -> None:
     check_outputs(output, inputs=[path, source])
 
     from pyg_deepwalk.embedder.job import Embedder
-    from pyg_deepwalk.embedder.scoring import PairScorer, edge_vectors
     from pyg_deepwalk.io.vectors.common import column_names
+    from pyg_deepwalk.links.scoring import edge_vectors, find_pairs, score_pairs
 
     model = Embedder.load(path)
     check_outputs(output, inputs=model.origin.inputs)
-    scorer = PairScorer(model)
-    pairs = scorer.read(source, model.reading, how)
+    pairs = find_pairs(model.search(), source, model.reading, how)
     if operator is not None:
         values = edge_vectors(model, pairs, operator)
         header = ["source", "target", *column_names(values)]
     else:
         if how.score == "blend" and model.blend is None:
             logger.info("The model has no blend, so the pairs get its own score.")
-        values, header = scorer.score(model, pairs, how)[:, None], ["source", "target", "score"]
+        values = score_pairs(model, pairs, how.score)[:, None]
+        header = ["source", "target", "score"]
     rows = (
         [pairs.ids[a], pairs.ids[b], *(None if math.isnan(x) else f"{x:.9g}" for x in row.tolist())]
         for a, b, row in zip(*pairs.places, values, strict=True)

@@ -36,17 +36,20 @@ class IdIndex:
         self.ids = ids.tolist() if hasattr(ids, "tolist") else ids
         self.exact = dict(zip(self.ids, range(len(ids)), strict=True))
 
+    def _text(self, node: Hashable) -> str:
+        return as_text(node)
+
     @cached_property
     def _by_text(self) -> dict[str, int]:
         rows: dict[str, int] = {}
-        for row, text in enumerate(map(as_text, self.ids)):
+        for row, text in enumerate(map(self._text, self.ids)):
             rows[text] = -1 if text in rows else row
         return rows
 
     def find(self, node: Hashable) -> int:
         """Returns the node's row, or -1 if no id matches or several match equally well."""
         if (row := self.exact.get(node)) is None and (row := self.exact.get(str(node))) is None:
-            return self._by_text.get(as_text(node), -1)
+            return self._by_text.get(self._text(node), -1)
         return row
 
     def find_all(self, nodes: Sequence[Hashable], exact: bool = False) -> np.ndarray:
@@ -130,12 +133,10 @@ class NodeFinder(IdIndex):
             found.add(node[: node.index(":") + 1])
         return sorted(found) if 2 <= len(found) <= MAX_PREFIXES else []
 
-    def find(self, node: Hashable) -> int:
-        """Also matches the text after a prefix: user:7.0 is user:7."""
-        if (row := super().find(node)) < 0 and isinstance(node, str) and ":" in node:
-            kind, _, own = node.partition(":")
-            return super().find(f"{kind}:{as_text(own)}") if self.prefixes else -1
-        return row
+    def _text(self, node: Hashable) -> str:
+        """The text after a prefix is matched in the same way: user:7.0 is user:7."""
+        kind, colon, own = (text := as_text(node)).partition(":")
+        return f"{kind}:{as_text(own)}" if colon and self.prefixes else text
 
     def match(
         self,
@@ -159,9 +160,6 @@ class NodeFinder(IdIndex):
                 raise InputError(f"{name}: {quote(nodes[i])} may be {both}. {remedy}")
             rows[i] = found[0] if found else -1
         return rows
-
-    def match_each(self, nodes: list[Any]) -> np.ndarray:
-        return self.match(nodes)
 
     def is_node(self, text: str) -> bool:
         return self.find(text) >= 0 or bool(self._without_prefix(text, None))

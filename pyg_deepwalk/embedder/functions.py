@@ -12,12 +12,12 @@ from pyg_deepwalk.embedder.options import (
     INFER,
     UPDATE,
     Config,
-    RecommendOptions,
 )
-from pyg_deepwalk.embedder.recommending import ListSearch, to_frame
 from pyg_deepwalk.embedder.state import check_targets
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.output import check_outputs
+from pyg_deepwalk.links.options import RecommendOptions
+from pyg_deepwalk.links.recommending import ListSearch, to_frame
 from pyg_deepwalk.readers.options import ReadOptions
 
 

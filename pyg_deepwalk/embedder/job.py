@@ -24,12 +24,7 @@ from pyg_deepwalk.embedder.options import (
     INFER,
     UPDATE,
     Config,
-    PairReading,
-    RecommendOptions,
-    ScoreOptions,
 )
-from pyg_deepwalk.embedder.recommending import ListSearch, to_frame
-from pyg_deepwalk.embedder.scoring import PairScorer, edge_vectors
 from pyg_deepwalk.embedder.starting import start_from
 from pyg_deepwalk.embedder.state import Origin, Sharpened, check_targets
 from pyg_deepwalk.embedder.storage import header_of, read_header
@@ -44,6 +39,10 @@ from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.io.walks import write_walks
 from pyg_deepwalk.links.fitting import Log, Ranking, can_rank, fit_ranking, second_training
 from pyg_deepwalk.links.models import PairClassifier
+from pyg_deepwalk.links.options import PairReading, RecommendOptions, ScoreOptions
+from pyg_deepwalk.links.recommending import ListSearch, to_frame
+from pyg_deepwalk.links.scoring import edge_vectors, find_pairs, score_pairs
+from pyg_deepwalk.links.searching import Search
 from pyg_deepwalk.links.tables import LinkTables, WithTables
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
@@ -120,7 +119,7 @@ class Embedder:
         self._warned = False
         self._lock = threading.RLock()
         self._final: tuple[Sharpened, tuple[int, Sharpening, Features | None]] | None = None
-        self._scorer: PairScorer | None = None
+        self._search: tuple[Search, object] | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "sharpening":
@@ -130,7 +129,7 @@ class Embedder:
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_lock": None}
+        return vars(self) | {"_lock": None, "_search": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
@@ -281,6 +280,14 @@ class Embedder:
                     "weaker. Call fit_ranking() on the Embedder, and save it."
                 )
             return self.ranking or Ranking()
+
+    def search(self) -> Search:
+        """Returns what queries derive from the model. It is made again once the model changes."""
+        key = self._final_key(), self.model, self.model.graph, self.held_out
+        with self._lock:
+            if self._search is None or self._search[1] != key:
+                self._search = Search(self.model, self.held_out), key
+            return self._search[0]
 
     def save(self, path: StrPath, *, ranking: bool = True) -> None:
         """Writes a saved model, atomically.
@@ -454,8 +461,8 @@ class Embedder:
             >>> model.score([("sku-0001", "sku-0002"), ("sku-0001", "sku-0003")]).shape
             (2,)
         """
-        (how,), scorer = split_options(options, ScoreOptions), self._pair_scorer()
-        return scorer.score(self, scorer.read(pairs, self.reading, how), how)
+        (how,) = split_options(options, ScoreOptions)
+        return score_pairs(self, find_pairs(self.search(), pairs, self.reading, how), how.score)
 
     @takes_options(PairReading)
     def edge_vectors(self, pairs: Any, operator: str = "hadamard", **options: Any) -> np.ndarray:
@@ -471,7 +478,7 @@ class Embedder:
             A float32 array ``[num_pairs, dim]``, in the order of the pairs.
         """
         (how,) = split_options(options, PairReading)
-        return edge_vectors(self, self._pair_scorer().read(pairs, self.reading, how), operator)
+        return edge_vectors(self, find_pairs(self.search(), pairs, self.reading, how), operator)
 
     def save_walks(self, path: StrPath) -> None:
         """Writes the first epoch's walks with the graph's ids, one on each line.
@@ -507,11 +514,6 @@ class Embedder:
 
     def _final_key(self) -> tuple[int, Sharpening, Features | None]:
         return self.model.revision, self.sharpening, self.features
-
-    def _pair_scorer(self) -> PairScorer:
-        if self._scorer is None or self._scorer.graph is not self.model.graph:
-            self._scorer = PairScorer(self)
-        return self._scorer
 
 
 def sequences_of(data: Source, model: DeepWalk) -> Sequences | None:

@@ -3,6 +3,8 @@
 Saved models hold weights for these columns in this order, so a change needs a new model format.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
@@ -24,8 +26,6 @@ class PairFeatures:
 
     def __init__(self, graph: Graph) -> None:
         self.structure = Structure(graph)
-        weight = self.structure.simple.weight
-        self._mean_weight = 1.0 if weight is None else weight.mean(dtype=np.float64)
 
     def __call__(self, tables: LinkTables, pairs: np.ndarray) -> np.ndarray:
         """Returns the columns of :meth:`from_graph`, and then those of :meth:`from_vectors`."""
@@ -62,3 +62,8 @@ class PairFeatures:
     def connected(self, pairs: np.ndarray) -> np.ndarray:
         """A mask of the pairs that lie within one connected component."""
         return np.asarray(np.equal(*self.structure.component[pairs]))
+
+    @cached_property
+    def _mean_weight(self) -> float:
+        weight = self.structure.simple.weight
+        return 1.0 if weight is None else float(weight.mean(dtype=np.float64))

@@ -32,7 +32,7 @@ def all_scores(model, score):
 @pytest.mark.parametrize("neighbors", [False, True])
 @pytest.mark.parametrize("score", ["link", "context", "cosine", "dot"])
 def test_equals_brute_force(model, monkeypatch, score, neighbors):
-    monkeypatch.setattr("pyg_deepwalk.embedder.recommending._BLOCK_RESULTS", 350)
+    monkeypatch.setattr("pyg_deepwalk.links.recommending._BLOCK_RESULTS", 350)
     graph, scores = model.model.graph, all_scores(model, score)
     barred = np.eye(graph.num_nodes, dtype=bool)
     barred[graph.row, graph.col] = not neighbors
@@ -148,7 +148,7 @@ def test_each_query_gets_the_right_kind(shop):
     assert kinds(vectors.most_similar("item:1", 100)) == {"item"}
     assert kinds(vectors.most_similar("item:1", 100, kind="user")) == {"user"}
     assert kinds(vectors.most_similar("item:1", 100, kind="any")) == {"user", "item"}
-    with pytest.raises(InputError, match=r"both kinds\. Add its prefix, or set for_kind"):
+    with pytest.raises(InputError, match=r"'user:1' or 'item:1'\. Add its prefix, or set for_kind"):
         shop.recommend(1)
 
 
@@ -239,12 +239,13 @@ def test_a_query_rebuilds_nothing_until_the_model_changes(small, monkeypatch, sc
     model = small("a b, b c, c d, d e")
     before = model.recommend("a", score=score)
     with monkeypatch.context() as patch:
-        for name in ("unit", "Structure"):
-            patch.setattr(f"pyg_deepwalk.embedder.searching.{name}", None)
+        for name in ("unit", "PairFeatures"):
+            patch.setattr(f"pyg_deepwalk.links.searching.{name}", None)
         assert model.recommend("a", score=score) == before
     assert model.fit().recommend("a", score=score) != before
     before = model.recommend("a", score=score)
     model.model.embedding.weight.detach()[0] *= -1
+    model.model.mark_changed()
     assert model.recommend("a", score=score) != before
 
 
@@ -280,7 +281,7 @@ def test_kinds_and_names():
     assert {(m.id, m.name) for m in found} == {("item:c", "Cup"), ("item:d", "item:d")}
     lists = dict(recommend_all(model, kind="item", for_kind="user"))
     assert list(lists) == ["user:1", "user:2", "user:3"]
-    with pytest.raises(InputError, match="Choose item or user"):
+    with pytest.raises(InputError, match="Choose user or item"):
         recommend(model, "1", kind="shop")
 
 

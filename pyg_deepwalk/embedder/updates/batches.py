@@ -1,6 +1,5 @@
 """Reading new edges and nodes in the same way as the model's first graph."""
 
-import csv
 import logging
 import math
 from collections.abc import Hashable, Sequence
@@ -14,12 +13,9 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import IdIndex, as_text
 from pyg_deepwalk.core.merge import clean_graph
-from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embedder.updates.spelling import refuse_respelled
-from pyg_deepwalk.io.spreadsheet import unescape
 from pyg_deepwalk.readers import Reading, ReadOptions, load_graph
-from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import number_as_met
 
 logger = logging.getLogger(__name__)
@@ -92,25 +88,6 @@ def read_batch(source: Any, ids: Sequence[Hashable], like: Reading, options: Rea
             listed, source=local[listed.source], target=local[listed.target]
         )
     return Batch(graph, rows, new_ids, replace(reading, directed=like.directed, rows=listed))
-
-
-def read_nodes(source: Any, encoding: str, name: str = "remove_nodes") -> list[Any]:
-    """Returns the ids of an iterable, or of a file with one to a line."""
-    if not is_path(source):
-        if hasattr(source, "columns") or not hasattr(source, "__iter__"):
-            raise InputError(f"{name} must be a list of ids, or a file with one to a line.")
-        return source.tolist() if hasattr(source, "tolist") else list(source)
-    file = File.at(source, encoding)
-    file.refuse_foreign()
-    delimiter = "," if file.suffix == ".csv" else "\t"
-    with file.parsed_as("a list of ids"), file.text() as lines:
-        rows = [
-            [c.strip() for c in row if c.strip()] for row in csv.reader(lines, delimiter=delimiter)
-        ]
-    for line, row in enumerate(rows, 1):
-        if len(row) > 1:
-            raise InputError(f"{file}, line {line}: {some(row)} is not one id. Keep the ids alone.")
-    return [unescape(row[0]) for row in rows if row]
 
 
 def number_nodes(

@@ -14,7 +14,7 @@ from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.embedder.options import UpdateOptions
 from pyg_deepwalk.embedder.state import ModelView, check_targets
 from pyg_deepwalk.embedder.updates.attributes import grow_features, read_given
-from pyg_deepwalk.embedder.updates.batches import Batch, read_batch, read_nodes
+from pyg_deepwalk.embedder.updates.batches import Batch, read_batch
 from pyg_deepwalk.embedder.updates.changes import Change, apply_change, change_log
 from pyg_deepwalk.embedder.updates.repeats import drop_applied_rows
 from pyg_deepwalk.embedder.updates.warm_start import carry_over, kept_rows, retrain, train_changes
@@ -25,6 +25,7 @@ from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.typed import check_relations
 from pyg_deepwalk.readers import Reading, ReadOptions
+from pyg_deepwalk.readers.id_lists import read_nodes
 from pyg_deepwalk.readers.logs import age_graph
 
 logger = logging.getLogger(__name__)

@@ -1,6 +1,6 @@
 """Lists of products that need no training. All use the weights that the model is trained on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeAlias
 
@@ -8,11 +8,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pyg_deepwalk.evaluation.recommendations.splits import LogSplit
-from pyg_deepwalk.links.list_walks import Allowed, Queries, ShortWalks
+from pyg_deepwalk.links.list_walks import Allowed, ShortWalks
 
 #: Takes customers, k, and whether their earlier purchases may be listed. Returns the columns of
 #: products ``[customers, k]``, best first and padded with -1.
 Ranker: TypeAlias = Callable[[np.ndarray, int, bool], np.ndarray]
+Scorer: TypeAlias = Callable[[np.ndarray], csr_array]
 BUY_AGAIN = "Buy again"
 # The most scores that are held at a time.
 _TILE = 2**23
@@ -24,24 +25,31 @@ def baselines(split: LogSplit) -> dict[str, Ranker]:
     rankers: dict[str, Ranker] = {"Popularity": partial(_popular, past, past.sum(axis=0))}
     if split.recent is not None:
         rankers["Recent popularity"] = partial(_popular, past, split.recent)
-    rankers[BUY_AGAIN] = partial(_best, past, lambda rows: past[rows])
+    rankers[BUY_AGAIN] = partial(_best, past, past.__getitem__)
     rankers["Item cosine"] = partial(_best, past, _item_cosine(past))
     return rankers | {"Short walks": _short_walks(split)}
+
+
+def without_own(
+    past: csr_array, rows: np.ndarray, ranked: Iterable[np.ndarray], k: int, repeats: bool
+) -> np.ndarray:
+    """Returns the first ``k`` columns of each customer's ranking that its list may hold."""
+    lists = np.full((len(rows), k), -1)
+    for line, row, columns in zip(lists, rows, ranked, strict=True):
+        own = past.indices[:0] if repeats else past.indices[slice(*past.indptr[row : row + 2])]
+        best = (head := columns[: k + len(own)])[~np.isin(head, own, kind="sort")][:k]
+        line[: len(best)] = best
+    return lists
 
 
 def _popular(
     past: csr_array, sales: np.ndarray, rows: np.ndarray, k: int, repeats: bool
 ) -> np.ndarray:
-    """No list reaches further down the best sellers than k and a customer's own purchases."""
-    own = past[rows]
-    top = np.argsort(-sales, kind="stable")[: k + np.diff(own.indptr).max()]
-    everyone = np.arange(len(rows))
-    scores = csr_array(sales[None, top])
-    lists = _best(own[:, top], lambda part: scores[np.zeros_like(part)], everyone, k, repeats)
-    return np.where(lists < 0, -1, top[lists])
+    best = np.argsort(-sales, kind="stable")[: np.count_nonzero(sales)]
+    return without_own(past, rows, [best] * len(rows), k, repeats)
 
 
-def _item_cosine(past: csr_array) -> Callable[[np.ndarray], csr_array]:
+def _item_cosine(past: csr_array) -> Scorer:
     """Adds up a product's cosines with the customer's purchases, each times its weight."""
     lengths = np.sqrt(past.astype(np.float64).power(2).sum(axis=0))
     unit = past.multiply(1 / np.where(lengths > 0, lengths, 1)).T.tocsr().astype(np.float32)
@@ -55,39 +63,22 @@ def _short_walks(split: LogSplit) -> Ranker:
     graph, first = split.train.graph, split.past.shape[0]
     walks = ShortWalks(graph)
     products = Allowed.of(np.arange(graph.num_nodes) >= first, graph.strength)
-
-    def rank(rows: np.ndarray, k: int, repeats: bool) -> np.ndarray:
-        barred = None if repeats else graph
-        found, chances = walks(Queries.each(rows), products, barred, k, exact=True)
-        scores = chances.sum(axis=2)
-        order = np.lexsort((found, -scores))
-        return np.take_along_axis(np.where(scores > 0, found - first, -1), order, axis=1)
-
-    return rank
+    return lambda rows, k, repeats: np.maximum(
+        walks.likeliest(rows, products, None if repeats else graph, k) - first, -1
+    )
 
 
-def _best(
-    past: csr_array,
-    score: Callable[[np.ndarray], csr_array],
-    rows: np.ndarray,
-    k: int,
-    repeats: bool,
-) -> np.ndarray:
+def _best(past: csr_array, score: Scorer, rows: np.ndarray, k: int, repeats: bool) -> np.ndarray:
     """Ranks by a function from customers to all their scores. Ties go to the earlier column."""
-    lists, size = np.full((len(rows), k), -1), max(1, _TILE // max(past.shape))
-    unlisted = np.zeros(past.shape[1], bool)
-    for start in range(0, len(rows), size):
-        part = rows[start : start + size]
-        scores = score(part)
-        for i, row in enumerate(part):
-            own = past.indices[:0] if repeats else past.indices[slice(*past.indptr[row : row + 2])]
-            entries = slice(*scores.indptr[i : i + 2])
-            columns, values = scores.indices[entries], scores.data[entries]
-            if len(values) > (enough := k + len(own)):
-                high = values >= np.partition(values, -enough)[-enough]
-                columns, values = columns[high], values[high]
-            unlisted[own] = True
-            ranked = np.lexsort((columns, -values))
-            best = columns[ranked[(values[ranked] > 0) & ~unlisted[columns[ranked]]][:k]]
-            lists[start + i, : len(best)], unlisted[own] = best, False
-    return lists
+
+    def ranked() -> Iterator[np.ndarray]:
+        for part in np.array_split(rows, 1 + len(rows) * max(past.shape) // _TILE):
+            scores = score(part)
+            for i, enough in enumerate(k + past.indptr[part + 1] - past.indptr[part]):
+                entries = slice(*scores.indptr[i : i + 2])
+                columns, values = scores.indices[entries], scores.data[entries]
+                least = np.partition(values, -enough)[-enough] if len(values) > enough else 0
+                high = (values >= least) & (values > 0)
+                yield columns[high][np.lexsort((columns[high], -values[high]))]
+
+    return without_own(past, rows, ranked(), k, repeats)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.sparse import csr_array
 
+from pyg_deepwalk.links.holdout import recall
+
 
 def list_metrics(
     blocks: Iterable[tuple[np.ndarray, np.ndarray]], bought: csr_array
@@ -16,15 +18,12 @@ def list_metrics(
             columns, best first, and is padded with -1.
         bought: Booleans ``[customers, products]``: what the lists should hold.
     """
-    recall, ndcg, listed = [], [], np.zeros(bought.shape[1], bool)
+    recalls, ndcg, listed = [], [], np.zeros(bought.shape[1], bool)
     for rows, lists in blocks:
-        truth, real = bought[rows], lists >= 0
-        hits = np.zeros(lists.shape, bool)
-        if real.any():
-            hits[real] = truth[real.nonzero()[0], lists[real]]
+        found, hits = recall(lists, truth := bought[rows])
         wanted, gains = truth.sum(axis=1), 1 / np.log2(np.arange(lists.shape[1]) + 2)
-        recall.append(hits.sum(axis=1) / wanted)
+        recalls.append(found)
         ndcg.append((hits * gains).sum(axis=1) / gains.cumsum()[np.minimum(wanted, len(gains)) - 1])
-        listed[lists[real]] = True
-    means = (np.concatenate(recall).mean(), np.concatenate(ndcg).mean(), listed.mean())
+        listed[lists[lists >= 0]] = True
+    means = (np.concatenate(recalls).mean(), np.concatenate(ndcg).mean(), listed.mean())
     return dict(zip(("recall", "ndcg", "coverage"), map(float, means), strict=True))

@@ -5,7 +5,7 @@ from typing import Any
 
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.types import GraphSource
-from pyg_deepwalk.embedder.options import RecommendOptions
+from pyg_deepwalk.links.options import RecommendOptions
 
 MAX_K = 1000
 #: The options of ``embed`` that a backtest does not take. Given vectors may have seen the test.

@@ -45,7 +45,8 @@ def read_names(
     """
     (how,) = split_options(options, TableOptions)
     keyed = KeyedTable(source, ids, how, [column])
-    joined = keyed.join([keyed.choose(column, ("name|title", ".*(name|title)", "label"), "names")])
+    chosen = keyed.choose(column, ("name|title", ".*(name|title)", "label"), "names")
+    joined = keyed.join([chosen], locate=keyed.find)  # A catalogue also lists what never sold.
     values, codes = joined.rows.coded[0].value_list(), joined.rows.coded[0].codes
     names = [str(node) for node in keyed.index.ids]
     for node, code in zip(joined.nodes[::-1], codes[::-1], strict=True):

@@ -114,7 +114,8 @@ class KeyedTable:
         found, ids = (locate or self._match)([listed[i] for i in used], column)
         return Joined(Rows(rows.coded[1:], rows.plain, rows.place), found[codes], ids)
 
-    def _match(self, values: list[Any], column: str) -> tuple[np.ndarray, Sequence[Hashable]]:
+    def find(self, values: list[Any], column: str) -> tuple[np.ndarray, Sequence[Hashable]]:
+        """Returns the rows of a column of ids, with -1 for none, and the graph's ids."""
         name, remedy = self.table.name, "Name the column of ids after their kind, or add prefixes."
         found = self.index.match(values, self.index.kind_of_column(column), name, remedy)
         if not (found >= 0).any():
@@ -122,11 +123,14 @@ class KeyedTable:
                 f"{name}: no id matches a node. It has {some(values) or 'no rows'}, and the graph "
                 f"has {some(self.index.ids)}. Check the ids, or name their column with id_column."
             )
-        if strays := [value for value, row in zip(values, found, strict=True) if row < 0]:
-            logger.warning(
-                "%s: %s matched no node: %s.", name, count(len(strays), "id"), some(strays)
-            )
         return found, self.index.ids
+
+    def _match(self, values: list[Any], column: str) -> tuple[np.ndarray, Sequence[Hashable]]:
+        found, ids = self.find(values, column)
+        if strays := [value for value, row in zip(values, found, strict=True) if row < 0]:
+            what = count(len(strays), "id")
+            logger.warning("%s: %s matched no node: %s.", self.table.name, what, some(strays))
+        return found, ids
 
     def _open(self, source: Any) -> Table:
         if is_path(source):

@@ -1,1 +1,0 @@
-"""Scores and vectors for pairs of nodes."""
