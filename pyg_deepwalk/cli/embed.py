@@ -21,14 +21,16 @@ def run(command: str, args: list[str]) -> None:
         parser.add_argument("--ranking", type=bool, default=True, help=_RANKING_HELP)
     parser.add_options(*EMBEDDING)
     parser.set_defaults(seed=0)
-    options = parser.parse_args(args).as_dict()
-    source, output = options.pop("graph"), options.pop("output")
+    flags = parser.parse(args)
+    source, output, options = flags["graph"], flags["output"], flags.keywords(*EMBEDDING)
+    options["seed"] = flags["seed"]
 
     from pyg_deepwalk.embedder.functions import embed
     from pyg_deepwalk.embedder.job import Embedder
 
     if command == "embed":
-        vectors = embed(source, output=output, progress=True, **options)
+        saving = {name: flags[name] for name in ("output", "save_model", "ranking")}
+        vectors = embed(source, progress=True, **saving, **options)
         how = f"{vectors.metadata['method']}; walker: {vectors.metadata['settings']['walker']}"
         logger.info("Wrote %s vectors to %s (%s).", f"{len(vectors):,}", output, how)
     else:

@@ -1,6 +1,7 @@
 """The argument parser that the commands share."""
 
 import re
+from argparse import PARSER
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -57,7 +58,7 @@ class Parser(ArgumentParser):
         """Returns the parser of one of ``COMMANDS``, with no arguments yet."""
         return cls(prog=f"pyg-deepwalk {command}", description=COMMANDS[command][1])
 
-    def add_options(self, *kinds: Any, prefix: str = "", skip: Collection[str] = ()) -> None:
+    def add_options(self, *kinds: type, prefix: str = "", skip: Collection[str] = ()) -> None:
         """Adds a flag for each field, with its type, its default and its description.
 
         Args:
@@ -67,7 +68,7 @@ class Parser(ArgumentParser):
         """
         for kind in kinds:
             texts = descriptions(kind)
-            group = self.add_argument_group(kind.__doc__.splitlines()[0].rstrip("."))
+            group = self.add_argument_group(str(kind.__doc__).splitlines()[0].rstrip("."))
             for item in fields(kind):
                 flag, how = f"--{prefix}{item.name}", _parsing(item.name, item.type)
                 if item.name not in skip and flag not in self._option_string_actions:
@@ -80,8 +81,9 @@ class Parser(ArgumentParser):
 
     def parse_args(self, args: Any = None, *rest: Any, **how: Any) -> Any:
         """Also takes a switch with no value, and a list as ``a b``, ``a,b`` or ``[a,b]``."""
-        if args is not None and self._subcommands_action is None:  # Else a subparser does it.
-            args = self._spelled_out(list(args))
+        places = [action.nargs for action in self._actions if not action.option_strings]
+        if args is not None and PARSER not in places:  # Else a subparser does it.
+            args = self._spelled_out(list(args), places)
         return super().parse_args(args, *rest, **how)
 
     def error(self, message: str, ex: Exception | None = None) -> NoReturn:
@@ -89,8 +91,11 @@ class Parser(ArgumentParser):
         message = re.sub(r"<class '(\w+)'>", r"\1", " ".join(message.split()))
         raise InputError(f"{message} (see {command} --help)") from ex
 
-    def _spelled_out(self, args: list[str]) -> list[str]:
-        """Gives each flag its own words, and keeps the positional arguments together."""
+    def _spelled_out(self, args: list[str], places: list[int | str | None]) -> list[str]:
+        """Gives each flag its own words, and keeps the positional arguments together.
+
+        ``places`` has the ``nargs`` of each positional argument.
+        """
         end = args.index("--") if "--" in args else len(args)
         positional: list[str] = []
         flags: list[list[str]] = []
@@ -100,7 +105,6 @@ class Parser(ArgumentParser):
             else:
                 (flags[-1] if flags and self._takes(flags[-1], word) else positional).append(word)
         # A list takes all the words after it. If that leaves no path, its last word was the path.
-        places = [action.nargs for action in self._actions if not action.option_strings]
         if places and not positional and not args[end:]:
             lists = [flag for flag in reversed(flags) if len(flag) > 2]
             paths = [flag for flag in lists if user_path(flag[-1]).is_file()]
@@ -111,6 +115,7 @@ class Parser(ArgumentParser):
     def _form(self, flag: str) -> str | int | None:
         """Returns ``switch``, ``list``, or else the flag's ``nargs``."""
         action = self._option_string_actions.get(flag)
+        # jsonargparse has no public way to a flag's type, hence the upper bound on its version.
         types = _members(getattr(action, "_typehint", None))
         if types == [bool]:
             return "switch"
@@ -131,7 +136,7 @@ class Parser(ArgumentParser):
         return [flag, "true"] if form == "switch" and not values else [flag, *words]
 
 
-def _parsing(name: str, hint: Any) -> dict[str, Any]:
+def _parsing(name: str, hint: object) -> dict[str, Any]:
     """Returns how to parse a field. One that takes objects in Python takes text here."""
     types = _members(hint)
     if _is_list(types):
@@ -142,10 +147,10 @@ def _parsing(name: str, hint: Any) -> dict[str, Any]:
     return {"type": hint} if types != [str] and set(types) <= plain else {}
 
 
-def _members(hint: Any) -> list[Any]:
+def _members(hint: object) -> list[object]:
     members = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
     return [member for member in members if member is not NoneType]
 
 
-def _is_list(types: list[Any]) -> bool:
+def _is_list(types: list[object]) -> bool:
     return len(types) == 1 and get_origin(types[0]) in (list, Sequence)

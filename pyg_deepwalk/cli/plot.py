@@ -31,20 +31,21 @@ KINDS = {
 def run(command: str, args: list[str]) -> None:
     parser = Parser.of(command)
     kinds = parser.add_subcommands(dest="kind", title="kinds")
+    parsers = {kind: _parser_of(kind) for kind in KINDS}
     for kind, summary in KINDS.items():
-        kinds.add_subcommand(kind, _parser_of(kind), help=summary)
-    kind = parser.parse_args(args).kind
-    flags = _parser_of(kind).parse(args[1:])
-    output = flags["output"]
+        kinds.add_subcommand(kind, parsers[kind], help=summary)
+    if not args or (kind := args[0]) not in KINDS:
+        parser.parse_args(args)  # It prints the help, or says what is wrong.
+    flags = parsers[kind].parse(args[1:])
     if kind == "confusion":
-        plots.confusion_matrix(flags["report"], output, **flags.keywords(ConfusionOptions))
+        plots.confusion_matrix(flags["report"], flags["output"], **flags.keywords(ConfusionOptions))
     elif kind == "shares":
-        plots.share_curves(flags["report"], output, **flags.keywords(CurveOptions))
+        plots.share_curves(flags["report"], flags["output"], **flags.keywords(CurveOptions))
     elif kind == "loss":
-        plots.loss_curve(flags["run"], output)
+        plots.loss_curve(flags["run"], flags["output"])
     else:
         _map(kind, flags)
-    logger.info("Wrote %s.", output)
+    logger.info("Wrote %s.", flags["output"])
 
 
 def _parser_of(kind: str) -> Parser:

@@ -3,14 +3,17 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import joblib
+from torch import Tensor
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.types import StrPath, is_path
-from pyg_deepwalk.embedder.options import TRAINING
+from pyg_deepwalk.embedder.job import Embedder
+from pyg_deepwalk.embedder.options import TRAINING, Config
 from pyg_deepwalk.io.output import atomic_path, user_path
 
 FORMAT_VERSION = 1
@@ -43,13 +46,14 @@ class State:
         self.path = path
         self.runs = _read(path) if path is not None and path.exists() else {}
 
-    def key(self, task: str, options: Mapping[str, object], metadata: Any, features: Any) -> str:
-        """Returns a trial's key, from the options as given and the record of its model."""
-        settings = {name: v for name, v in metadata["settings"].items() if name not in _LATER}
-        rest = metadata | {"settings": settings}, features
-        every = (item for kind in TRAINING for item in fields(kind) if item.name not in _UNHASHED)
-        earlier = key_of(task, {item.name: item.default for item in every} | dict(options), *rest)
-        return earlier if earlier in self.runs else key_of(task, options, *rest)
+    def key(self, task: str, config: Config, directed: bool, model: Embedder) -> str:
+        """Returns a trial's key. ``directed`` is false if the trial drops the edges' direction."""
+        metadata, features = model.metadata(), model.features and model.features.values
+        metadata["settings"] = {n: v for n, v in metadata["settings"].items() if n not in _LATER}
+        given = {**config.given, **({} if directed else {"directed": False})}
+        every = {i.name: i.default for k in TRAINING for i in fields(k) if i.name not in _UNHASHED}
+        earlier = key_of(task, every | given, metadata, features)
+        return earlier if earlier in self.runs else key_of(task, given, metadata, features)
 
     def add(self, key: str, runs: dict[str, list[float]]) -> None:
         """Records a trial. A kill at any moment leaves a whole file."""
@@ -59,20 +63,18 @@ class State:
                 scratch.write_text(json.dumps({"version": FORMAT_VERSION, "cells": self.runs}))
 
 
-def key_of(*values: Any) -> str:
+def key_of(*values: object) -> str:
     """Hashes values by their content. The name of a file stands for what the file holds."""
-    import joblib
-
     return joblib.hash([_content(value) for value in values], "sha1")
 
 
-def _content(value: Any) -> Any:
+def _content(value: object) -> object:
     if isinstance(value, dict):
         return [(name, _content(value[name])) for name in sorted(value)]
     if is_path(value) and os.path.isfile(user_path(value)):  # noqa: PTH113
         with user_path(value).open("rb") as file:
             return os.fspath(value), hashlib.file_digest(file, "sha1").hexdigest()
-    return value.numpy(force=True) if hasattr(value, "detach") else value
+    return value.numpy(force=True) if isinstance(value, Tensor) else value
 
 
 def _read(path: Path) -> dict[str, dict[str, list[float]]]:

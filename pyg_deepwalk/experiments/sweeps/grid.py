@@ -15,7 +15,7 @@ import pandas as pd
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import option_names
-from pyg_deepwalk.embedder.options import EMBEDDING
+from pyg_deepwalk.embedder.options import EMBEDDING, Config
 from pyg_deepwalk.readers.options import ReadOptions
 
 #: The values that one combination gives to some options. ``SweepReport.best`` is one.
@@ -54,8 +54,9 @@ def name_of(trial: Trial) -> str:
     return " ".join(f"{name}={_text(value)}" for name, value in trial.items()) or "defaults"
 
 
-def flags_of(options: Mapping[str, object]) -> str:
+def flags_of(config: Config, read: ReadOptions) -> str:
     """Returns the options of ``embed`` that differ from their defaults, as flags for a shell."""
+    options = {**vars(read), **config.given}
     defaults = {item.name: str(item.default) for kind in EMBEDDING for item in fields(kind)}
     changed = [name for name, value in options.items() if str(value) != defaults[name]]
     return shlex.join(word for name in changed for word in (f"--{name}", _word(options[name])))

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -93,9 +94,7 @@ class Sweep:
 
     def check_files(self, *inputs: object) -> None:
         """Refuses outputs that cannot be written, or that would replace an input."""
-        varied = (
-            [value for each in self.grid.values.values() for value in each] if self.grid else []
-        )
+        varied = chain(*self.grid.values.values()) if self.grid else ()
         outputs = [self.output, self.save_model]
         check_targets(None, self.save_model)
         if self.output is not None:
@@ -122,11 +121,11 @@ class Sweep:
         whole = for_scoring(data, data.labels if how.task == "nodes" else None)
         whole, winning = apply_trial(best, whole, config)
         winning = winning.with_options(device=devices_of(winning)[0])
-        flags = flags_of(vars(self.read) | best | dict(winning.given))
+        read = replace(self.read, directed=False) if "directed" in best else self.read
         notes = [
             f"{rule} by validation {tried.metric}: {name_of(best)}. The row test is its test "
             "score; the other rows are validation scores.",
-            f"To reproduce it, give embed the same graph and: {flags}",
+            f"To reproduce it, give embed the same graph and: {flags_of(winning, read)}",
             *task.notes,
             *test.notes,
         ]
@@ -150,9 +149,8 @@ def _draw(grid: Grid | None, tried: Validation, files: Files) -> None:
         numbers = [scale_of(metric) * row.mean[metric] for row in tried.rows()]
         if grid is not None:
             return grid.table(numbers)
-        places = [
-            tuple(map(name_of, split_training_options(trial))) for trial in tried.trials.values()
-        ]
+        parts = map(split_training_options, tried.trials.values())
+        places = [(name_of(training), name_of(after)) for training, after in parts]
         names = ["training", "post-processing"]
         series = pd.Series(numbers, pd.MultiIndex.from_tuples(places, names=names))
         return series.unstack("training", sort=False)

@@ -162,13 +162,12 @@ class Validation:
             source, config = apply_trial(trial, self.cache.source, self.cache.config)
             for_scoring(self.cache.source, self.task.held_out, *config.inputs)
             model = Embedder.build(source, config.with_options(device="cpu"))
-            options = {**config.given, **trial, "device": devices_of(config)[0]}
+            config = config.with_options(device=devices_of(config)[0])
         except InputError as error:
             if not trial:
                 raise
             raise InputError(f"With {name_of(trial)}: {error}") from error
-        features = model.features and model.features.values
-        return self.state.key(self._shared, options, model.metadata(), features)
+        return self.state.key(self._shared, config, "directed" not in trial, model)
 
 
 def _config_of(trial: Trial, shared: Config) -> Config:

@@ -5,18 +5,22 @@ import subprocess
 import sys
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 from pyg_deepwalk import InputError, embed, sweep
+from pyg_deepwalk.cli import main
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation import evaluate, evaluate_links, split_edges
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
-from pyg_deepwalk.experiments.sweeps import run
+from pyg_deepwalk.experiments.sweeps import run, trials
 from pyg_deepwalk.experiments.sweeps.files import State
 from pyg_deepwalk.experiments.sweeps.grid import Grid
 
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 SMALL = {"embedding_dim": 8, "walks_per_node": 2}
 GRID = {"walk_length": [2, 20], "epochs": [1, 3]}
 
@@ -177,8 +181,22 @@ def test_a_cell_is_reused_only_if_nothing_changed(blocks, trained, tmp_path, mon
         assert new_cells(features=table)[0] == 2
 
 
+def test_a_released_state_resumes_in_python_and_on_the_command_line(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(trials, "__version__", "0.2.0.dev0")  # Scores hold for one version only.
+    state = Path(shutil.copy(FIXTURES / "sweep_v1_karate.state.json", "s.state.json"))
+    before, graph = state.read_bytes(), nx.karate_club_graph()
+    nx.to_pandas_edgelist(graph)[["source", "target"]].to_csv("edges.csv", index=False)
+    pd.DataFrame(graph.nodes(data="club"), columns=["id", "label"]).to_csv("y.csv", index=False)
+    sweep("edges.csv", {"epochs": [1, 2]}, labels="y.csv", embedding_dim=8, output="s.json")
+    flags = "--task=links", "--grid", "smooth=0,1", "--embedding_dim=8", "--output=s.json"
+    main(["sweep", "edges.csv", *flags])
+    assert len(trained) == 2  # The two winners, for their test scores.
+    assert state.read_bytes() == before
+
+
 def test_state_files(tmp_path):
-    path = Path(shutil.copy(Path(__file__).parents[2] / "fixtures/sweep_v1.state.json", tmp_path))
+    path = Path(shutil.copy(FIXTURES / "sweep_v1.state.json", tmp_path))
     assert State(path).runs == {"0f": {"auc": [0.75], "embed_seconds": [1.5]}}
     for text, message in (("[1", "damaged"), ('{"version": 2, "cells": {}}', "Upgrade")):
         path.write_text(text)

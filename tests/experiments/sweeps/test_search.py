@@ -28,7 +28,8 @@ def awkward(blocks):
     return Graph.from_edges(row, col, np.where(y[row] == y[col], 1.0, 40.0), num_nodes=400)
 
 
-def test_three_trainings_serve_the_whole_search(blocks, trained):
+def test_three_trainings_serve_the_whole_search(blocks, trained, caplog):
+    caplog.set_level("INFO", "pyg_deepwalk")
     report = sweep(blocks, embedding_dim=8, walk_length=3, repeats=1)
     assert [(each.get("window_size"), each.get("epochs")) for each in trained] == [
         (None, None),
@@ -36,6 +37,8 @@ def test_three_trainings_serve_the_whole_search(blocks, trained):
         (2, None),
     ]
     assert len(report.rows) <= 8 + 1
+    counts = [line.split()[0] for line in caplog.messages if ", trained in " in line]
+    assert counts == [f"{number}." for number in range(1, len(report.rows))]
     assert report.scores["test/accuracy"] > 0.9
 
 
