@@ -37,7 +37,9 @@ class SweepOptions:
         task: nodes, to predict the labels, or links.
         scorer: One classifier of evaluate, or one score of link prediction. By default logistic
             for nodes. For links it is hadamard with a grid, and otherwise link.
-        metric: What to choose by. By default micro_f1, r2 for numeric labels, or auc for links.
+        metric: What to choose by, with the first as the default. For classes micro_f1, macro_f1,
+            weighted_f1 or accuracy; for numbers r2, or the lowest mae or rmse; for links auc, ap,
+            hits@10, hits@100 or mrr.
         repeats: The number of validation splits of the nodes. By default a grid takes 3, and the
             built-in search cross-validates. A given split with validation nodes is fitted this
             many times, by default once.
