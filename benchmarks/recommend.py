@@ -86,7 +86,7 @@ def purchases(name, args):
     model, before, after = read_log(name, args.part, COLUMNS[name][0])
     new = {c: items - before[c] for c, items in after.items() if c in before.index}
     new = {customer: items for customer, items in new.items() if items}
-    show(name, f"{len(new):,} customers, half-life {model.reading.half_life}")
+    show(name, f"{len(new):,} customers, half-life {model.schema.half_life}")
     for label, how in {"default": {}, "exact": {"exact": True}, "link": {"score": "link"}}.items():
         found = Recommender(model, prefixes=False, **how).for_each(new, 10)
         show(name, f"Recall@10, {label}", recall(found, new.values()))

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from pyg_deepwalk.experiments.seeds import embed_seeds as embed_seeds
     from pyg_deepwalk.experiments.sweeps.run import sweep as sweep
     from pyg_deepwalk.experiments.sweeps.search import searched as searched
+    from pyg_deepwalk.links.sources import read_graph as read_graph
     from pyg_deepwalk.nn.model import DeepWalk as DeepWalk
     from pyg_deepwalk.readers.nodes.labels import read_labels as read_labels
-    from pyg_deepwalk.readers.source import read_graph as read_graph
     from pyg_deepwalk.transforms import AddDeepWalk as AddDeepWalk
 
 __version__ = "0.2.0.dev0"

@@ -44,7 +44,7 @@ def load_inputs(
     import numpy as np
 
     from pyg_deepwalk.evaluation.inputs import without_edges
-    from pyg_deepwalk.readers.source import load_source
+    from pyg_deepwalk.links.sources import load_training_source
 
     source, reading = flags["graph"], flags.parsed(ReadOptions)
     labels, label = flags["labels"], flags.parsed(LabelOptions, "label.")
@@ -52,7 +52,9 @@ def load_inputs(
         raise InputError("The --label.* flags describe a file. Name it with --labels.")
     if source is None and reading.describe_edges:
         raise InputError("The flags for reading describe a graph. Give --graph, or drop them.")
-    data = load_source(without_edges(vectors) if source is None else source, reading, labels, label)
+    data = load_training_source(
+        without_edges(vectors) if source is None else source, reading, labels, label
+    )
     if flags["traffic"]:
         if labels is not None:
             raise InputError("--traffic and --labels both name the labels. Give one of them.")

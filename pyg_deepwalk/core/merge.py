@@ -20,13 +20,13 @@ class Cleaning:
         repeats: Rows merged into another row.
         self_loops: Rows dropped for joining a node to itself.
         zeros: Rows dropped for a weight of 0.
-        both_ways: Whether every edge was listed both ways, so that weights were not added up.
+        both_ways: Edges that were listed both ways, and whose two weights were not added up.
     """
 
     repeats: int
     self_loops: int
     zeros: int
-    both_ways: bool
+    both_ways: int
 
 
 def clean_graph(
@@ -36,11 +36,13 @@ def clean_graph(
     *,
     ids: Sequence[Hashable],
     directed: bool = False,
+    events: bool = False,
 ) -> Graph:
     """Merges repeats, drops self-loops and, unless ``directed``, mirrors each edge.
 
-    The weights of repeats add up, but an undirected graph that lists every edge both ways with
-    equal weights is not doubled. The result does not depend on the order of the rows.
+    The weights of repeats add up. But if most rows of an undirected graph have a reverse of the
+    same weight, the source lists its edges both ways, and each such pair is one edge. The result
+    does not depend on the order of the rows.
 
     Args:
         source: The row number in ``ids`` of each edge's first node.
@@ -48,12 +50,18 @@ def clean_graph(
         weight: One number for each edge. An edge of weight 0 is no edge.
         ids: Every node, with or without edges.
         directed: Whether an edge leads from ``source`` to ``target`` only.
+        events: Whether each row is an event of a log, which always adds to its edge.
     """
-    return clean_and_count(source, target, weight, ids=ids, directed=directed)[0]
+    return clean_and_count(source, target, weight, ids, directed, events)[0]
 
 
 def clean_and_count(
-    source: np.ndarray, target: np.ndarray, weight: Weight, ids: Sequence[Hashable], directed: bool
+    source: np.ndarray,
+    target: np.ndarray,
+    weight: Weight,
+    ids: Sequence[Hashable],
+    directed: bool,
+    events: bool = False,
 ) -> tuple[Graph, Cleaning]:
     """As :func:`clean_graph`, and also says what was merged or dropped."""
     listed = Graph.from_edges(source, target, weight, ids=ids)
@@ -67,11 +75,11 @@ def clean_and_count(
     keys, weight = _compact(buffer[:size], proper), None if weight is None else weight[proper]
     loops = size - len(keys)
     keys, weight = _merge_repeats(keys, weight)
-    both_ways = False
+    both_ways = 0
     if not directed and len(keys):
-        keys, weight, both_ways = _mirror(buffer[: 2 * len(keys)], weight)
+        keys, weight, both_ways = _mirror(buffer[: 2 * len(keys)], weight, events)
     rowptr = np.searchsorted(keys, np.arange(len(ids) + 1, dtype=np.int64) << 32)
-    edges = len(keys) if directed or both_ways else len(keys) // 2
+    edges = len(keys) if directed else len(keys) // 2 + both_ways
     cleaning = Cleaning(size - loops - edges, loops, len(source) - size, both_ways)
     return Graph(rowptr, keys.astype(np.int32), weight, ids), cleaning
 
@@ -106,16 +114,20 @@ def _merge_repeats(keys: np.ndarray, weight: Weight) -> tuple[np.ndarray, Weight
     return _compact(keys, first), weight
 
 
-def _mirror(keys: np.ndarray, weight: Weight) -> tuple[np.ndarray, Weight, bool]:
+def _mirror(keys: np.ndarray, weight: Weight, events: bool) -> tuple[np.ndarray, Weight, int]:
     """Fills the second half of ``keys`` with the first half's reverses, and merges the two."""
     forward, backward = np.split(keys, 2)
     np.right_shift(forward, 32, out=backward)
     _pack(forward.astype(np.int32), backward.astype(np.int32), out=backward)
     reverse_weight = _sort(backward, weight)
-    if np.array_equal(forward, backward) and np.all(weight == reverse_weight):
-        return forward, weight, True
-    both = None if weight is None else np.r_[weight, reverse_weight]
-    return *_merge_repeats(keys, _sort(keys, both)), False
+    if not events and np.array_equal(forward, backward) and np.all(weight == reverse_weight):
+        return forward, weight, len(forward) // 2
+    both, mirrored = _sort(keys, None if weight is None else np.r_[weight, reverse_weight]), 0
+    if both is not None and not events:
+        twins = (keys[1:] == keys[:-1]) & (both[1:] == both[:-1])
+        if 2 * twins.sum() > len(forward):
+            both[1:][twins], mirrored = 0, int(twins.sum()) // 2
+    return *_merge_repeats(keys, both), mirrored
 
 
 def _sort(keys: np.ndarray, weight: Weight) -> Weight:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyg_deepwalk.core.graph import hash_ids
-from pyg_deepwalk.readers.reading import EdgeRows
+from pyg_deepwalk.readers.logs import EdgeRows
 
 # So many different rows do not all come again by chance.
 CONCLUSIVE_ROWS = 16

@@ -37,7 +37,7 @@ def infer_vectors(
     check_targets(output, None)
     check_outputs(output, inputs=[edges, features, *model.origin.inputs])
     _check_not_all_vectors(output, model.model.graph.ids)
-    batch = read_batch(edges, model.model.graph.ids, model.reading, how)
+    batch = read_batch(edges, model.model.graph.ids, model.schema, how)
     batch, given = read_given(model, batch, features, how.encoding)
     rows = model.rows()
     had_edges, known = (np.pad(m, (0, len(batch.new_ids)))[batch.rows] for m in _masks(model))
@@ -47,7 +47,7 @@ def infer_vectors(
         # A new node's edges are all in the batch, so the rest of the graph is never touched.
         table = rows.take(batch.rows, axis=0, mode="clip")
         graph = damped(batch.graph, model.model.settings)
-        graph = both_ways(graph) if model.reading.directed else graph
+        graph = both_ways(graph) if model.schema.directed else graph
         lost = fill_outwards(graph, known, table)[wanted]
         vectors = table[wanted]
     else:
@@ -103,7 +103,7 @@ def _on_whole_graph(
 
     The last result lists the rows without an edge that were placed by the ``given`` features.
     """
-    change = apply_change(age_graph(model.model.graph, model.reading, batch.reading), batch)
+    change = apply_change(age_graph(model.model.graph, model.schema, batch.schema), batch)
     graph, origin = both_ways(damped(change.graph, model.model.settings)), change.origin
     had_edges, known = ((origin >= 0) & mask[origin] for mask in _masks(model))
     table = model.rows()[origin]

@@ -43,17 +43,18 @@ from pyg_deepwalk.links.options import PairReading, RecommendOptions, ScoreOptio
 from pyg_deepwalk.links.recommending import ListSearch, to_frame
 from pyg_deepwalk.links.scoring import edge_vectors, find_pairs, score_pairs
 from pyg_deepwalk.links.searching import Search
+from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.links.tables import LinkTables, WithTables
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.nn.typed import check_relations
-from pyg_deepwalk.readers import Reading, ReadOptions
-from pyg_deepwalk.readers.reading import EdgeRows
+from pyg_deepwalk.readers import EdgeSchema, ReadOptions
+from pyg_deepwalk.readers.logs import EdgeRows
 from pyg_deepwalk.readers.source import Source, load_source
 from pyg_deepwalk.walks.sequences import Sequences
 
 logger = logging.getLogger(__name__)
-_UNREAD = Reading()
+_UNREAD = EdgeSchema()
 
 
 class HasEmbedder(Protocol):
@@ -75,7 +76,7 @@ class Embedder:
 
     Args:
         model: The ``DeepWalk``, with the graph, its ids, the settings and both tables.
-        reading: How the graph's source was understood. By default, as the graph itself shows.
+        schema: How the graph's source was read. By default, as the graph itself shows.
         sharpening: The post-processing that turns the trained rows into the final vectors.
         features: The node features that are blended in, after their reduction.
         history: What the updates so far have done.
@@ -102,7 +103,7 @@ class Embedder:
     """
 
     model: DeepWalk
-    reading: Reading = _UNREAD
+    schema: EdgeSchema = _UNREAD
     sharpening: Sharpening = field(default_factory=Sharpening)
     features: Features | None = field(default=None, repr=False)
     history: History = field(default_factory=History)
@@ -111,10 +112,11 @@ class Embedder:
     sequences: Sequences | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        if self.reading is _UNREAD:
-            self.reading = load_source(self.model.graph).reading
+        if self.schema is _UNREAD:
+            self.schema = load_source(self.model.graph).schema
         self.ranking: Ranking | None = None
         self.origin = Origin()
+        self.listed: EdgeRows | None = None  # Those of the first source, in a new model.
         self._ranking_due = True  # It is false in a loaded model, so that no query trains there.
         self._warned = False
         self._lock = threading.RLock()
@@ -169,12 +171,13 @@ class Embedder:
             The untrained model.
         """
         training, device = config.training, check_device(config.training.device)
-        data = load_source(source, read or ReadOptions())
-        check_relations(config.settings, data.reading)
+        data = load_training_source(source, read or ReadOptions())
+        check_relations(config.settings, data.schema)
         features = fit_features(training.features, data, config.sharpening)
         model = module(data.graph, config.settings)
         history = History(init=start_from(training.init, model, data.target))
-        new = cls(model.to(device), data.reading, config.sharpening, features, history)
+        new = cls(model.to(device), data.schema, config.sharpening, features, history)
+        new.listed = data.rows
         new.epochs, new.sequences = training.epochs, sequences_of(data, model)
         new.origin = Origin(inputs=list(filter(is_path, [source, *config.inputs])))
         return new
@@ -264,7 +267,7 @@ class Embedder:
         """
         with self._lock:
             if self._lacks_ranking():
-                rows, how = self.log(), self.reading
+                rows, how = self.log(), self.schema
                 log = None if rows is None else Log(rows, how.directed, how.half_life)
                 self.ranking = fit_ranking(self.model, self.full_epochs, log)
         return self
@@ -373,14 +376,14 @@ class Embedder:
 
     def log(self) -> EdgeRows | None:
         """Returns the rows that make up the graph, if they have times."""
-        rows = self.reading.rows
+        rows = self.listed
         return self.history.log if rows is None or rows.time is None else rows
 
     def applied(self) -> tuple[Applied, ...]:
         """Returns the weighted batches that the graph holds, beginning with the first source."""
-        if (rows := self.reading.rows) is None:
+        if (rows := self.listed) is None:
             return self.history.batches
-        return (Applied(hash_rows(rows, self.model.graph.ids, self.reading.directed)),)
+        return (Applied(hash_rows(rows, self.model.graph.ids, self.schema.directed)),)
 
     def check_whole(self) -> None:
         """Refuses a model that does not know all the edges of its graph."""
@@ -462,7 +465,7 @@ class Embedder:
             (2,)
         """
         (how,) = split_options(options, ScoreOptions)
-        return score_pairs(self, find_pairs(self.search(), pairs, self.reading, how), how.score)
+        return score_pairs(self, find_pairs(self.search(), pairs, self.schema, how), how.score)
 
     @takes_options(PairReading)
     def edge_vectors(self, pairs: Any, operator: str = "hadamard", **options: Any) -> np.ndarray:
@@ -478,7 +481,7 @@ class Embedder:
             A float32 array ``[num_pairs, dim]``, in the order of the pairs.
         """
         (how,) = split_options(options, PairReading)
-        return edge_vectors(self, find_pairs(self.search(), pairs, self.reading, how), operator)
+        return edge_vectors(self, find_pairs(self.search(), pairs, self.schema, how), operator)
 
     def save_walks(self, path: StrPath) -> None:
         """Writes the first epoch's walks with the graph's ids, one on each line.
@@ -490,7 +493,7 @@ class Embedder:
         write_walks(path, self.model.graph.ids, self.model.walks(), len(self.model.corpus()))
 
     def _lacks_ranking(self) -> bool:
-        return self.ranking is None and not self.reading.sequences and can_rank(self.model)
+        return self.ranking is None and not self.schema.sequences and can_rank(self.model)
 
     def _fit_due_ranking(self) -> bool:
         """Returns whether a ranking was fitted. A lack of memory leaves the model usable."""

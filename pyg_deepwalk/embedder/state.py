@@ -18,8 +18,8 @@ from pyg_deepwalk.io.output import check_suffix
 from pyg_deepwalk.io.vectors import MODEL_SUFFIXES, check_format
 from pyg_deepwalk.links.fitting import Ranking
 from pyg_deepwalk.nn.model import DeepWalk
-from pyg_deepwalk.readers import Reading
-from pyg_deepwalk.readers.reading import EdgeRows
+from pyg_deepwalk.readers import EdgeSchema
+from pyg_deepwalk.readers.logs import EdgeRows
 
 
 class Origin(NamedTuple):
@@ -47,7 +47,7 @@ class ModelView(Protocol):
     """An ``Embedder``, as the modules that it calls see it. That class describes the members."""
 
     model: DeepWalk
-    reading: Reading
+    schema: EdgeSchema
     sharpening: Sharpening
     features: Features | None
     history: History

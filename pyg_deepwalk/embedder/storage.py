@@ -19,15 +19,15 @@ from pyg_deepwalk.links.fitting import Ranking
 from pyg_deepwalk.links.models import ListRanker, PairClassifier
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
-from pyg_deepwalk.readers import Reading
-from pyg_deepwalk.readers.reading import EdgeRows
+from pyg_deepwalk.readers import EdgeSchema
+from pyg_deepwalk.readers.logs import EdgeRows
 
 
 class Parts(NamedTuple):
     """The arguments of ``Embedder`` that a header holds."""
 
     model: DeepWalk
-    reading: Reading
+    schema: EdgeSchema
     sharpening: Sharpening
     features: Features | None
     history: History
@@ -46,7 +46,7 @@ def header_of(model: ModelView) -> dict[str, Any]:
         "inputs": sorted(inputs),
         "requested": asdict(model.model.requested),
         "settings": asdict(model.model.settings),
-        "reading": asdict(model.reading),
+        "schema": asdict(model.schema),
         "metadata": model.metadata(),
         "sharpening": asdict(model.sharpening),
         "features": _pack(model.features and vars(model.features)),
@@ -64,7 +64,7 @@ def read_header(header: dict[str, Any]) -> tuple[Parts, Ranking | None, Sharpene
     log = _unpack(header["history"].get("log"))
     parts = Parts(
         DeepWalk.blank(unpack_graph(header["graph"]), requested, settings),
-        Reading(**header["reading"]),
+        EdgeSchema(**header["schema"]),
         Sharpening(**header["sharpening"]),
         features and Features(**features),
         History(**header["history"] | {"batches": tuple(batches), "log": log and EdgeRows(**log)}),

@@ -16,8 +16,9 @@ from pyg_deepwalk.evaluation.links.evaluate import check_features
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
 from pyg_deepwalk.experiments.options import Seeds
 from pyg_deepwalk.experiments.runner import count_workers, load_kernels, train_all
+from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.source import Source, load_source
+from pyg_deepwalk.readers.source import Source
 
 
 @takes_options(Seeds, *EMBEDDING)
@@ -46,7 +47,7 @@ def embed_seeds(
     """
     options |= {"seeds": seeds, "seed": seed}
     how, config, read = split_options(options, Seeds, Config, ReadOptions)
-    return train_seeds(load_source(source, read), config, how, progress)
+    return train_seeds(load_training_source(source, read), config, how, progress)
 
 
 def train_seeds(source: Source, config: Config, how: Seeds, show: bool = True) -> Trainings:

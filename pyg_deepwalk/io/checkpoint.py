@@ -98,8 +98,20 @@ def migrate(header: dict[str, Any]) -> None:
         header |= {"version": 2, "inputs": [], "held_out": None, "blend": None, "mixes": {}}
     if header["version"] == 2:
         _add_types(header)
+        header["schema"] = _as_schema(header.pop("reading"))
         ranking = {"blend": header.pop("blend"), "mixes": header.pop("mixes")}
         header |= {"version": 3, "ranking": ranking if ranking["blend"] else None}
+
+
+def _as_schema(reading: dict[str, Any]) -> dict[str, Any]:
+    """Formats 1 and 2 knew two kinds of node only by their prefixes."""
+    prefixes, log = reading.pop("prefixes", None), reading.get("log", False)
+    return reading | {
+        "kinds": prefixes and [prefix[:-1] for prefix in prefixes],
+        "prefixed": bool(prefixes),
+        "skip_missing": log,
+        "auto_half_life": "the decay was chosen" in reading.get("summary", ""),
+    }
 
 
 def _add_types(header: dict[str, Any]) -> None:

@@ -162,11 +162,11 @@ def check_same_run(checkpoint: dict[str, Any], options: dict[str, Any], given: E
     """Refuses to resume a run with other settings than it began with."""
     header, in_force = checkpoint[KEY], asdict(given.model.settings)
     stored = options_of(checkpoint) | {"features": header["features"] is not None}
-    stored["sequences"] = header["reading"].get("sequences", False)
+    stored["sequences"] = header["schema"].get("sequences", False)
     stored["seed"] = in_force["seed"] = header["settings"]["seed"]
     # An option may be left unset if its default comes to the value that the run has.
     chosen = {k: v for k, v in options.items() if v is not None or in_force.get(k) != stored[k]}
-    chosen |= {"features": given.features is not None, "sequences": given.reading.sequences}
+    chosen |= {"features": given.features is not None, "sequences": given.schema.sequences}
     check_same_options(stored, chosen)
 
 

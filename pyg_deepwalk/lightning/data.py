@@ -16,8 +16,9 @@ from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.lightning.datasets import build_dataset, dataset_spec
 from pyg_deepwalk.lightning.loop import Ticks
 from pyg_deepwalk.lightning.options import DataOptions
+from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
-from pyg_deepwalk.readers.source import Source, load_source
+from pyg_deepwalk.readers.source import Source
 
 
 @takes_options(DataOptions, Training, ReadOptions, skip=("epochs", "device"))
@@ -54,7 +55,7 @@ class GraphDataModule(LightningDataModule):
         if self.source is None:
             raise InputError("No graph is given. Name a dataset or a file with --data.graph.")
         source = build_dataset(spec) if (spec := dataset_spec(self.source)) else self.source
-        data = load_source(source, self.options, self.label_source, self.label)
+        data = load_training_source(source, self.options, self.label_source, self.label)
         if self.node_split and data.labels is not None:
             data = replace(data, labels=replace(data.labels, split=None))
         return replace(data, target=data.labels)

@@ -21,7 +21,7 @@ from pyg_deepwalk.links.structure import Structure
 from pyg_deepwalk.links.tables import LinkTables, Retrain
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
-from pyg_deepwalk.readers.reading import EdgeRows
+from pyg_deepwalk.readers.logs import EdgeRows
 
 logger = logging.getLogger(__name__)
 #: With fewer edges, those that can be held out teach less than the own score already knows.

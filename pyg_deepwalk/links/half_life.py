@@ -5,8 +5,7 @@ import numpy as np
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.links.holdout import faded_graph, recall, split_by_time
 from pyg_deepwalk.links.list_walks import Allowed, ShortWalks
-from pyg_deepwalk.readers.logs import DAY
-from pyg_deepwalk.readers.reading import EdgeRows
+from pyg_deepwalk.readers.logs import DAY, EdgeRows
 
 _K, _MIN_QUERIES, _MAX_QUERIES = 10, 30, 1000
 # Exact walks from one node may follow every edge, so a large graph gets fewer queries.

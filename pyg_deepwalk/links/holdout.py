@@ -12,8 +12,7 @@ from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.links.components import join
 from pyg_deepwalk.links.keys import among, unpack
 from pyg_deepwalk.links.non_edges import draw_non_edges, either_way, orient_non_edges
-from pyg_deepwalk.readers.logs import decay
-from pyg_deepwalk.readers.reading import EdgeRows
+from pyg_deepwalk.readers.logs import EdgeRows, decay
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

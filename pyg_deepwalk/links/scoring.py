@@ -14,7 +14,7 @@ from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.links.operators import OPERATORS, on_pairs
 from pyg_deepwalk.links.options import PairReading
 from pyg_deepwalk.links.searching import Search, Searchable
-from pyg_deepwalk.readers import Reading, ReadOptions
+from pyg_deepwalk.readers import EdgeSchema, ReadOptions
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import number_as_met
 from pyg_deepwalk.readers.load import is_instance
@@ -50,7 +50,7 @@ class Pairs(NamedTuple):
         return out
 
 
-def find_pairs(search: Search, source: Any, like: Reading, how: PairReading) -> Pairs:
+def find_pairs(search: Search, source: Any, like: EdgeSchema, how: PairReading) -> Pairs:
     """Finds the model's rows for a list, an array, a DataFrame or a file of pairs."""
     reading = ReadOptions(header=how.header, columns=how.columns, encoding=how.encoding)
     name, finder = str(source) if is_path(source) else "pairs", search.finder

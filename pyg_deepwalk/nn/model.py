@@ -483,6 +483,6 @@ def _as_graph(
         from pyg_deepwalk.readers.source import load_source
 
         source = load_source(edges)
-        check_relations(settings, source.reading)
+        check_relations(settings, source.schema)
         edges = source.graph
     return edges

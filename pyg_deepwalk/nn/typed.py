@@ -7,7 +7,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.messages import count, some
-from pyg_deepwalk.readers.reading import Reading
+from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.walks.metapath_text import Step, metapath_text, parse_metapaths
 from pyg_deepwalk.walks.metapaths import node_types, walked_graph
 from pyg_deepwalk.walks.options import WalkOptions
@@ -15,7 +15,7 @@ from pyg_deepwalk.walks.options import WalkOptions
 logger = logging.getLogger(__name__)
 
 
-def check_relations(settings: WalkOptions, reading: Reading) -> None:
+def check_relations(settings: WalkOptions, schema: EdgeSchema) -> None:
     """Refuses a metapath that names a relation which the graph lacks, or has merged with another.
 
     A graph keeps the types of its nodes but not of its edges, so a step takes all the edges that
@@ -25,12 +25,12 @@ def check_relations(settings: WalkOptions, reading: Reading) -> None:
     for step in (step for path in paths for step in path if step.relation):
         plain = metapath_text([[each._replace(relation="") for each in path] for path in paths])
         between = f"from {step.source!r} to {step.target!r}"
-        found = _relations(step, reading)
+        found = _relations(step, schema)
         if not (names := [name for spellings in found for name in spellings if name]):
-            if reading.unused and len(reading.types or []) != 1:  # One column names edge types.
+            if schema.unused and len(schema.types or []) != 1:  # One column names edge types.
                 raise InputError(
                     f"metapath names the relation {step.relation!r}, but none was read, and "
-                    f"{some(reading.unused)} may hold several. Drop that, or give metapath {plain}."
+                    f"{some(schema.unused)} may hold several. Drop that, or give metapath {plain}."
                 )
         elif step.relation not in names:
             raise InputError(
@@ -40,14 +40,14 @@ def check_relations(settings: WalkOptions, reading: Reading) -> None:
             raise InputError(
                 f"metapath names {step.relation!r}, but walks {between} would also follow "
                 f"{some(others, 8)}. Leave those edges out, or give metapath {plain} to follow all"
-                + ("." if reading.directed else ", or directed=True to follow edges as listed.")
+                + ("." if schema.directed else ", or directed=True to follow edges as listed.")
             )
 
 
-def _relations(step: Step, reading: Reading) -> list[list[str]]:
+def _relations(step: Step, schema: EdgeSchema) -> list[list[str]]:
     """Returns the names of each set of edges that a step between these types would take."""
-    found, both_ways = [], not reading.directed
-    for source, name, target, reverse in reading.relations or []:
+    found, both_ways = [], not schema.directed
+    for source, name, target, reverse in schema.relations or []:
         if both_ways and {source, target} == {step.source, step.target}:
             # Within one type, a relation and its listed reverse differ by their direction alone.
             apart = source == target and reverse not in ("", name)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from pyg_deepwalk.readers.nodes.attributes import read_names as read_names
     from pyg_deepwalk.readers.nodes.labels import read_labels as read_labels
     from pyg_deepwalk.readers.options import ReadOptions as ReadOptions
-    from pyg_deepwalk.readers.reading import Reading as Reading
+    from pyg_deepwalk.readers.schema import EdgeSchema as EdgeSchema
     from pyg_deepwalk.readers.source import load_graph as load_graph
     from pyg_deepwalk.readers.source import read_graph as read_graph
 

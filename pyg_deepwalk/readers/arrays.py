@@ -1,7 +1,6 @@
 """Lists, NumPy arrays and tensors, whose shape says what they hold."""
 
 import io
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 from zipfile import ZipFile, is_zipfile
@@ -14,13 +13,13 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy, is_adjacency
 from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.io.sizes import require_unpacking
-from pyg_deepwalk.readers.edgelist import read_edge_table
+from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.ends import refuse_triples
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.frames import FrameTable
 from pyg_deepwalk.readers.matrices import read_matrix
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.reading import RawEdges, Reading
+from pyg_deepwalk.readers.table import Table
 
 _REMEDIES = {
     "matrix": 'format="matrix" for an adjacency matrix',
@@ -29,13 +28,13 @@ _REMEDIES = {
 }
 
 
-def read_array(array: Any, name: str, options: ReadOptions, like: Reading | None) -> RawEdges:
+def read_array(array: Any, name: str, options: ReadOptions) -> RawEdges | Table:
     """Reads rows of edges, an ``edge_index`` or an adjacency matrix."""
     if is_adjacency(array):
         return _read_edge_index(array, options)
     values = as_numpy(array)
     if values.dtype.names:
-        return read_edge_table(FrameTable(pd.DataFrame(values), name), options, like)
+        return FrameTable(pd.DataFrame(values), name)
     if values.ndim != 2:
         raise InputError(f"{name} has the shape {list(values.shape)}. Give pairs or a matrix.")
     kinds = _formats(values, hasattr(array, "detach"), options)
@@ -45,17 +44,13 @@ def read_array(array: Any, name: str, options: ReadOptions, like: Reading | None
             f"Give {', or '.join(_REMEDIES[kind] for kind in kinds)}."
         )
     if kinds == ["matrix"]:
-        return read_matrix(values, name, options, like)
+        return read_matrix(values, name, options)
     if kinds == ["pyg"]:
         return _read_edge_index(array, options)
-    frame = pd.DataFrame(values)
-    for i in options.columns or frame.columns[:2]:  # Weights turn the ids beside them into floats.
-        if i in frame and values.dtype.kind == "f" and (frame[i] % 1 == 0).all():
-            frame[i] = frame[i].astype(np.int64)
-    return _read_rows(frame, name, options, like)
+    return _read_rows(pd.DataFrame(values), name, options)
 
 
-def read_numpy(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
+def read_numpy(file: File, options: ReadOptions) -> RawEdges | Table:
     """Reads the file of SciPy's ``save_npz``, or one array that NumPy saved."""
     with file.binary() as stream, file.parsed_as("a SciPy sparse matrix or one NumPy array"):
         if is_zipfile(content := io.BytesIO(stream.read())):
@@ -66,13 +61,13 @@ def read_numpy(file: File, options: ReadOptions, like: Reading | None, *_: objec
             content.seek(0)
             matrix = sparse.load_npz(content)
             getattr(matrix, "check_format", tuple)()  # Conversions trust the indices.
-            return read_matrix(matrix, str(file), options, like)
+            return read_matrix(matrix, str(file), options)
         if len(arrays := list(saved.values()) if hasattr(saved, "files") else [saved]) != 1:
             raise InputError(f"{file} holds {some(saved.files)}. Save the graph alone.")
-    return read_array(arrays[0], str(file), options, like)
+    return read_array(arrays[0], str(file), options)
 
 
-def read_list(source: Any, options: ReadOptions, like: Reading | None) -> RawEdges:
+def read_list(source: Any, options: ReadOptions) -> RawEdges | Table:
     """Reads tuples as edges. Lists of numbers may also be an ``edge_index`` or a matrix."""
     name = "The list"
     rows = [row.tolist() if hasattr(row, "tolist") else row for row in source]
@@ -85,19 +80,20 @@ def read_list(source: Any, options: ReadOptions, like: Reading | None) -> RawEdg
     if rows and (widths != {2} or options.format) and isinstance(rows[0], list):
         numbers = all(isinstance(cell, Real) for row in rows for cell in row)
         if numbers and (len(rows) <= len(rows[0]) or options.format):
-            return read_array(np.array(rows), name, options, like)
+            return read_array(np.array(rows), name, options)
     if widths == {3} and all(isinstance(row[2], dict) for row in rows):  # As networkx lists them.
         wanted = options.weight_attribute()
         weighted = any(wanted in row[2] for row in rows)
         rows = [(a, b, more.get(wanted, 1))[: 2 + weighted] for a, b, more in rows]
-        options = replace(options, weight="auto") if weighted else options
-    elif max(widths, default=0) > 3 and not options.describe_edges:
+        names = ["source", "target", wanted][: 2 + weighted]
+        return FrameTable(pd.DataFrame(rows, columns=names, dtype=object), name)
+    if max(widths, default=0) > 3 and not options.describe_edges:
         raise InputError(
             f"{name} has {max(widths)} values to an item. Give sequences=True if they are all ids, "
             "or else choose two with columns=[0, 1]."
         )
     frame = pd.DataFrame(rows, columns=range(max(widths, default=2)), dtype=object)
-    return _read_rows(frame, name, options, like)
+    return _read_rows(frame, name, options)
 
 
 def _formats(values: np.ndarray, is_tensor: bool, options: ReadOptions) -> list[str]:
@@ -121,15 +117,15 @@ def _formats(values: np.ndarray, is_tensor: bool, options: ReadOptions) -> list[
     return ["pyg", *kinds] if whole and height == 2 else kinds
 
 
-def _read_rows(frame: Any, name: str, options: ReadOptions, like: Reading | None) -> RawEdges:
+def _read_rows(frame: Any, name: str, options: ReadOptions) -> RawEdges | Table:
     """Pairs are edges, and a number beside a pair is its weight."""
     width = frame.shape[1]
     weighted = width == 3 and all(isinstance(cell, Real) for cell in frame[2].head())
-    if weighted and options.columns is None and options.weight in ("auto", None) and like is None:
+    if weighted and options.columns is None and options.weight in ("auto", None):
         refuse_triples(FrameTable(frame, name))
     if width == 2 or (weighted and 2 not in (options.columns or ())):
         frame.columns = ["source", "target", "weight"][:width]
-    return read_edge_table(FrameTable(frame, name), options, like)
+    return FrameTable(frame, name)
 
 
 def _read_edge_index(edge_index: Any, options: ReadOptions) -> RawEdges:

@@ -4,7 +4,8 @@ import re
 from itertools import combinations, groupby
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.messages import some
+from pyg_deepwalk.core.matching import kind_name
+from pyg_deepwalk.core.messages import key, some
 from pyg_deepwalk.readers.headers import names_a_property
 from pyg_deepwalk.readers.numbers import is_number
 from pyg_deepwalk.readers.table import Rows, Table
@@ -15,10 +16,16 @@ _FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*([eE]-\d+)?")
 _MANY_ROWS = 10
 
 
-def guess_ends(table: Table, free: list[int]) -> tuple[int, int]:
+def guess_ends(table: Table, free: list[int]) -> list[int]:
     """Returns the first two ``free`` columns if nothing speaks against them, or else asks."""
+    free = [i for i in free if key(kind_name(table.names[i])) != "weight"]
+    if len(free) < 2:
+        raise InputError(
+            f"{table.name} needs a source column and a target column, but has only "
+            f"{table.listing(table.content())}. Separate them with commas, tabs or spaces."
+        )
     if len(free) == 2:
-        return free[0], free[1]
+        return free
     values = {i: set(table.cells(i)) - {""} for i in free}
     likely = _without_properties(table, values)
 
@@ -40,9 +47,9 @@ def guess_ends(table: Table, free: list[int]) -> tuple[int, int]:
         if not any(table.names) and all(numbers[2:]):
             # By custom, numbers follow the two ids. They equal ids by chance.
             if rival <= 2 * overlap(first) or len(table.sample) < _MANY_ROWS:
-                return first
+                return free[:2]
         elif overlap(first) > 2 * rival and (all(numbers[2:]) or not any(numbers[:2])):
-            return first
+            return free[:2]
     raise which_ends(table, free, pairs[0])
 
 
@@ -53,7 +60,7 @@ def refuse_triples(table: Table) -> None:
         raise which_ends(table, [0, 1, 2], (0, 2))
 
 
-def refuse_properties(table: Table, rows: Rows, ends: tuple[int, int]) -> None:
+def refuse_properties(table: Table, rows: Rows, ends: list[int]) -> None:
     """Refuses columns that were taken by position, but hold dates, fractions or two classes."""
     measures = [_holds_measures(table.cells(i)) for i in ends]
     # Codes such as 0704.0001 show that they are ids by standing at both ends.
@@ -82,6 +89,10 @@ def columns_flag(table: Table, *columns: int) -> str:
     names = [table.names[i] for i in columns]
     plain = all(re.fullmatch(r"[^\W\d][\w .-]*", n) and table.names.count(n) == 1 for n in names)
     return f'--columns "[{",".join(names if plain else map(str, columns))}]"'
+
+
+def holds_weights(cells: list[str]) -> bool:
+    return not holds_times(cells)
 
 
 def holds_times(cells: list[str]) -> bool:

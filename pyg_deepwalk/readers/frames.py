@@ -99,6 +99,10 @@ class ParquetTable(FrameTable):
         return f"{part.path}, row {row}"
 
 
+def read_parquet(file: File, _options: object) -> ParquetTable:
+    return ParquetTable(file)
+
+
 def _open_dataset(file: File) -> Any:
     """Arrow would take the columns of the first part alone, and the folder ``id=007`` as 7."""
     import pyarrow.dataset as ds

@@ -6,11 +6,11 @@ import pyarrow as pa
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.messages import some
+from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.files import HEAD_LINES
 from pyg_deepwalk.readers.headers import find_ends
 from pyg_deepwalk.readers.numbers import is_number, parse_numbers
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.reading import RawEdges, Reading, join_kinds
 from pyg_deepwalk.readers.table import Table
 
 
@@ -46,7 +46,7 @@ def is_matrix(table: Table, options: ReadOptions) -> bool:
     return False
 
 
-def read_grid(table: Table, options: ReadOptions, like: Reading | None) -> RawEdges:
+def read_grid(table: Table, options: ReadOptions) -> RawEdges:
     """Reads a matrix. Its header and first column may hold the ids, and an empty cell is 0."""
     from pyg_deepwalk.readers.matrices import read_matrix
 
@@ -79,10 +79,9 @@ def read_grid(table: Table, options: ReadOptions, like: Reading | None) -> RawEd
                 f"{some(sorted(set(names) ^ set(labels), key=str))}. Make them agree, or give "
                 "--bipartite true if they are two kinds of node."
             )
-    edges = read_matrix(values, table.name, options, like, two_kinds=bool(two_kinds))
-    if edges.prefixes:
-        sides = labels or range(len(values)), names or range(len(columns))
-        edges.ids = join_kinds(*sides, edges.prefixes)
+    edges = read_matrix(values, table.name, options, two_kinds=bool(two_kinds))
+    if edges.two_kinds:
+        edges.ids = [*(labels or range(len(values))), *(names or range(len(columns)))]
     else:
         edges.ids = labels or names or edges.ids
     return edges

@@ -1,7 +1,7 @@
 """The column names by which people mean an edge's two ends."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import permutations
 
 from pyg_deepwalk.core.matching import kind_name
@@ -79,6 +79,11 @@ def names_a_property(name: str) -> bool:
     return _PROPERTY.fullmatch(" ".join(_words(name))) is not None
 
 
+def are_roles(a: str, b: str) -> bool:
+    """Whether two names, such as source and target, are those of the two ends of any edge."""
+    return bool(find_ends([a, b])) and not are_users_and_items(a, b)
+
+
 def are_users_and_items(a: str, b: str) -> bool:
     return any(
         re.fullmatch(f"{_USER}|{_ORDER}", key(user)) and re.fullmatch(_ITEM, key(item))
@@ -103,18 +108,31 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in words]
 
 
-def judge_row(row: list[str], below: list[list[str]], expected: Sequence[str] = ()) -> bool | None:
-    """Returns whether an edge list's row is its header, or ``None`` if the row does not show it.
+def is_header(
+    row: list[str],
+    below: list[list[str]],
+    names: Collection[str] = (),
+    is_id: Callable[[str], bool] | None = None,
+) -> bool | None:
+    """Returns whether a table's row is its header, or ``None`` if the row does not show it.
 
     Args:
         row: Its cells.
         below: The rows below it.
-        expected: The column names that the user gave.
+        names: Column names that are expected. Any one of them makes the row a header.
+        is_id: Whether a text is a known node. A row that starts with one is no header.
     """
     if find_ends(row, plain_only=True):
         return True
-    if expected and {key(name) for name in expected} <= {key(cell) for cell in row}:
+    expected = set(map(key, names)) - {""}
+    named = [bool({key(cell), key(kind_name(cell))} & expected) for cell in row]
+    if is_id and is_id(row[0]) and not named[0]:
+        return False
+    if len(row) > 1 and any(named) and (named[0] or not is_number(row[0])):
         return True
+    counting = ([str(start + i) for i in range(len(row) - 1)] for start in (0, 1))
+    if len(row) > 3 and not is_number(row[0]) and row[1:] in counting:
+        return True  # pandas numbers the columns that have no names.
     ids = {cell for other in below if other != row for cell in other[:2]}
     # "node1,node2" above "node3,node4" is no header.
     if (ends := find_ends(row)) and not {_shape(row[i]) for i in ends[0]} & set(map(_shape, ids)):

@@ -11,9 +11,9 @@ from pyg_deepwalk.core.graph import Graph, as_flat, as_numpy
 from pyg_deepwalk.core.labels import PART_NAMES, Labels
 from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.core.types import is_hetero, to_list
+from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.objects import stated_size
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.reading import RawEdges
 from pyg_deepwalk.readers.typed import check_type, typed_id, with_relations
 
 logger = logging.getLogger(__name__)
@@ -81,6 +81,8 @@ def read_stores(stores: Stores, options: ReadOptions) -> RawEdges:
     edges = RawEdges(
         np.hstack([p.row for p in parts]), np.hstack([p.col for p in parts]), _ids(stores)
     )
+    sizes = [rows.stop - rows.start for rows in stores.rows.values()]
+    edges.node_type, edges.type_names = np.repeat(range(len(sizes)), sizes), list(stores.rows)
     if any(part.weight is not None for part in parts):
         weights = [np.full(p.num_edges, np.nan) if p.weight is None else p.weight for p in parts]
         edges.weight, edges.weight_column = np.hstack(weights, dtype=np.float32), wanted

@@ -1,7 +1,8 @@
 """Numbering the ids of a column."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -58,12 +59,11 @@ class Coder:
         return Coded(pc.utf8_trim_whitespace(self.values), codes)
 
 
-def number_ids(*columns: Coded) -> tuple[list[Hashable], list[np.ndarray]]:
+def number_ids(*given: Coded) -> tuple[list[Hashable], list[np.ndarray]]:
     """Returns the ids that the columns use, in row order, and each column as row numbers."""
+    columns = _as_one_type(given)
     used = [np.flatnonzero(_used(column)) for column in columns]
-    if all(
-        not isinstance(c.values, list) and c.values.type == columns[0].values.type for c in columns
-    ):
+    if _same_type(columns):
         parts = [take(c.values, u) for c, u in zip(columns, used, strict=True)]
         ids, rows = _number_sorted(pa.concat_arrays(parts))
     else:
@@ -76,6 +76,22 @@ def number_ids(*columns: Coded) -> tuple[list[Hashable], list[np.ndarray]]:
         lookup[kept], rows = rows[: len(kept)], rows[len(kept) :]
         numbered.append(lookup[column.codes])
     return ids, numbered
+
+
+def _same_type(columns: Sequence[Coded]) -> bool:
+    types = {getattr(column.values, "type", None) for column in columns}
+    return len(types) == 1 and None not in types
+
+
+def _as_one_type(columns: Sequence[Coded]) -> Sequence[Coded]:
+    """Turns all integers into text if one of them is also there as text, so that 2 is "2"."""
+    if _same_type(columns):
+        return columns
+    lists = [column.value_list() for column in columns]
+    if {str(v) for v in chain(*lists) if type(v) is int}.isdisjoint(chain(*lists)):
+        return columns
+    texts = ([str(v) if type(v) is int else v for v in values] for values in lists)
+    return [Coded.of(values, c.codes) for values, c in zip(texts, columns, strict=True)]
 
 
 def _used(column: Coded) -> np.ndarray:

@@ -1,7 +1,6 @@
 """A file or an object of edges to one clean graph, with a line on what was understood."""
 
 import logging
-import math
 import sys
 from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import replace
@@ -17,114 +16,116 @@ from pyg_deepwalk.core.merge import clean_and_count
 from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.core.types import is_data, is_instance, is_path, is_table
 from pyg_deepwalk.io.arrow import release_memory
-from pyg_deepwalk.readers import edgelist, hetero, objects, typed
+from pyg_deepwalk.readers import hetero, objects, typed
+from pyg_deepwalk.readers.edgelist import read_table
+from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.files import File
-from pyg_deepwalk.readers.ids import number_as_met
-from pyg_deepwalk.readers.logs import weights_of, with_times
+from pyg_deepwalk.readers.grids import is_matrix, read_grid
+from pyg_deepwalk.readers.kinds import apply_kinds, with_two_kinds
+from pyg_deepwalk.readers.logs import EdgeRows, weights_of, with_half_life, with_latest
 from pyg_deepwalk.readers.options import FORMATS, ReadOptions
-from pyg_deepwalk.readers.reading import EdgeRows, RawEdges, Reading
+from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.readers.summary import summarise
+from pyg_deepwalk.readers.table import Table
+from pyg_deepwalk.readers.text.opening import open_text
 
 logger = logging.getLogger(__name__)
 _SUFFIXES = {suffix: name for name, (suffixes, _) in FORMATS.items() for suffix in suffixes}
 
 
 def load_edges(
-    source: Any, options: ReadOptions, like: Reading | None, known_ids: Sequence[Hashable]
-) -> tuple[Graph, Reading]:
-    """Reads a file or an object of edges. The arguments are those of ``load_graph``."""
-    options, known = _following(options, like), IdIndex(known_ids)
-    if like is not None and (options.columns is not None or options.time is not None):
-        like = replace(like, log=True)
-    name, edges = _read_edges(source, options, like, known)
-    _check_found(name, edges, options, like)
+    source: Any, options: ReadOptions, earlier: EdgeSchema | None, known_ids: Sequence[Hashable]
+) -> tuple[Graph, EdgeSchema, EdgeRows | None]:
+    """Returns a source's graph, its schema and, if it has weights, its rows.
+
+    The arguments are those of ``load_graph``.
+    """
+    options, known = earlier.settle(options) if earlier else options, IdIndex(known_ids)
+    if earlier and options.columns:
+        earlier = replace(earlier, skip_missing=True)
+    name, edges, schema = _read(source, options, earlier, known)
+    _check_found(name, edges, schema, options, earlier)
     directed = edges.directed if options.directed is None else options.directed
-    counted = edges.weight is None and (options.weight == "count" or edges.time is not None)
-    if counted:
-        edges.weight = np.ones(len(edges.source), np.float32)
+    weights = "none" if edges.weight is None else "column"
+    if edges.weight is None and (options.weight == "count" or edges.time is not None):
+        weights, edges.weight = "count", np.ones(len(edges.source), np.float32)
     if directed and edges.two_way is not None:
-        _add_reverses(edges, edges.two_way)
+        edges = _with_reverses(edges, edges.two_way)
     if len(known.ids):
-        _adopt_ids(edges, known)
+        rows = known.find_all(edges.ids).tolist()
+        edges.rename([n if r < 0 else known.ids[r] for n, r in zip(edges.ids, rows, strict=True)])
     release_memory()
-    weights = "count" if counted else "none" if edges.weight is None else "column"
-    reading = Reading("", directed, weights, edges.prefixes, edges.columns, edges.weight_column)
-    relations = typed.following(name, edges, like)
-    reading = replace(reading, relations=relations, types=edges.types, unused=edges.unused)
-    reading = _with_rows(reading, edges, options, like)
-    weight = None if reading.rows is None else weights_of(reading.rows, reading)
-    graph, cleaning = clean_and_count(edges.source, edges.target, weight, edges.ids, directed)
-    if not graph.num_edges and like is None:
+    schema = replace(schema, directed=directed, weights=weights, weight_column=edges.weight_column)
+    schema = typed.with_types(name, edges, schema, options, earlier)
+    listed = None
+    if edges.weight is not None:
+        listed = EdgeRows(edges.source, edges.target, edges.weight, edges.time)
+    if earlier is not None:
+        schema = replace(schema, time_column=earlier.time_column)
+    elif edges.time is not None:
+        schema = replace(schema, auto_half_life=options.half_life is None)
+        schema = with_half_life(schema, edges.time, options.half_life)
+    if edges.time is not None:
+        schema = with_latest(schema, edges.time)
+    ends, weight = (edges.source, edges.target), listed and weights_of(listed, schema)
+    graph, cleaning = clean_and_count(*ends, weight, edges.ids, directed, edges.time is not None)
+    if not graph.num_edges and earlier is None:
         skipped = f" ({', '.join(edges.notes)})" if edges.notes else ""
         raise InputError(
             f"{name} has no edges between two nodes{skipped}. There is nothing to train on."
         )
-    summary = f"{name}: {summarise(graph, reading, cleaning, edges)}."
+    graph = graph.with_types(edges.node_type, edges.type_names)
+    summary = f"{name}: {summarise(graph, schema, cleaning, edges)}."
     logger.info("%s", summary)
-    return graph, replace(reading, summary=summary)
+    return graph, replace(schema, summary=summary), listed
 
 
-def _with_rows(
-    reading: Reading, edges: RawEdges, options: ReadOptions, like: Reading | None
-) -> Reading:
-    """Adds the weighted rows and their times. Later rows without times count as the latest."""
-    reading = replace(reading, log=edges.log, id_separator=edges.id_separator)
-    if edges.weight is None:
-        return reading
-    rows = EdgeRows(edges.source, edges.target, edges.weight, edges.time)
-    before = like or Reading()
-    reading = replace(
-        reading,
-        time_column=before.time_column if edges.time is None else edges.time_column,
-        time_format=edges.time_format or before.time_format,
-        half_life=before.half_life,
-        latest_time=before.latest_time,
-        rows=rows,
-    )
-    if edges.time is None:
-        return reading
-    half_life = options.half_life or ((like.half_life or math.inf) if like else None)
-    reading = with_times(reading, rows, len(edges.ids), half_life)
-    if half_life is None:
-        edges.notes.append("the decay was chosen on the latest rows")
-    return reading
+def _read(
+    source: Any, options: ReadOptions, earlier: EdgeSchema | None, known: IdIndex
+) -> tuple[str, RawEdges, EdgeSchema]:
+    name, found = _open(source, options, earlier)
+    if isinstance(found, Table):
+        if (earlier and not options.format) or not is_matrix(found, options):
+            return name, *read_table(found, options, earlier, known)
+        found = read_grid(found, options)
+    if earlier and options.weight == "auto" and found.weight is None:
+        if found.binary:
+            found.weight, found.weight_column = np.ones(len(found.source), np.float32), "weight"
+        elif earlier.weight_column in found.unused:
+            return _read(source, replace(options, weight=earlier.weight_column), earlier, known)
+    schema = replace(earlier or EdgeSchema(), unused=found.unused, columns=None)
+    if found.two_kinds:
+        schema = schema if schema.kinds else with_two_kinds(schema, prefixed=True)
+        apply_kinds(name, found, schema, later=earlier is not None)
+    return name, found, schema
 
 
-def _following(options: ReadOptions, like: Reading | None) -> ReadOptions:
-    if like is None:
-        return options
-    weight = {"none": None, "count": "count", "column": "auto"}[like.weights]
-    return replace(
-        options,
-        weight=weight if options.weight == "auto" else options.weight,
-        directed=like.directed if options.directed is None else options.directed,
-        bipartite=bool(like.prefixes) if options.bipartite is None else options.bipartite,
-    )
-
-
-def _read_edges(
-    source: Any, options: ReadOptions, like: Reading | None, known: IdIndex
-) -> tuple[str, RawEdges]:
+def _open(
+    source: Any, options: ReadOptions, earlier: EdgeSchema | None
+) -> tuple[str, RawEdges | Table]:
+    """Returns what messages call a source, and what the reader of its format makes of it."""
     if is_path(source):
         file = File.at(source, options.encoding, options.sheet)
-        format = options.format or _SUFFIXES.get(file.suffix)
-        if _SUFFIXES.get(file.suffix) == "npz" and format in ("matrix", "edgelist", "pyg"):
-            format = "npz"  # The option says what the array holds.
+        by_name = _SUFFIXES.get(file.suffix)
+        format = options.format or by_name
+        if by_name in ("npz", "parquet") and format in ("matrix", "edgelist", "pyg"):
+            format = by_name  # The option says what the file holds.
         if not format:
             file.refuse_foreign()
-        read = resolve_name(f"{__package__}.{FORMATS[format or 'edgelist'][1]}")
-        return str(file), read(file, options, like, known)
+        if format is None or format in ("edgelist", "matrix"):
+            return str(file), open_text(file, options, earlier)
+        return str(file), resolve_name(f"{__package__}.{FORMATS[format][1]}")(file, options)
     if is_table(source):
         from pyg_deepwalk.readers.frames import FrameTable, as_frame
 
         table = FrameTable(as_frame(source)).with_labels(options.format == "matrix")
-        return table.name, edgelist.read_edge_table(table, options, like)
+        return table.name, table
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(source):
         from pyg_deepwalk.readers.matrices import read_matrix
 
-        return "The matrix", read_matrix(source, "The matrix", options, like)
+        return "The matrix", read_matrix(source, "The matrix", options)
     if is_instance(source, "networkx", "Graph"):
-        return "The graph", objects.read_networkx(source, "The graph", options, like)
+        return "The graph", objects.read_networkx(source, "The graph", options)
     if is_data(source):
         return "The Data", objects.read_data(source, options)
     if stores := hetero.stores_of(source):
@@ -132,50 +133,45 @@ def _read_edges(
     if hasattr(source, "shape") and not hasattr(source, "items"):
         from pyg_deepwalk.readers.arrays import read_array
 
-        return "The array", read_array(source, "The array", options, like)
+        return "The array", read_array(source, "The array", options)
     if isinstance(source, Sequence | Set | Iterator) or type(source).__name__.endswith("DataView"):
         from pyg_deepwalk.readers.arrays import read_list
 
-        return "The list", read_list(source, options, like)
+        return "The list", read_list(source, options)
     raise InputError(
         f"A {type(source).__name__} cannot be read as a graph. Give a file's path, a PyG Data, "
         "a networkx graph, a matrix, a DataFrame or a list of pairs."
     )
 
 
-def _check_found(name: str, edges: RawEdges, options: ReadOptions, like: Reading | None) -> None:
+def _check_found(
+    name: str, edges: RawEdges, schema: EdgeSchema, options: ReadOptions, earlier: EdgeSchema | None
+) -> None:
     """Refuses a source that lacks what was asked of it."""
-    if options.bipartite and edges.prefixes is None and like is None:
+    if options.bipartite and len(edges.type_names) != 2 and earlier is None:
         raise InputError(f"{name} has no two columns to take as kinds of node. Drop --bipartite.")
-    if options.types and edges.types is None:
+    if options.types and not (schema.types or options.types_from_prefixes):
         raise InputError(f"{name} is not a table with columns of types. Drop --types.")
     if edges.time is None and options.time is not None:
         raise InputError(f"{name} is not a table with a column of times. Drop --time.")
     if edges.time is None and (options.half_life or options.time_format):
         raise InputError(f"{name}: half_life and time_format need a column of times. Give --time.")
+    if earlier and earlier.weights == "none" and options.weight is not None:
+        raise InputError("The earlier graph has no weights. Drop weight, or embed again with it.")
     if edges.weight is not None or options.weight in (None, "count") or not len(edges.source):
         return
     if options.weight != "auto":
         others = f"one of {some(edges.unused, 8)}, or " if edges.unused else ""
         raise InputError(f"{name} has no weights {options.weight!r}. Give --weight {others}none.")
-    if like is not None:
+    if earlier is not None:
         raise InputError(
-            f"{name} has no weights, but the earlier graph had them in {like.weight_column!r}. "
+            f"{name} has no weights, but the earlier graph had them in {earlier.weight_column!r}. "
             "Add them, or give --weight count for a weight of 1 a row."
         )
 
 
-def _add_reverses(edges: RawEdges, mask: np.ndarray) -> None:
-    source, target = edges.source, edges.target
-    mask = mask & (source != target)
-    edges.source, edges.target = np.r_[source, target[mask]], np.r_[target, source[mask]]
-    if edges.weight is not None:
-        edges.weight = np.r_[edges.weight, edges.weight[mask]]
-    if edges.time is not None:
-        edges.time = np.r_[edges.time, edges.time[mask]]
-
-
-def _adopt_ids(edges: RawEdges, known: IdIndex) -> None:
-    found = ((node, known.find(node)) for node in edges.ids)
-    edges.ids, rows = number_as_met([node if row < 0 else known.ids[row] for node, row in found])
-    edges.source, edges.target = rows[edges.source], rows[edges.target]
+def _with_reverses(edges: RawEdges, mask: np.ndarray) -> RawEdges:
+    size, again = len(mask), np.flatnonzero(mask & (edges.source != edges.target))
+    both = edges.take(np.r_[np.arange(size), again])
+    both.source[size:], both.target[size:] = edges.target[again], edges.source[again]
+    return both

@@ -10,38 +10,38 @@ import networkx as nx
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.memory import require_memory
+from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.objects import read_networkx
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.reading import RawEdges, Reading
 
 
-def read_graphml(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
+def read_graphml(file: File, options: ReadOptions) -> RawEdges:
     with file.binary() as stream, file.parsed_as("GraphML"):
         graph = nx.read_graphml(io.BytesIO(content := stream.read()))
     graphs, edges = (len(re.findall(rb"<(\w+:)?%b\s" % t, content)) for t in (b"graph", b"edge"))
     if graphs > 1 and edges != graph.number_of_edges():
         raise InputError(f"{file} holds nested graphs, or several. Save it as one flat graph.")
-    return read_networkx(graph, str(file), options, like)
+    return read_networkx(graph, str(file), options)
 
 
-def read_gexf(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
+def read_gexf(file: File, options: ReadOptions) -> RawEdges:
     with file.binary() as stream, file.parsed_as("GEXF"):
         graph = nx.read_gexf(io.BytesIO(stream.read()))
-    return read_networkx(graph, str(file), options, like)
+    return read_networkx(graph, str(file), options)
 
 
-def read_gml(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
+def read_gml(file: File, options: ReadOptions) -> RawEdges:
     with file.text() as stream:
         # Published files repeat edges without saying so, which networkx would refuse.
         text = re.sub(r"\bmultigraph\s+[01]\b", "", stream.read())
         text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
     with file.parsed_as("GML"):
         graph = _by_label(nx.parse_gml(text, label=None))
-    return read_networkx(graph, str(file), options, like)
+    return read_networkx(graph, str(file), options)
 
 
-def read_pajek(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
+def read_pajek(file: File, options: ReadOptions) -> RawEdges:
     """Gives networkx one section at a time, since it takes all later ones for part of the first."""
     with file.text() as stream:
         lines = [line for line in map(str.strip, stream) if line and line[0] != "%"]
@@ -74,7 +74,7 @@ def read_pajek(file: File, options: ReadOptions, like: Reading | None, *_: objec
                 raise ValueError(f"{kind} is not read, unlike *Edges and *Arcs")
         if not len(graph):
             raise ValueError("it has no *Vertices")
-    return read_networkx(_by_label(graph), str(file), options, like)
+    return read_networkx(_by_label(graph), str(file), options)
 
 
 def _by_label(graph: Any) -> Any:

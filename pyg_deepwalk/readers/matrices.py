@@ -13,9 +13,9 @@ from scipy import sparse
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.memory import require_memory
 from pyg_deepwalk.core.messages import some
+from pyg_deepwalk.readers.edges import RawEdges, parse_weights
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.reading import RawEdges, Reading, join_kinds, parse_weights
 from pyg_deepwalk.readers.text.dialects import read_metadata
 
 _GRAPH_NAMES = ("network", "a", "adj", "adjacency", "graph")
@@ -27,7 +27,6 @@ def read_matrix(
     matrix: Any,
     name: str,
     options: ReadOptions,
-    like: Reading | None,
     written: bool = False,
     two_kinds: bool = False,
 ) -> RawEdges:
@@ -56,11 +55,9 @@ def read_matrix(
     row, col, values = entries.row[stored], entries.col[stored], entries.data[stored]
     edges = RawEdges(row, col, numbered(height))
     if two_kinds:
-        edges.prefixes = (like and like.prefixes) or ["source:", "target:"]
-        edges.ids = join_kinds(edges.ids, numbered(width), edges.prefixes)
-        edges.target = col + height
-    wanted = (values != 1).any() or like is not None or options.weight != "auto"
-    if wanted and options.weight_attribute() == "weight":
+        edges = RawEdges.of_two_kinds(row, col, edges.ids, numbered(width))
+    edges.binary = bool((values == 1).all())
+    if (not edges.binary or options.weight != "auto") and options.weight_attribute() == "weight":
         edges.weight_column = "weight"
         edges.weight = parse_weights(
             pa.array(values.astype(np.float64)),
@@ -69,9 +66,7 @@ def read_matrix(
     return edges
 
 
-def read_matrix_market(
-    file: File, options: ReadOptions, like: Reading | None, *_: object
-) -> RawEdges:
+def read_matrix_market(file: File, options: ReadOptions) -> RawEdges:
     with file.binary() as stream:
         # Network Repository's banner has one % where the standard has two.
         content = re.sub(rb"^(\xef\xbb\xbf)?%+", b"%%", stream.read(), count=1)
@@ -80,7 +75,7 @@ def read_matrix_market(
         require_memory(16 * claimed, f"{file} states {claimed:,} entries, which", _CHECK_SIZE)
         matrix = scipy.io.mmread(io.BytesIO(content.rstrip() + b"\n"))
     said = read_metadata(content[:10_000].decode("latin-1").splitlines())
-    edges = read_matrix(matrix, str(file), options, like, True, said.bipartite)
+    edges = read_matrix(matrix, str(file), options, True, said.bipartite)
     edges.directed = said.directed
     return edges
 
@@ -110,7 +105,7 @@ def _load_matlab(file: File) -> dict[str, Any]:
         return dict(scipy.io.loadmat(io.BytesIO(stream.read())))
 
 
-def read_matlab(file: File, options: ReadOptions, like: Reading | None, *_: object) -> RawEdges:
+def read_matlab(file: File, options: ReadOptions) -> RawEdges:
     matrices = _find_matrices(_load_matlab(file))
     if options.columns is not None:
         found = [name for name in matrices if [name] == options.columns]
@@ -123,7 +118,7 @@ def read_matlab(file: File, options: ReadOptions, like: Reading | None, *_: obje
             f"{file}: which matrix is the graph? It holds {some(list(matrices), 8) or 'none'}. "
             'Name one with --columns "[name]".'
         )
-    return read_matrix(matrices[found[0]], f"{file}, {found[0]}", options, like)
+    return read_matrix(matrices[found[0]], f"{file}, {found[0]}", options)
 
 
 def _find_matrices(variables: dict[str, Any], least: int = 2) -> dict[str, Any]:

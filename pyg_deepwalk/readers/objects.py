@@ -11,20 +11,18 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy, weight_name, with_edge_index
 from pyg_deepwalk.core.labels import Labels, masks_of
 from pyg_deepwalk.core.messages import quote
+from pyg_deepwalk.readers.edges import RawEdges, parse_weights
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.reading import RawEdges, Reading, parse_weights
 
 
-def read_networkx(graph: Any, name: str, options: ReadOptions, like: Reading | None) -> RawEdges:
+def read_networkx(graph: Any, name: str, options: ReadOptions) -> RawEdges:
     rows = {node: row for row, node in enumerate(graph)}
     listed = list(graph.edges(data=True))
     source, target = (np.array([rows[edge[i]] for edge in listed], np.int32) for i in (0, 1))
     edges = RawEdges(source, target, list(rows), directed=graph.is_directed())
     edges.two_way = np.full(len(listed), not edges.directed)
     present = {attribute: None for _, _, attributes in listed for attribute in attributes}
-    wanted = options.weight_attribute(like and like.weight_column)
-    if options.weight == "auto" and wanted not in present:
-        wanted = "weight"
+    wanted = options.weight_attribute()
     found = [a for a in present if a == wanted] or [a for a in present if str(a).lower() == wanted]
     if found:
         default = graph.graph.get("edge_default", {}).get(found[0], 1)
@@ -48,6 +46,7 @@ def read_data(data: Any, options: ReadOptions) -> RawEdges:
     used = weight_name(data, options.weight_attribute("auto"))
     graph = Graph.from_data(data, used)
     edges = RawEdges(graph.row, graph.col, graph.ids, graph.weight, used, not graph.is_undirected)
+    edges.node_type, edges.type_names = graph.node_type, graph.type_names
     edges.unused = [name for name in ("edge_weight", "edge_attr") if name in data and name != used]
     return edges
 

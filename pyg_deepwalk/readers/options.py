@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pyg_deepwalk.core.errors import InputError, check_choice, check_positive
 
 #: Each format's extensions and its reader, as ``module:function`` within this package. A reader is
-#: imported when it is needed. It takes ``(file, options, like, known)`` and returns ``RawEdges``.
+#: imported when it is needed. It takes ``(file, options)`` and returns ``RawEdges`` or a ``Table``.
 FORMATS = {
-    "edgelist": ((".edgelist",), "edgelist:read_edge_list"),
+    "edgelist": ((".edgelist",), "text.opening:open_text"),
     "adjlist": ((".adjlist",), "text.adjlist:read_adjacency_list"),
-    "parquet": ((".parquet", ".pq"), "edgelist:read_parquet_edges"),
+    "parquet": ((".parquet", ".pq"), "frames:read_parquet"),
     "mtx": ((".mtx", ".mm"), "matrices:read_matrix_market"),
     "mat": ((".mat",), "matrices:read_matlab"),
-    "matrix": ((), "edgelist:read_edge_list"),
+    "matrix": ((), "text.opening:open_text"),
     "npz": ((".npz", ".npy"), "arrays:read_numpy"),
     "graphml": ((".graphml",), "markup:read_graphml"),
     "gml": ((".gml",), "markup:read_gml"),
@@ -41,7 +41,8 @@ class ReadOptions:
         bipartite: Whether the two columns hold different kinds of node, such as users and items.
             Each id then takes its column's name as a prefix.
         types: The columns that hold the source's type, the target's type and, if there is one,
-            the relation. Or one column with cells such as paper-author, or [] to ignore types.
+            the relation. Or one column with cells such as paper-author, or prefix for ids such
+            as paper:7, or [] to ignore types.
         encoding: The encoding of a text file, such as cp1252 or utf-16.
         sequences: Whether the source holds sequences of ids, to train on in place of random walks:
             a file with one on each line, or in Python an iterable of lists.
@@ -108,6 +109,11 @@ class ReadOptions:
     def describe_edges(self) -> bool:
         """Whether any option says how to read a table or a graph object."""
         return self != ReadOptions(encoding=self.encoding, sequences=self.sequences, root=self.root)
+
+    @property
+    def types_from_prefixes(self) -> bool:
+        """Whether each id is written as ``type:id``."""
+        return self.types == ["prefix"]
 
     def weight_attribute(self, usual: object = None) -> str | None:
         """Returns the edge attribute to take weights from, or None if no attribute is read.

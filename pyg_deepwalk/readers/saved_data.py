@@ -12,11 +12,11 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.io.checkpoint import KEY
 from pyg_deepwalk.io.sizes import require_unpacking
+from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.hetero import Stores, read_stores
 from pyg_deepwalk.readers.objects import check_one_graph, read_data, stated_size
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.reading import RawEdges
 
 _WHAT = "a saved PyG Data"
 _EDGES = ("edge_index", "edge_weight", "adj_t")
@@ -33,7 +33,7 @@ _CLASSES = [
 class _StandIn:
     """Takes the place of PyG's classes, whose import takes longer than training a small graph."""
 
-    def __init__(self, *_: object) -> None:
+    def __init__(self) -> None:
         """An enumeration is rebuilt from its value."""
 
 
@@ -46,7 +46,7 @@ class SavedData(SimpleNamespace):
         return vars(self).get(name) is not None
 
 
-def read_saved_data(file: File, options: ReadOptions, *_: object) -> RawEdges:
+def read_saved_data(file: File, options: ReadOptions) -> RawEdges:
     with file.parsed_as(_WHAT), ZipFile(file.path) as archive:
         require_unpacking(archive, str(file))
         if archive.testzip() is not None:  # torch would load flipped bits without a word.

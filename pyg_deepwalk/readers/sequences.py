@@ -15,7 +15,7 @@ from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.core.types import StrPath, is_path
 from pyg_deepwalk.io.spreadsheet import unescape
 from pyg_deepwalk.readers.files import File
-from pyg_deepwalk.readers.reading import EdgeRows, Reading
+from pyg_deepwalk.readers.logs import EdgeRows
 
 logger = logging.getLogger(__name__)
 
@@ -60,8 +60,8 @@ def _check_delimiter(file: File, delimiter: str | None) -> None:
             )
 
 
-def load_sequences(source: Any, encoding: str) -> tuple[Graph, Reading, np.ndarray]:
-    """Returns the graph of a file's or an iterable's sequences, its reading, and their nodes.
+def load_sequences(source: Any, encoding: str) -> tuple[Graph, EdgeRows, np.ndarray]:
+    """Returns the graph of a file's or an iterable's sequences, their steps, and their nodes.
 
     The graph joins the ids that follow each other, weighted by how often they do.
     """
@@ -79,4 +79,4 @@ def load_sequences(source: Any, encoding: str) -> tuple[Graph, Reading, np.ndarr
     logger.info("Read %s sequences, with %s steps among %s ids.", *sizes)
     rows = EdgeRows(nodes[:-1][within], nodes[1:][within], counts)
     graph = clean_graph(rows.source, rows.target, counts, ids=ids)
-    return graph, Reading(weights="count", sequences=True, rows=rows), nodes
+    return graph, rows, nodes

@@ -27,10 +27,11 @@ from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.hetero import stores_of, typed_node_data
 from pyg_deepwalk.readers.load import load_edges
+from pyg_deepwalk.readers.logs import EdgeRows, graph_of, with_half_life
 from pyg_deepwalk.readers.nodes.labels import read_labels
 from pyg_deepwalk.readers.objects import check_one_graph, node_data
 from pyg_deepwalk.readers.options import FORMATS, LabelOptions, ReadOptions
-from pyg_deepwalk.readers.reading import Reading
+from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.readers.sequences import load_sequences
 
 if TYPE_CHECKING:
@@ -44,7 +45,9 @@ class Source(LabelledGraph):
     """A graph with all that came with it.
 
     Attributes:
-        reading: How it was understood.
+        schema: How it was read.
+        rows: The rows of a weighted source, before they were merged.
+        half_life_due: Whether the half-life of its log is yet to be chosen.
         sequences: If it came from sequences, their rows, with -1 after each sequence.
         features: Returns the features of a dataset or of a ``Data``.
         encoding: The encoding of the user's text files.
@@ -53,7 +56,9 @@ class Source(LabelledGraph):
         split: The masks of a ``Data``, which also serve labels from elsewhere.
     """
 
-    reading: Reading = field(default_factory=Reading)
+    schema: EdgeSchema = field(default_factory=EdgeSchema)
+    rows: EdgeRows | None = field(default=None, repr=False)
+    half_life_due: bool = field(default=False, repr=False)
     sequences: np.ndarray | None = field(default=None, repr=False)
     features: Callable[[], Any] | None = field(default=None, repr=False)
     encoding: str = _DEFAULTS.encoding
@@ -67,7 +72,16 @@ class Source(LabelledGraph):
             return self
         if self.sequences is not None:
             raise InputError("Edges cannot be held out of sequences. Give a graph of edges.")
-        return replace(self, graph=graph)
+        return replace(self, graph=graph, half_life_due=False)
+
+    def with_half_life(self, days: float | None) -> Source:
+        """Returns a log whose rows fade with this half-life, or not at all."""
+        assert self.rows is not None
+        assert self.rows.time is not None
+        schema = with_half_life(self.schema, self.rows.time, days)
+        graph = graph_of(self.rows, self.graph.ids, schema)
+        graph = graph.with_types(self.graph.node_type, self.graph.type_names)
+        return replace(self, graph=graph, schema=schema, half_life_due=False)
 
 
 def load_source(
@@ -77,7 +91,7 @@ def load_source(
     label: LabelOptions | None = None,
 ) -> Source:
     """Resolves any graph source, and joins ``labels`` to it, read as ``label`` says."""
-    data = _load(source, options, None, ())
+    data = load_batch(source, options, None, ())
     if options.encoding != _DEFAULTS.encoding:
         data = replace(data, encoding=options.encoding)
     if isinstance(labels, str) and labels in data.labels_by_type:
@@ -95,16 +109,18 @@ def load_graph(
     source: GraphSource,
     options: ReadOptions = _DEFAULTS,
     *,
-    like: Reading | None = None,
+    like: EdgeSchema | None = None,
     known_ids: Sequence[Hashable] = (),
-) -> tuple[Graph, Reading]:
+) -> tuple[Graph, EdgeSchema]:
     """Reads a graph as :func:`read_graph` does, without loading torch.
+
+    The rows of a log fade only if the options give a half-life.
 
     Args:
         source: Anything that :func:`read_graph` takes.
         options: How to read it.
-        like: An earlier source's reading. Its direction, weights, kinds of node and columns are
-            used for the options left unset, and the source may then have no edges.
+        like: An earlier source's schema. The source is read in the same way or refused, and
+            it may have no edges.
         known_ids: The earlier graph's ids. An id with the text of one of them becomes that id,
             so that a file's "7" is the earlier 7.
 
@@ -113,39 +129,24 @@ def load_graph(
 
     Example:
         >>> import networkx as nx
-        >>> graph, reading = load_graph(nx.path_graph(3))
-        >>> reading.summary
+        >>> graph, schema = load_graph(nx.path_graph(3))
+        >>> schema.summary
         'The graph: 3 nodes, 2 undirected edges, unweighted.'
     """
-    data = _load(source, options, like, known_ids)
-    return data.graph, data.reading
+    data = load_batch(source, options, like, known_ids)
+    return data.graph, data.schema
 
 
 @takes_options(ReadOptions)
 def read_graph(source: GraphSource, **options: Any) -> Data:
-    """Reads a graph with its own ids, and logs one line on what was understood.
-
-    Repeated edges are merged, self-loops are dropped, and an undirected edge is listed both ways.
-    A ``Graph`` is taken as it is, unless an option says how to read it.
+    """As :func:`pyg_deepwalk.read_graph`, but a log's rows fade only with a given half-life.
 
     Args:
-        source: A file's path, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse
-            matrix, a table of pandas, Arrow or Polars, a list of edges, an array, an
-            ``edge_index`` or a ``Graph``. It is never changed.
+        source: Anything that :func:`pyg_deepwalk.read_graph` takes.
         **options: Those of ``ReadOptions``.
 
     Returns:
-        A ``Data`` with ``edge_index``, ``edge_weight`` if there are weights, ``num_nodes``, and
-        ``node_ids``, the ids in row order.
-
-    Raises:
-        InputError: If the source is faulty or ambiguous. The message names the remedy.
-
-    Example:
-        >>> import pandas as pd
-        >>> data = read_graph(pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"]}))
-        >>> data.node_ids, data.edge_index.tolist()
-        (['a', 'b', 'c'], [[0, 1, 1, 2], [1, 0, 2, 1]])
+        The graph as a PyG ``Data``.
     """
     return load_source(source, *split_options(options, ReadOptions)).graph.to_data()
 
@@ -155,16 +156,18 @@ def is_dataset(source: Any) -> bool:
     return isinstance(source, str) and source in NAMES and not user_path(source).is_file()
 
 
-def _load(
-    source: Any, options: ReadOptions, like: Reading | None, known_ids: Sequence[Hashable]
+def load_batch(
+    source: Any, options: ReadOptions, like: EdgeSchema | None, known_ids: Sequence[Hashable]
 ) -> Source:
+    """Reads a source that must fit the schema ``like``, or else a first one. See ``load_graph``."""
     if _holds_sequences(source, options, like):
         if options.describe_edges:
             raise InputError("Of the options for reading, sequences take only encoding.")
-        graph, reading, nodes = load_sequences(source, options.encoding)
+        graph, steps, nodes = load_sequences(source, options.encoding)
         if not graph.num_edges and like is None:
             raise InputError("No sequence has two different ids, so there is nothing to train on.")
-        return Source(graph, reading=reading, sequences=nodes)
+        schema = EdgeSchema(weights="count", sequences=True)
+        return Source(graph, schema=schema, rows=steps, sequences=nodes)
     if is_dataset(source):
         if options.describe_edges:
             raise InputError(f"{source} is a dataset, which takes no options for reading.")
@@ -178,22 +181,23 @@ def _load(
     elif isinstance(source, Graph | LabelledGraph) and not isinstance(source, Source):
         parts = vars(source) if isinstance(source, LabelledGraph) else {"graph": source}
         weights = "none" if parts["graph"].weight is None else "column"
-        source = Source(**parts, reading=Reading("", not parts["graph"].is_undirected, weights))
+        source = Source(**parts, schema=EdgeSchema(not parts["graph"].is_undirected, weights))
     if isinstance(source, Source):
         if like is None and not len(known_ids) and not options.describe_edges:
             return source
-        graph, reading = load_edges(source.graph.to_data(), options, like, known_ids)
-        reading = replace(reading, relations=reading.relations or source.reading.relations)
-        return replace(source, graph=graph, reading=reading)
-    graph, reading = load_edges(source, options, like, known_ids)
+        graph, schema, rows = load_edges(source.graph.to_data(), options, like, known_ids)
+        schema = replace(schema, relations=schema.relations or source.schema.relations)
+        return replace(source, graph=graph, schema=schema, rows=rows, half_life_due=False)
+    graph, schema, rows = load_edges(source, options, like, known_ids)
     if saved := is_path(source) and _is_saved_data(source, options):
         from pyg_deepwalk.readers.saved_data import open_saved_data
 
         source = open_saved_data(File(user_path(source)))
-    if stores := stores_of(source):
-        return Source(graph, reading=reading, **typed_node_data(stores))
-    own = node_data(source, graph.num_nodes) if saved or is_data(source) else {}
-    return Source(graph, reading=reading, **own)
+    stores = stores_of(source)
+    own = node_data(source, graph.num_nodes) if (saved or is_data(source)) and not stores else {}
+    own = typed_node_data(stores) if stores else own
+    due = schema.auto_half_life and like is None
+    return Source(graph, schema=schema, rows=rows, half_life_due=due, **own)
 
 
 def _is_saved_data(path: Any, options: ReadOptions) -> bool:
@@ -202,7 +206,7 @@ def _is_saved_data(path: Any, options: ReadOptions) -> bool:
     return by_name or (options.format == "pyg" and suffix not in FORMATS["npz"][0])
 
 
-def _holds_sequences(source: Any, options: ReadOptions, like: Reading | None) -> bool:
+def _holds_sequences(source: Any, options: ReadOptions, like: EdgeSchema | None) -> bool:
     if options.sequences is not None or like is None or not like.sequences:
         return bool(options.sequences)
     listed = is_path(source) or isinstance(source, list | tuple | Iterator)

@@ -47,12 +47,19 @@ class Table(ABC):
         names: Each column's name, or "" where it has none.
         sample: The first rows as text.
         delimiter: A text file's delimiter.
+        is_text: Whether it is a text file, whose ids are all strings.
+        directed: Whether its format says that the edges are directed.
+        bipartite: Whether its format says that the columns hold two kinds of node.
+        unsure: Whether the first row might be a header.
+        notes: What was skipped above the rows, for the summary.
     """
 
     name: str
     names: list[str]
     sample: list[list[str]]
     delimiter: str | None = None
+    is_text = directed = bipartite = unsure = False
+    notes: Sequence[str] = ()
 
     @abstractmethod
     def read(self, coded: Sequence[int], plain: Sequence[int] = ()) -> Rows:
@@ -85,6 +92,10 @@ class Table(ABC):
             )
         return position
 
+    def positions(self, columns: Iterable[int | str | None] | None) -> list[int]:
+        """Returns the positions of the columns that a schema names, leaving out any ``None``."""
+        return [self.require(column, "--columns") for column in columns or () if column is not None]
+
     def content(self) -> list[int]:
         """Returns the columns, but for empty ones without a name and a saved row index."""
         columns = [i for i, name in enumerate(self.names) if name or any(self.cells(i))]
@@ -95,8 +106,9 @@ class Table(ABC):
         return [row[column] for row in self.sample]
 
     def label(self, column: int) -> int | str:
-        """Returns a column's name, or else its position."""
-        return self.names[column] or column
+        """Returns a column's name, or its position if it has no name of its own."""
+        name = self.names[column]
+        return name if name and self.names.count(name) == 1 else column
 
     def listing(self, columns: Iterable[int]) -> str:
         return some([self.label(column) for column in columns], 8)

@@ -5,7 +5,6 @@ They become ordinary graphs whose ids are ``type:id``. Only the names of the rel
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from copy import copy
 from dataclasses import replace
 from hashlib import blake2b
 from typing import Any
@@ -15,9 +14,11 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.matching import as_text
 from pyg_deepwalk.core.messages import count, key, quote
-from pyg_deepwalk.readers.ids import Coded, number_as_met
+from pyg_deepwalk.io.ids import types_from_prefixes
+from pyg_deepwalk.readers.edges import RawEdges
+from pyg_deepwalk.readers.ids import Coded
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.reading import RawEdges, Reading
+from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.readers.table import Table
 
 EdgeType = tuple[str, str, str]
@@ -32,19 +33,14 @@ _RELATION = re.compile(
 _CELL = re.compile(r"([^\W\d_]\w*?)(?:-|__)(?:(\w+?)(?:-|__))?([^\W\d_]\w*)")
 
 
-def find_type_columns(table: Table, options: ReadOptions, like: Reading | None) -> list[int]:
+def find_type_columns(table: Table, options: ReadOptions) -> list[int]:
     """Returns the columns that ``ReadOptions.types`` describes, as given or as found."""
-    if options.types is not None:
-        if options.types and options.bipartite:
-            raise InputError("types and bipartite both give the nodes their types. Drop one.")
-        return [table.require(column, "--types") for column in options.types]
-    if options.bipartite or (like is not None and not like.relations):
+    if options.types and options.bipartite:
+        raise InputError("types and bipartite both give the nodes their types. Drop one.")
+    if options.bipartite or options.types_from_prefixes:
         return []
-    earlier = [c for c in (like and like.types) or [] if isinstance(c, str) or not any(table.names)]
-    if earlier and len(found := [i for i in map(table.find, earlier) if i is not None]) == len(
-        earlier
-    ):
-        return found
+    if options.types is not None:
+        return [table.require(column, "--types") for column in options.types]
     keys = [key(name) for name in table.names]
     relations = [
         i
@@ -77,15 +73,7 @@ def _holds_edge_types(table: Table, column: int) -> bool:
     )
 
 
-def without_columns(table: Table, columns: Sequence[int]) -> Table:
-    """Returns a view of a table's head in which these columns are empty."""
-    view = copy(table)
-    view.names = ["" if i in columns else name for i, name in enumerate(table.names)]
-    view.sample = [["" if i in columns else c for i, c in enumerate(row)] for row in table.sample]
-    return view
-
-
-def order_type_columns(table: Table, columns: list[int], ends: tuple[int, int]) -> list[int]:
+def order_type_columns(table: Table, columns: list[int], ends: list[int]) -> list[int]:
     """Returns found columns in the order of the ends, which ``columns=`` may have reversed."""
     if len(columns) < 2:
         return columns
@@ -120,14 +108,12 @@ def apply_types(
         for side, nodes in ((0, edges.source), (2, edges.target))
     ]
     nodes, rows = np.unique(np.hstack(ends), return_inverse=True)
-    ids, merged = number_as_met(
-        [typed_id(names[node // size], edges.ids[node % size]) for node in nodes.tolist()]
-    )
-    source, target = merged[rows].reshape(2, -1)
+    source, target = rows.reshape(2, -1)
+    edges = replace(edges, source=source, target=target, node_type=nodes // size, type_names=names)
+    edges.rename([typed_id(names[n // size], edges.ids[n % size]) for n in nodes.tolist()])
     edge_types = sorted(set(listed))
     order = {edge_type: i for i, edge_type in enumerate(edge_types)}
     relation = np.array([order[each] for each in listed], np.int64)[codes]
-    edges = replace(edges, source=source, target=target, ids=ids)
     return with_relations(edges, edge_types, relation, directed)
 
 
@@ -189,11 +175,11 @@ def with_relations(
             else:
                 earlier[own] = entry, forward
         relations += [entry] * bool(len(rows))
-    arrays = {
-        name: getattr(edges, name) for name in ("source", "target", "weight", "time", "two_way")
-    }
-    kept: dict[str, Any] = {name: a[keep] for name, a in arrays.items() if a is not None}
-    edges = replace(edges, relations=relations, **kept)
+    edges = replace(edges.take(keep), relations=relations)
+    if relations and edges.node_type is not None:  # Type 0 is the one that gets recommendations.
+        names = list(dict.fromkeys([relations[0][0], *edges.type_names]))
+        edges.node_type = np.array([names.index(n) for n in edges.type_names])[edges.node_type]
+        edges.type_names = names
     if edges.weight is not None:
         edges.weight = np.nan_to_num(edges.weight, nan=1)
     if dropped := int((~keep).sum()):
@@ -208,17 +194,23 @@ def _digest(source: np.ndarray, target: np.ndarray, weight: np.ndarray) -> tuple
     return blake2b(keys[order].tobytes()).digest(), weight[order]
 
 
-def following(name: str, edges: RawEdges, like: Reading | None) -> list[list[str]] | None:
-    """Returns the relations of a source together with those of the earlier one."""
-    if like is None or like.relations is None:
-        return edges.relations
-    if edges.relations is None and (bare := [i for i in edges.ids if ":" not in str(i)]):
-        raise InputError(
-            f"{name}: {quote(bare[0])} has no type, unlike the earlier graph's nodes. "
-            "Add the columns of types, or write each id as type:id."
-        )
-    known = {(a, relation, b) for a, relation, b, _ in like.relations}
-    if not like.directed:
-        known |= {(b, back or f"rev_{forth}", a) for a, forth, b, back in like.relations}
+def with_types(
+    name: str, edges: RawEdges, schema: EdgeSchema, options: ReadOptions, earlier: EdgeSchema | None
+) -> EdgeSchema:
+    """Adds a source's relations to the schema, and any types that are written in the ids."""
+    schema = replace(schema, types=earlier.types) if earlier else schema
+    schema = replace(schema, types=options.types) if options.types_from_prefixes else schema
+    if edges.node_type is None and (schema.types or schema.relations):
+        if bare := [node for node in edges.ids if ":" not in str(node)]:
+            raise InputError(
+                f"{name}: {quote(bare[0])} has no type. "
+                "Add the columns of types, or write each id as type:id."
+            )
+        edges.node_type, edges.type_names = types_from_prefixes(edges.ids, stated=True)
+    relations = schema.relations or []
+    known = {(a, relation, b) for a, relation, b, _ in relations}
+    if not schema.directed:
+        known |= {(b, back or f"rev_{forth}", a) for a, forth, b, back in relations}
     known |= {(a, "", b) for a, _, b in known}  # Edges that name no relation join those there.
-    return like.relations + [new for new in edges.relations or [] if tuple(new[:3]) not in known]
+    new = [relation for relation in edges.relations or [] if tuple(relation[:3]) not in known]
+    return replace(schema, relations=relations + new or None)

@@ -86,7 +86,7 @@ def test_ids_match_across_types(model, small, tmp_path):
 def test_a_bare_model_is_read_as_its_graph_shows(edges):
     graph = Graph.from_edges(*np.array([[0, 1], [1, 2]]), np.ones(2), ids=list("abc"))
     model = Embedder(DeepWalk(graph, 8, seed=0).fit())
-    assert (model.reading.directed, model.reading.weights) == (True, "column")
+    assert (model.schema.directed, model.schema.weights) == (True, "column")
     old = model.embeddings()
     new = infer(model, edges("a x 3, c x 1"), method="mean")
     assert_allclose(new["x"], (3 * old["a"] + old["c"]) / 4, 1e-5)

@@ -113,7 +113,7 @@ def test_a_log_is_fitted_on_its_latest_rows_also_after_an_update(shop, log):
 
 def test_the_fit_never_trains_on_a_logs_held_out_edges(shop, monkeypatch):
     train, seen, fit = split_edges(shop.model.graph).train, [], DeepWalk.fit
-    model = Embedder(DeepWalk(train, 4, walks_per_node=1, seed=0).fit(), shop.reading)
+    model = Embedder(DeepWalk(train, 4, walks_per_node=1, seed=0).fit(), shop.schema)
     monkeypatch.setattr(DeepWalk, "fit", lambda self, n: seen.append(self.graph) or fit(self, n))
     assert model.fit_ranking().blend is not None
     assert [graph.without(train).num_edges for graph in seen] == [0]

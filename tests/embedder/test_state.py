@@ -40,7 +40,7 @@ def test_format_1_opens_whole():
     graph, vectors = model.model.graph, Embeddings.load(FIXTURE)
     assert graph.ids == vectors.ids == ["user:ann", "user:bo", "item:pot", "item:tea", "item:cup"]
     assert graph.to_scipy().toarray()[:2, 2:].tolist() == [[0, 2, 4], [3, 1, 0]]
-    assert (model.reading.prefixes, model.reading.weight_column) == (["user:", "item:"], "n")
+    assert (model.schema.prefixes, model.schema.weight_column) == (["user:", "item:"], "n")
     assert (model.model.seed, model.model.epochs_trained, model.model.embedding_dim) == (5, 2, 4)
     assert (model.history.updates, model.history.removed, len(model.history.files)) == (1, True, 1)
     assert model.features.columns == ["price"]
@@ -143,7 +143,7 @@ def test_format_2_opens_whole():
     assert vectors.ids == ["user:ann", "user:bo", "item:cup", "item:pot", "item:tea", "user:cy"]
     weights = [[0.25, 0, 0.25], [0, 0.5, 0.5], [0, 1, 0]]  # Ten days halve a weight.
     assert graph.to_scipy().toarray()[[0, 1, 5], 2:5].tolist() == weights
-    assert (model.reading.time_column, model.reading.half_life) == ("day", 10)
+    assert (model.schema.time_column, model.schema.half_life) == ("day", 10)
     model.sharpen(model.sharpened().whitening)
     assert_allclose(model.vectors(), vectors.vectors, atol=1e-4)
     again = pd.DataFrame({"user": ["cy"], "item": ["pot"], "day": ["2026-01-21"]})

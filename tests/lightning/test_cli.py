@@ -78,7 +78,7 @@ def test_sequences_give_what_embed_gives_with_its_epochs_also_after_a_resume():
 def test_switches_work_without_a_value():
     scoring = ["--data.labels=labels.csv", "--data.label.column=sort", "--model.repeats=1"]
     main([*FIT, "--data.directed", "--then_test", *scoring, "--model.classifiers=logistic"])
-    assert Embedder.load(CHECKPOINT).reading.directed
+    assert Embedder.load(CHECKPOINT).schema.directed
     assert scores("test-node-classification")["logistic"]["accuracy"] > 0.85
 
 

@@ -20,12 +20,12 @@ def edges():
     """Reads a source as {(source, target): weight}, with an undirected edge once."""
 
     def edges(source, like=None, known_ids=(), **options):
-        graph, reading = load_graph(source, ReadOptions(**options), like=like, known_ids=known_ids)
-        assert reading.directed or graph.is_undirected
+        graph, schema = load_graph(source, ReadOptions(**options), like=like, known_ids=known_ids)
+        assert schema.directed or graph.is_undirected
         weights = [None] * graph.num_edges if graph.weight is None else graph.weight.tolist()
         pairs = [(graph.ids[a], graph.ids[b]) for a, b in zip(graph.row, graph.col, strict=True)]
         found = dict(zip(pairs, weights, strict=True))
         assert len(found) == graph.num_edges
-        return {p: w for p, w in found.items() if reading.directed or str(p[0]) < str(p[1])}
+        return {p: w for p, w in found.items() if schema.directed or str(p[0]) < str(p[1])}
 
     return edges

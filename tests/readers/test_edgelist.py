@@ -65,7 +65,6 @@ def test_saved_again(write, edges, text):
         ('from,to,note\na,b,"5 inch\nb,c,x\n', "line 2: a quote"),
         ("1,2,3\n2,3\n3,4\n", "line 1: 3 fields"),
         ("1 2 5 99\n2 3 4 98\n", "--weight 2"),
-        ("from,to\n1,2.0\n2,3.0\n", "whole numbers"),
         ("0,1\na,b\nb,c\n", "--header"),
         ("date,buyer,thing\n2024,a,b\n", "--columns"),
         (",a,b,c\na,0,1,0\nb,1,0,n/a\nc,0,1,0\n", "line 3: the entry 'n/a'"),

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from pyg_deepwalk import InputError, read_graph
-from pyg_deepwalk.readers import Reading, ReadOptions, load_graph
+from pyg_deepwalk.readers import EdgeSchema, ReadOptions, load_graph
 
 INPUTS = Path(__file__).parent / "inputs"
 CASES = json.loads((INPUTS / "expected.json").read_text("utf-8"))
@@ -47,9 +47,9 @@ def test_cases(case):
 def test_one_line_says_what_was_understood(write, caplog):
     path = write("source,target,weight,day\na,b,1,x\nb,a,2,x\nc,c,1,x\nb,d,0,x\n")
     with caplog.at_level(logging.INFO, "pyg_deepwalk"):
-        _, reading = load_graph(path)
-    assert caplog.messages == [reading.summary]
-    assert reading.summary == (
+        _, schema = load_graph(path)
+    assert caplog.messages == [schema.summary]
+    assert schema.summary == (
         f"{path}: 4 nodes, 1 undirected edge from the columns 'source', 'target', weighted by "
         "'weight'; 1 repeat added up; 1 self-loop dropped; 1 edge of weight 0 dropped; "
         "2 nodes with no edge; not used: 'day'."
@@ -88,26 +88,31 @@ def test_files_load_no_heavy_library():
         ("user,item\n1,1\n", {"bipartite": True}, "Item,User\n5,1\n", {("item:5", "user:1"): None}),
         ("user,item\n1,1\n", {"bipartite": True}, "1,5\n", {("item:5", "user:1"): None}),
         ("u,v\n1,1\n", {"bipartite": True}, "from,to\nu:1,v:5\n", {("u:1", "v:5"): None}),
-        ("user,item\n1,2\n", {}, "user,item\n1,2\n2,3\n", {("1", "2"): None, ("2", "3"): None}),
+        (
+            "user,item\n1,2\n",
+            {"bipartite": False},
+            "user,item\n1,2\n2,3\n",
+            {("1", "2"): None, ("2", "3"): None},
+        ),
         ("from,to,weight\n1,2,2\n", {}, "from,to,weight\n", {}),
     ],
 )
 def test_a_later_file_is_read_like_the_first(write, edges, first, options, later, expected):
-    _, reading = load_graph(write(first), ReadOptions(**options))
-    stored = Reading(**json.loads(json.dumps(asdict(reading))))
+    _, schema = load_graph(write(first), ReadOptions(**options))
+    stored = EdgeSchema(**json.loads(json.dumps(asdict(schema))))
     assert edges(write(later, "later.csv"), like=stored) == expected
 
 
 def test_a_later_file_must_keep_the_weights(write, edges):
-    _, reading = load_graph(write("from,to,weight\n1,2,2\n"))
+    _, schema = load_graph(write("from,to,weight\n1,2,2\n"))
     with pytest.raises(InputError, match="earlier graph"):
-        edges(write("from,to\n1,3\n"), like=reading)
+        edges(write("from,to\n1,3\n"), like=schema)
 
 
 def test_known_ids_keep_their_type_and_settle_the_header(write, edges):
-    graph, reading = load_graph(pd.DataFrame({"from": [1], "to": [2]}))
-    assert edges(write("1,9\n"), like=reading, known_ids=graph.ids) == {(1, "9"): None}
-    assert edges(write("a,new\n"), like=reading, known_ids=["a"]) == {("a", "new"): None}
+    graph, schema = load_graph(pd.DataFrame({"from": [1], "to": [2]}))
+    assert edges(write("1,9\n"), like=schema, known_ids=graph.ids) == {(1, "9"): None}
+    assert edges(write("a,new\n"), like=schema, known_ids=["a"]) == {("a", "new"): None}
 
 
 @pytest.mark.parametrize("source", [[1, 2], {1: 2}, None, "no/such/file.csv", INPUTS])

@@ -8,9 +8,10 @@ import pytest
 
 from pyg_deepwalk import InputError
 from pyg_deepwalk.datasets.copurchase import write_copurchase
-from pyg_deepwalk.readers import Reading, ReadOptions, load_graph
-from pyg_deepwalk.readers.dates import parse_time
-from pyg_deepwalk.readers.logs import age_graph, log_before
+from pyg_deepwalk.links.sources import load_training_source
+from pyg_deepwalk.readers import EdgeSchema, ReadOptions, load_graph
+from pyg_deepwalk.readers.logs import age_graph
+from pyg_deepwalk.readers.source import load_batch
 
 LOG = """InvoiceNo,StockCode,Quantity,InvoiceDate,CustomerID
 1,7,6,2024-01-01,7.0
@@ -29,9 +30,9 @@ def test_a_raw_log_as_a_file_a_frame_and_parquet(write, edges, tmp_path):
     frame.to_parquet(tmp_path / "log.parquet")
     for source in (path, frame, tmp_path / "log.parquet"):
         assert edges(source, **HOW) == EDGES
-    reading = load_graph(path, ReadOptions(**HOW))[1]
-    assert "2 rows without an id skipped; 1 return" in reading.summary
-    assert reading.rows.weight.tolist() == [1, 1, 1]
+    data = load_batch(path, ReadOptions(**HOW), None, ())
+    assert "2 rows without an id skipped; 1 return" in data.schema.summary
+    assert data.rows.weight.tolist() == [1, 1, 1]
     assert list(edges(path, **HOW, weight="Quantity").values()) == [2.5, 1]
     assert set(edges(path, columns=HOW["columns"], bipartite=True)) == set(EDGES)
 
@@ -44,17 +45,11 @@ def test_ids_get_no_prefix_unless_a_time_or_bipartite_is_given(write, edges):
 def test_an_aged_graph_and_a_later_batch_add_up_to_the_whole_log(write, edges):
     header, *lines = LOG.splitlines(keepends=True)
     graph, first = load_graph(write("".join([header, *lines[:4]])), ReadOptions(**HOW))
-    first = Reading(**json.loads(json.dumps(asdict(first))))
+    first = EdgeSchema(**json.loads(json.dumps(asdict(first))))
     batch, later = load_graph(write("".join([header, *lines[4:]])), like=first)
     assert age_graph(graph, first, later).weight.tolist() == [0.75, 0.75]
     assert (batch.ids, batch.weight.tolist()) == (["CustomerID:9", "StockCode:8"], [1, 1])
     assert list(edges(write(header + lines[0]), like=later).values()) == [0.25]
-
-
-def test_the_log_before_a_date_keeps_every_node(write):
-    graph, reading = load_graph(write(LOG), ReadOptions(**HOW))
-    early = log_before(reading, graph.ids, parse_time("2024-01-21"))
-    assert (early.ids, early.weight.tolist()) == (graph.ids, [1.5, 1.5])
 
 
 def test_an_old_edge_stays_an_edge(write, edges):
@@ -64,7 +59,7 @@ def test_an_old_edge_stays_an_edge(write, edges):
 
 def times(write, cells, like=None, **options):
     text = "from\tto\tat\n" + "".join(f"a\tb\t{cell}\n" for cell in cells)
-    return load_graph(write(text), ReadOptions(time="at", **options), like=like)[1]
+    return load_batch(write(text), ReadOptions(time="at", **options), like and like.schema, ())
 
 
 @pytest.mark.parametrize(
@@ -92,12 +87,15 @@ def test_an_ambiguous_date_is_settled_by_the_option_or_the_earlier_log(write):
     with pytest.raises(InputError, match=r"line 2.*--time_format day-first or"):
         times(write, ["01/02/2024"])
     february, january = 1706745600, 1704153600
-    assert times(write, ["01/02/2024"], time_format="day-first").latest_time == february
-    assert times(write, ["01/02/2024"], time_format="month-first").latest_time == january
-    assert times(write, ["01/02/2024"], like=times(write, ["13/01/2024"])).latest_time == february
+    assert times(write, ["01/02/2024"], time_format="day-first").schema.latest_time == february
+    assert times(write, ["01/02/2024"], time_format="month-first").schema.latest_time == january
+    assert (
+        times(write, ["01/02/2024"], like=times(write, ["13/01/2024"])).schema.latest_time
+        == february
+    )
     with pytest.raises(InputError, match="--time_format days"):
         times(write, [1, 2])
-    assert times(write, [1, 2], time_format="days").latest_time == 2 * 86_400
+    assert times(write, [1, 2], time_format="days").schema.latest_time == 2 * 86_400
 
 
 @pytest.mark.parametrize(
@@ -114,6 +112,6 @@ def test_the_half_life_follows_the_log(tmp_path):
     how = ReadOptions(columns=["customer", "product"], time="time")
     assert log.customer.isna().any()
     assert (log.quantity < 0).any()
-    assert 1 < load_graph(log, how)[1].half_life < 60
+    assert 1 < load_training_source(log, how).schema.half_life < 60
     log["time"] = np.random.default_rng(0).permutation(log["time"].to_numpy())
-    assert load_graph(log, how)[1].half_life is None
+    assert load_training_source(log, how).schema.half_life is None

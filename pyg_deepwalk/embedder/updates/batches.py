@@ -1,7 +1,6 @@
 """Reading new edges and nodes in the same way as the model's first graph."""
 
 import logging
-import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -9,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import IdIndex, as_text
 from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embedder.updates.spelling import refuse_respelled
-from pyg_deepwalk.readers import Reading, ReadOptions, load_graph
+from pyg_deepwalk.readers import EdgeSchema, ReadOptions
 from pyg_deepwalk.readers.ids import number_as_met
+from pyg_deepwalk.readers.logs import EdgeRows
+from pyg_deepwalk.readers.source import load_batch
 
 logger = logging.getLogger(__name__)
 
@@ -29,18 +29,20 @@ class Batch:
         graph: The edges, among their own nodes only.
         rows: The row of each of those nodes in the model. New nodes follow its last row.
         new_ids: The ids of the new nodes.
-        reading: How they were read. Its ``rows`` are in the node numbers of ``graph``.
+        schema: How they were read.
+        listed: Their weighted rows, in the node numbers of ``graph``.
     """
 
     graph: Graph
     rows: np.ndarray
     new_ids: list[Hashable]
-    reading: Reading
+    schema: EdgeSchema
+    listed: EdgeRows | None = None
 
     @classmethod
-    def among(cls, graph: Graph, reading: Reading) -> "Batch":
+    def among(cls, graph: Graph, schema: EdgeSchema) -> "Batch":
         """Returns edges between the model's own rows as a batch."""
-        return cls(graph, np.arange(graph.num_nodes), [], replace(reading, rows=None))
+        return cls(graph, np.arange(graph.num_nodes), [], schema)
 
     def keys(self) -> np.ndarray:
         """Each edge as one number, its source's row above its target's."""
@@ -59,26 +61,18 @@ class Batch:
         return node_type, names
 
 
-def read_batch(source: Any, ids: Sequence[Hashable], like: Reading, options: ReadOptions) -> Batch:
+def read_batch(
+    source: Any, ids: Sequence[Hashable], like: EdgeSchema, options: ReadOptions
+) -> Batch:
     """Reads edges as the model's first source was read, and finds their nodes among ``ids``."""
     if source is None:
         none = np.empty(0, np.int64)
         return Batch.among(Graph.from_edges(none, none, ids=[]), like)
-    if options.directed not in (None, like.directed):
-        raise InputError("The model's graph settles the direction. Drop directed.")
-    if options.bipartite not in (None, bool(like.prefixes)):
-        raise InputError("The model's graph settles the kinds of node. Drop bipartite.")
-    if options.half_life not in (None, like.half_life or math.inf):
-        raise InputError("The model's graph settles the half-life. Drop half_life, or embed again.")
-    if options.time is not None and like.time_column is None:
-        raise InputError("The model's graph has no times. Drop time, or embed again with it.")
     # In a file, known ids also help to tell a first edge from a header.
     is_file = is_path(source)
-    graph, reading = load_graph(source, options, like=like, known_ids=ids if is_file else ())
-    if like.weights == "none" and graph.weight is not None:
-        raise InputError("The model's graph has no weights. Drop weight, or embed again with it.")
-    rows, new_ids = number_nodes(graph.ids, ids, matched=is_file and not reading.sequences)
-    listed = reading.rows
+    data = load_batch(source, options, like, ids if is_file else ())
+    graph, schema, listed = data.graph, data.schema, data.rows
+    rows, new_ids = number_nodes(graph.ids, ids, matched=is_file and not schema.sequences)
     if np.bincount(rows).max(initial=0) > 1:  # Two spellings of one id: their edges must merge.
         rows, local = np.unique(rows, return_inverse=True)
         names = [ids[row] if row < len(ids) else new_ids[row - len(ids)] for row in rows]
@@ -87,7 +81,7 @@ def read_batch(source: Any, ids: Sequence[Hashable], like: Reading, options: Rea
         listed = listed and replace(
             listed, source=local[listed.source], target=local[listed.target]
         )
-    return Batch(graph, rows, new_ids, replace(reading, directed=like.directed, rows=listed))
+    return Batch(graph, rows, new_ids, replace(schema, directed=like.directed), listed)
 
 
 def number_nodes(

@@ -8,7 +8,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.embedder.updates.batches import Batch
-from pyg_deepwalk.readers.reading import EdgeRows
+from pyg_deepwalk.readers.logs import EdgeRows
 
 _NONE = np.empty(0, np.int64)
 _TINY = np.finfo(np.float64).tiny
@@ -58,7 +58,7 @@ def apply_change(
     if len(cut_edges) or len(cut_rows):
         after[np.isin(keys, cut_edges) | ~stays[source] | ~stays[target]] = 0
     share = _shares(
-        (source, target) if batch.reading.directed else (source,), before, after, len(stays)
+        (source, target) if batch.schema.directed else (source,), before, after, len(stays)
     )
     kept, drift = after > 0, _drift(before, after)
     removed = np.count_nonzero(before[~kept])
@@ -89,8 +89,8 @@ def change_log(
 
     if log is None:
         return None
-    if (new := batch.reading.rows) is not None:
-        time = np.full(len(new.source), batch.reading.latest_time) if new.time is None else new.time
+    if (new := batch.listed) is not None:
+        time = np.full(len(new.source), batch.schema.latest_time) if new.time is None else new.time
         new = EdgeRows(batch.rows[new.source], batch.rows[new.target], new.weight, time)
         log = without(log, batch.keys() if repeats == "replace" else _NONE)
         log = EdgeRows(*map(np.concatenate, zip(log, new, strict=True)))

@@ -21,8 +21,7 @@ from pyg_deepwalk.embedder.history import (
 )
 from pyg_deepwalk.embedder.state import ModelView
 from pyg_deepwalk.embedder.updates.batches import Batch
-from pyg_deepwalk.readers.logs import graph_of
-from pyg_deepwalk.readers.reading import EdgeRows
+from pyg_deepwalk.readers.logs import EdgeRows, graph_of
 
 logger = logging.getLogger(__name__)
 
@@ -39,11 +38,11 @@ def drop_applied_rows(
         source: What the user gave.
         new_batch: Whether all rows count, whatever came before.
     """
-    batches, listed = model.applied(), batch.reading.rows
+    batches, listed = model.applied(), batch.listed
     if listed is None or not len(listed.source):
         return batch, batches
     ids = [*graph.ids, *batch.new_ids]
-    hashes = hash_rows(listed, [ids[row] for row in batch.rows.tolist()], batch.reading.directed)
+    hashes = hash_rows(listed, [ids[row] for row in batch.rows.tolist()], batch.schema.directed)
     earlier, extends = () if new_batch else batches, tuple[int, ...]()
     if listed.time is None:
         new, extends = find_new_rows(hashes, earlier)
@@ -72,10 +71,10 @@ def _only_rows(batch: Batch, rest: EdgeRows, num_nodes: int) -> Batch:
     rest = replace(rest, source=number[rest.source], target=number[rest.target])
     return replace(
         batch,
-        graph=graph_of(rest, list(compress(batch.graph.ids, stays)), batch.reading),
+        graph=graph_of(rest, list(compress(batch.graph.ids, stays)), batch.schema),
         rows=rows,
         new_ids=[batch.new_ids[row - num_nodes] for row in new.tolist()],
-        reading=replace(batch.reading, rows=rest),
+        listed=rest,
     )
 
 

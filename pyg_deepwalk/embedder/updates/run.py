@@ -24,7 +24,7 @@ from pyg_deepwalk.io.locking import Snapshot, unchanged
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.typed import check_relations
-from pyg_deepwalk.readers import Reading, ReadOptions
+from pyg_deepwalk.readers import EdgeSchema, ReadOptions
 from pyg_deepwalk.readers.id_lists import read_nodes
 from pyg_deepwalk.readers.logs import age_graph
 
@@ -43,7 +43,7 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
     sources = edges, options.remove_edges, options.remove_nodes, features
     if all(source is None for source in sources) and not options.retrain:
         raise InputError("There is nothing to change. Give edges to add, or something to remove.")
-    if options.retrain and old.reading.sequences:
+    if options.retrain and old.schema.sequences:
         raise InputError(
             "The model was trained on sequences, which it does not keep. Drop retrain, or embed "
             "the sequences again."
@@ -58,9 +58,9 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
 
     graph, unseen, drift = old.model.graph, np.zeros(old.model.num_nodes), old.history.drift
     if old.held_out is not None:  # They come back, and are trained on like new edges.
-        restored = apply_change(graph, Batch.among(old.held_out, old.reading))
+        restored = apply_change(graph, Batch.among(old.held_out, old.schema))
         graph, unseen, drift = restored.graph, restored.share, restored.drift
-    batch, batches = read_batch(edges, graph.ids, old.reading, how), old.applied()
+    batch, batches = read_batch(edges, graph.ids, old.schema, how), old.applied()
     if batch.new_ids and len(batch.new_ids) == len(batch.rows):
         logger.warning(
             "None of these nodes is in the model, whose ids are like %s.", some(graph.ids)
@@ -68,16 +68,16 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
     if options.repeats == "add":
         batch, batches = drop_applied_rows(old, graph, batch, edges, options.new_batch)
     batch, given = read_given(old, batch, features, how.encoding)
-    graph = age_graph(graph, old.reading, batch.reading)
-    cuts = _removals(graph, old.reading, batch, options.remove_edges, options.remove_nodes, how)
+    graph = age_graph(graph, old.schema, batch.schema)
+    cuts = _removals(graph, old.schema, batch, options.remove_edges, options.remove_nodes, how)
     change = apply_change(graph, batch, options.repeats, *cuts)
     change = replace(change, share=np.maximum(change.share, unseen[change.origin]))
     check_targets(output, save_model, change.graph.ids)
-    around = both_ways(change.graph) if old.reading.directed else change.graph
+    around = both_ways(change.graph) if old.schema.directed else change.graph
     blended = grow_features(old.features, given, change, around)
 
     settings = replace(old.model.requested, seed=old.model.seed)
-    check_relations(settings, batch.reading)
+    check_relations(settings, batch.schema)
     trained = DeepWalk(change.graph, **asdict(settings))
     kept, drift = kept_rows(old.model.graph, change), drift + (1 - drift) * change.drift
     changed = not change.graph.same_edges(graph) or bool(change.share.any())
@@ -100,14 +100,13 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
         drift=0.0 if anew else drift,
         epochs=0 if anew else old.history.epochs + spent,
     )
-    reading = replace(
-        old.reading,
-        time_format=batch.reading.time_format,
-        latest_time=batch.reading.latest_time,
-        relations=batch.reading.relations,
-        rows=None,
+    schema = replace(
+        old.schema,
+        time_format=batch.schema.time_format,
+        latest_time=batch.schema.latest_time,
+        relations=batch.schema.relations,
     )
-    new = type(old)(trained, reading, old.sharpening, blended, history)
+    new = type(old)(trained, schema, old.sharpening, blended, history)
     if not anew:  # After a full training it is due again, as after fit.
         new.ranking = old.ranking
     new.origin = old.origin._replace(file=target or old.origin.file, updated=True)
@@ -125,7 +124,7 @@ def update_model(old: State, edges: Any, options: UpdateOptions, how: ReadOption
             new.embeddings().save(output)
         if save_model is not None:
             new.save(save_model, ranking=options.ranking)
-    _report(graph, change, old.reading.directed)
+    _report(graph, change, old.schema.directed)
     return new
 
 
@@ -133,7 +132,7 @@ def _retrains(old: ModelView, options: UpdateOptions, due: bool) -> bool:
     """Whether to train anew. Random walks cannot replace the user's sequences, which are gone."""
     if options.retrain is not None:
         return options.retrain
-    if due and (options.freeze or old.reading.sequences):
+    if due and (options.freeze or old.schema.sequences):
         remedy = "Update once without freeze" if options.freeze else "Embed the sequences again"
         logger.warning("Much has changed since the last full training. %s.", remedy)
         return False
@@ -149,13 +148,15 @@ def _sharpen_anew(new: ModelView, before: np.ndarray, kept: np.ndarray) -> None:
 
 
 def _removals(
-    graph: Graph, like: Reading, batch: Batch, edges: Any, nodes: Any, options: ReadOptions
+    graph: Graph, like: EdgeSchema, batch: Batch, edges: Any, nodes: Any, options: ReadOptions
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the keys of the edges and the rows of the nodes. Those not found are reported."""
     keys = rows = np.empty(0, np.int64)
     if edges is not None:
         ids = [*graph.ids, *batch.new_ids]
-        keys = read_batch(edges, ids, like, replace(options, weight=None, sequences=False)).keys()
+        plain = replace(options, weight=None, sequences=False)
+        timed = like if options.time else replace(like, time_column=None)
+        keys = read_batch(edges, ids, timed, plain).keys()
         there = np.r_[graph.keys, batch.keys()]
         if absent := int((~np.isin(keys, there)).sum()) // (1 if like.directed else 2):
             logger.warning("Not in the graph, and so not removed: %s.", count(absent, "edge"))

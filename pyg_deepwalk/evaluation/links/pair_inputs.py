@@ -12,10 +12,10 @@ from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.merge import clean_and_count
 from pyg_deepwalk.core.messages import key, quote, some
 from pyg_deepwalk.core.types import is_data, is_path, is_tensor
+from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.pairs import read_pairs
-from pyg_deepwalk.readers.reading import RawEdges
 from pyg_deepwalk.readers.source import load_source
 
 NO_PAIRS = np.empty((2, 0), np.int64)
@@ -100,7 +100,7 @@ class PairReader:
 
     def _table(self, table: Any, name: str, numbers: int | str | None = None) -> RawEdges:
         """Reads a table as the training edges were read, with ``numbers`` as its weights."""
-        like = self.source.reading
+        like = self.source.schema
         options = ReadOptions(weight=numbers, bipartite=bool(like.prefixes))
         return read_pairs(table, name, options, like, self.index)
 

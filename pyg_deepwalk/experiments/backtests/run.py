@@ -49,7 +49,7 @@ def backtest(log: GraphSource, *, seed: int = 0, progress: bool = False, **optio
     model = train(split.train, config, progress)
     ranker = _ranker(model, split, how.score)
     report = evaluate_lists("DeepWalk", ranker, split, how.k, how.sample, seed)
-    report.settings.update(score=how.score, half_life=split.train.reading.half_life)
+    report.settings.update(score=how.score, half_life=split.train.schema.half_life)
     if model.features is not None:
         report.notes.append(
             "The features are used as given. They must not reflect the test period."

@@ -25,8 +25,9 @@ from pyg_deepwalk.experiments.sweeps.search import noise, search, split_training
 from pyg_deepwalk.experiments.sweeps.tasks import TASKS
 from pyg_deepwalk.experiments.sweeps.trials import TrialCache, Validation, apply_trial
 from pyg_deepwalk.io.output import check_outputs
+from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.source import Source, load_source
+from pyg_deepwalk.readers.source import Source
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ def sweep(
     how, seeds, config, read = split_options(options, SweepOptions, Seeds, Config, ReadOptions)
     plan = Sweep(None if grid is None else Grid(grid), how, seeds, config, read, output, save_model)
     plan.check_files(source, labels)
-    return plan.run(load_source(source, read, labels))
+    return plan.run(load_training_source(source, read, labels))
 
 
 @dataclass(frozen=True)

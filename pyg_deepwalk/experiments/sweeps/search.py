@@ -22,9 +22,10 @@ from pyg_deepwalk.experiments.sweeps.files import State
 from pyg_deepwalk.experiments.sweeps.grid import Trial, name_of
 from pyg_deepwalk.experiments.sweeps.tasks import node_task
 from pyg_deepwalk.experiments.sweeps.trials import TrialCache, Validation
+from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.readers.convert import as_source
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.source import Source, load_source
+from pyg_deepwalk.readers.source import Source
 
 _AFTER_TRAINING = ("recipe", *option_names(Sharpening))
 # These were chosen on validation nodes.
@@ -115,7 +116,7 @@ def searched(
     kinds = SweepOptions, Seeds, Config, ReadOptions
     how, seeds, config, read = split_options(options | {"seed": seed}, *kinds)
     return per_split(
-        as_source(load_source(source, read), labels), how, config, seeds, read.directed
+        as_source(load_training_source(source, read), labels), how, config, seeds, read.directed
     )
 
 

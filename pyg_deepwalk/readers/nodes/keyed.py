@@ -13,11 +13,11 @@ from pyg_deepwalk.core.labels import PART_NAMES
 from pyg_deepwalk.core.matching import NodeFinder, kind_name
 from pyg_deepwalk.core.messages import count, key, quote, some
 from pyg_deepwalk.core.types import is_instance, is_path, is_table
+from pyg_deepwalk.readers.cells import without_id
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.nodes.lines import count_line, frame_table, read_ragged
 from pyg_deepwalk.readers.numbers import is_number
 from pyg_deepwalk.readers.options import FORMATS, LabelOptions, TableOptions
-from pyg_deepwalk.readers.orders import without_id
 from pyg_deepwalk.readers.parts import text_table
 from pyg_deepwalk.readers.table import Rows, Table
 from pyg_deepwalk.readers.text.delimited import TextTable

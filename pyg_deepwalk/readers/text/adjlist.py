@@ -1,6 +1,7 @@
 """Adjacency lists: a node and then its neighbours on each line."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -8,10 +9,10 @@ import pyarrow.compute as pc
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.io.arrow import take, to_numpy
+from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import Coded, Coder, number_ids
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.reading import RawEdges, Reading, join_kinds
 from pyg_deepwalk.readers.text.counts import refuse_solver_format
 from pyg_deepwalk.readers.text.dialects import read_metadata
 from pyg_deepwalk.readers.text.layout import count_comments
@@ -35,9 +36,7 @@ def advise_on_lists(head: list[str]) -> str:
     return f"Fix the line, or give {', or '.join(remedies)}."
 
 
-def read_adjacency_list(
-    file: File, options: ReadOptions, like: Reading | None, *_: object
-) -> RawEdges:
+def read_adjacency_list(file: File, options: ReadOptions) -> RawEdges:
     head = file.head()
     refuse_solver_format(file, head)
     skip = count_comments(head)
@@ -62,9 +61,7 @@ def read_adjacency_list(
     if options.bipartite:
         first, (source, _listed) = number_ids(sources, Coded(column.values, codes[heads]))
         second, (target,) = number_ids(targets)
-        prefixes = (like and like.prefixes) or ["source:", "target:"]
-        ids = join_kinds(first, second, prefixes)
-        return RawEdges(source, target + len(first), ids, directed=directed, prefixes=prefixes)
+        return replace(RawEdges.of_two_kinds(source, target, first, second), directed=directed)
     ids, (source, target, listed) = number_ids(sources, targets, Coded(column.values, codes[heads]))
     loops = np.flatnonzero(source == target)
     if options.bipartite is None and len(loops) and len(np.unique(listed)) < len(ids):

@@ -26,6 +26,8 @@ SLAB_BYTES = 3 << 25
 class TextTable(Table):
     """A delimited text file. ``ragged`` is the remedy for rows of unequal length."""
 
+    is_text = True
+
     def __init__(self, file: File, layout: Layout, ragged: str) -> None:
         self.name, self.names, self.sample = str(file), layout.names, layout.sample
         self.delimiter = layout.delimiter

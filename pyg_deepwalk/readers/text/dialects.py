@@ -1,14 +1,15 @@
 """What SNAP, KONECT and networkx write into an edge list besides its edges."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pyarrow.compute as pc
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.arrow import matches
+from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.table import Rows, Table
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\s+(\w+)")
 _DIRECTED = re.compile(r"[#%]+\s*(kind:\s*)?directed\b(\s*$|[\w ]*(graph|network))", re.IGNORECASE)
@@ -33,18 +34,27 @@ def read_metadata(preamble: list[str]) -> Metadata:
     return Metadata(any(map(_DIRECTED.match, preamble)), any(map(_BIPARTITE.match, preamble)))
 
 
-def networkx_attribute(cells: Any, name: str | None, place: Callable[[int], str]) -> Any:
-    """Returns one attribute's text from dictionaries, or ``None`` if no edge has it.
+class NetworkxTable(Table):
+    """Lines that end in a dictionary of attributes, of which ``weight`` is the third column."""
 
-    An edge without the attribute gets 1, as in networkx.
-    """
-    broken = ~matches(cells, r"^\s*\{")
-    if broken.any():
-        raise InputError(
-            f"{place(int(broken.argmax()))}: more than two ids come before the attributes. "
-            "If ids contain spaces, separate the columns with tabs."
-        )
-    pattern = rf"[{{ ]'\Q{name}\E': (?:np\.\w+\()?'?(?P<value>[^,')}}]*)"
-    if name is None or not matches(cells, pattern).any():
-        return None
-    return pc.struct_field(pc.extract_regex(cells, pattern), "value").fill_null("1")
+    is_text = True
+
+    def __init__(self, file: File, lines: Table, weight: str | None) -> None:
+        with file.text() as text:
+            blocks = iter(lambda: "".join(text.readlines(1 << 20)), "")
+            found = weight is not None and any(f"'{weight}': " in block for block in blocks)
+        self.name, self.sample, self._lines = lines.name, [], lines
+        self.names = ["source", "target", str(weight)][: 2 + found]
+
+    def read(self, coded: Sequence[int], plain: Sequence[int] = ()) -> Rows:
+        rows = self._lines.read(coded, [2])
+        if (broken := ~matches(rows.plain[0], r"^\s*\{")).any():
+            raise InputError(
+                f"{rows.place(int(broken.argmax()))}: more than two ids come before the "
+                "attributes. If ids contain spaces, separate the columns with tabs."
+            )
+        if plain:  # An edge without the attribute weighs 1, as in networkx.
+            pattern = rf"[{{ ]'\Q{self.names[2]}\E': (?:np\.\w+\()?'?(?P<value>[^,')}}]*)"
+            values = pc.struct_field(pc.extract_regex(rows.plain[0], pattern), "value")
+            rows.plain[0] = values.fill_null("1")
+        return rows

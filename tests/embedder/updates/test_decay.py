@@ -58,7 +58,7 @@ def test_the_stored_rows_still_make_up_the_graph(first, tmp_path, repeats):
     model = Embedder.load(tmp_path / "model.pt").update(days(8, 12), **cuts)
     model = model.update(pd.DataFrame({"a": [1], "b": [77]}))
     graph = model.model.graph
-    rebuilt = graph_of(model.log(), graph.ids, model.reading)
+    rebuilt = graph_of(model.log(), graph.ids, model.schema)
     assert_array_equal(rebuilt.keys, graph.keys)
     assert_allclose(rebuilt.weight, graph.weight, rtol=1e-5)
 

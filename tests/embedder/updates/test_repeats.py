@@ -87,7 +87,7 @@ def test_a_busy_day_that_contains_a_quiet_one_by_chance_counts_in_full():
 def test_sequences_count_once():
     baskets = [["1", "2", "3"], ["2", "3"]]
     model = Embedder.of(pd.DataFrame([["1", "2"]]), weight="count", embedding_dim=4).fit()
-    model.reading = type(model.reading)(weights="count", sequences=True)
+    model.schema = type(model.schema)(weights="count", sequences=True)
     grown = update(update(model, baskets[:1]), baskets)
     assert weights(grown)[[1, 2], [2, 3]].tolist() == [2, 2]
 

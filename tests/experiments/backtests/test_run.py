@@ -31,7 +31,7 @@ def report(log):
 def test_the_scores_are_those_of_a_model_of_the_earlier_rows(log, report):
     early, late = log[log.time < UNTIL], log[log.time >= UNTIL]
     model = Embedder.of(early, seed=0, **READ, **QUICK).fit()
-    assert report.settings["half_life"] == model.reading.half_life is not None
+    assert report.settings["half_life"] == model.schema.half_life is not None
     known = late[late.customer.isin(early.customer) & late["product"].isin(early["product"])]
     before, after = (part.groupby("customer")["product"].agg(set) for part in (early, known))
     for task, choose in (("new", set.difference), ("repeat", set.intersection)):
@@ -60,7 +60,7 @@ def test_changing_the_later_rows_changes_no_list(log, monkeypatch):
     def record(name, ranker, split, *rest):
         rows, rankers = np.arange(split.past.shape[0]), [ranker, *baselines(split).values()]
         lists = [each(rows, 10, repeats).tolist() for each in rankers for repeats in (False, True)]
-        runs.append((list(split.train.graph.ids), split.train.reading.half_life, lists))
+        runs.append((list(split.train.graph.ids), split.train.schema.half_life, lists))
         return evaluate(name, ranker, split, *rest)
 
     monkeypatch.setattr(run, "evaluate_lists", record)

@@ -64,7 +64,7 @@ def test_the_printed_flags_and_the_saved_model_give_the_winner(
     again, saved = Embeddings.load(tmp_path / "z.npz"), Embedder.load(model)
     assert again.vectors.tobytes() == saved.vectors().tobytes()
     assert again.metadata == report["metadata"]
-    assert saved.reading.directed == report["best"].get("directed", True)
+    assert saved.schema.directed == report["best"].get("directed", True)
     scored = compare(edges, labels, again, baselines="none", repeats=1, seed=3).rows[0]
     assert scored.runs["macro_f1"] == report["rows"][-1]["runs"]["macro_f1"]
     assert (tmp_path / "s.score.png").exists()

@@ -1,0 +1,49 @@
+"""Opening an edge list as a table, with what its comments and its first lines say."""
+
+from dataclasses import replace
+from functools import partial
+
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.messages import count
+from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.headers import is_header
+from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.parts import text_table
+from pyg_deepwalk.readers.schema import EdgeSchema
+from pyg_deepwalk.readers.table import Table
+from pyg_deepwalk.readers.text.adjlist import advise_on_lists
+from pyg_deepwalk.readers.text.counts import count_line, refuse_solver_format
+from pyg_deepwalk.readers.text.dialects import NetworkxTable, read_metadata
+from pyg_deepwalk.readers.text.layout import find_layout
+
+
+def open_text(file: File, options: ReadOptions, earlier: EdgeSchema | None = None) -> Table:
+    """Returns an edge list as a table. The columns of an ``earlier`` one help to find a header."""
+    head = file.head()
+    if "%matrixmarket" in "".join(head[:1]).lower():
+        raise InputError(f"{file} is a Matrix Market file. Give --format mtx.")
+    refuse_solver_format(file, head)
+    columns = options.columns or (earlier and earlier.columns) or []
+    weight = None if options.weight in ("auto", "count") else options.weight
+    names = [name for name in (*columns, weight, options.time) if isinstance(name, str)]
+    counts = None if earlier else count_line(file, head, options.header)
+    header = options.header if counts is None else False
+    # KONECT's columns are separated by any white space.
+    delimiter = options.delimiter or (" " if read_metadata(head[:1]).names else None)
+    judge, ragged = partial(is_header, names=names), advise_on_lists(head)
+    layout = find_layout(file, header, judge, ragged, delimiter, counts)
+    said = read_metadata(layout.preamble)
+    if said.names and not any(layout.names) and len(layout.names) <= len(said.names):
+        layout = replace(layout, names=list(said.names[: len(layout.names)]))
+    table: Table = text_table(file, layout, ragged)
+    if layout.attributes:
+        table = NetworkxTable(
+            file, table, options.weight_attribute(earlier and earlier.weight_column)
+        )
+    table.directed, table.bipartite = said.directed, said.bipartite
+    table.unsure = layout.unsure and not (earlier and isinstance((earlier.columns or [""])[0], int))
+    if counts is not None:
+        table.notes = ["a first line of counts skipped"]
+    if layout.titles:
+        table.notes = [f"{count(layout.titles, 'row')} above the header skipped"]
+    return table
