@@ -26,7 +26,7 @@ class Printer:
     """
 
     def __init__(
-        self, flags: Flags, inputs: Iterable[object] = (), outputs: Iterable[object] = ()
+        self, flags: Flags, inputs: Iterable[object] = (), outputs: Iterable[str | None] = ()
     ) -> None:
         from pyg_deepwalk.evaluation.report import check_report_path
 

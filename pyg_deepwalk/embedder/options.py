@@ -91,9 +91,9 @@ class Config:
         return Config(**{**self.given, **changes})
 
     @property
-    def inputs(self) -> list[object]:
-        """The options that may name a file, which no output may replace."""
-        return [self.training.features, self.training.init]
+    def inputs(self) -> tuple[FeatureSource | None, object]:
+        """``features`` and ``init``. They may name a file, which no output may replace."""
+        return self.training.features, self.training.init
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from queue import SimpleQueue
 from time import perf_counter
 from typing import TypeVar
 
+import torch
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
@@ -88,7 +89,7 @@ def load_kernels(graph: Graph, config: Config) -> None:
         Embedder.of(pair, seed=0, device=device, **same).fit()
 
 
-def devices_of(config: Config) -> list[object]:
+def devices_of(config: Config) -> list[str | torch.device]:
     """Returns the devices that the option ``device`` lists, as in ``"cuda:0,cuda:1"``."""
     given = config.training.device
     given = [name.strip() for name in given.split(",")] if isinstance(given, str) else given

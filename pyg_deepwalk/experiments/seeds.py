@@ -7,11 +7,10 @@ from typing import Any
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource
+from pyg_deepwalk.core.types import FeatureSource, GraphSource
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import EMBEDDING, Config
-from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.evaluation.inputs import Trainings
+from pyg_deepwalk.evaluation.inputs import Trainings, Vectors
 from pyg_deepwalk.evaluation.links.evaluate import check_features
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
 from pyg_deepwalk.experiments.options import Seeds
@@ -59,7 +58,7 @@ def train_seeds(source: Source, config: Config, how: Seeds, show: bool = True) -
 
 def trainer(
     source: Source, truth: Labels | EdgeSplit | None, config: Config, how: Seeds
-) -> Callable[[Graph], Embeddings | Trainings]:
+) -> Callable[[Graph], Vectors | Trainings]:
     """Returns the training as a function of the graph, with its kernels loaded for timing.
 
     Args:
@@ -73,13 +72,16 @@ def trainer(
     return lambda graph: scored(train_seeds(source.with_graph(graph), config, how))
 
 
-def scored(trainings: Trainings) -> Embeddings | Trainings:
+def scored(trainings: Trainings) -> Vectors | Trainings:
     """One training is scored as plain vectors, whose spread is that over the splits."""
     return trainings if trainings.vectors[1:] else trainings.vectors[0]
 
 
 def for_scoring(
-    source: Source, truth: Labels | EdgeSplit | None, features: object = None, init: object = None
+    source: Source,
+    truth: Labels | EdgeSplit | None,
+    features: FeatureSource | None = None,
+    init: object = None,
 ) -> Source:
     """Returns the source to train on. ``features`` and ``init`` must not give ``truth`` away."""
     if not isinstance(truth, EdgeSplit):

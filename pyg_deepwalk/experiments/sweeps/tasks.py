@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,8 @@ from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels, as_labels
 from pyg_deepwalk.core.messages import count
-from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation import EdgeSplit, Report, evaluate, evaluate_links, split_edges
-from pyg_deepwalk.evaluation.inputs import Trainings
+from pyg_deepwalk.evaluation.inputs import Trainings, Vectors
 from pyg_deepwalk.evaluation.links.scores import SCORES
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
 from pyg_deepwalk.evaluation.nodes.given import for_choosing
@@ -44,10 +43,10 @@ class Task(NamedTuple):
     """
 
     graph: Graph
-    score: Callable[[Embeddings | Trainings, str], Report]
+    score: Callable[[Vectors | Trainings, str], Report]
     metrics: tuple[str, ...]
-    settings: dict[str, Any]
-    truth: Any
+    settings: dict[str, object]
+    truth: object
     held_out: Labels | EdgeSplit
     notes: list[str]
     size: int
@@ -87,7 +86,7 @@ def node_task(data: Source, how: SweepOptions, search: bool) -> Task:
         several = len(given) < len(every)
         notes = ["Only the first given split is used: the others hold its test nodes."] * several
 
-    def score(vectors: Embeddings | Trainings, part: str) -> Report:
+    def score(vectors: Vectors | Trainings, part: str) -> Report:
         which = vars(protocols[part])
         return evaluate(vectors, labels, graph=graph, classifiers=[classifier], **which)
 
@@ -114,7 +113,7 @@ def link_task(data: Source, how: SweepOptions, search: bool) -> Task:
     seed = how.seed
     split = split_edges(data, seed=seed)
 
-    def score(vectors: Embeddings | Trainings, part: str) -> Report:
+    def score(vectors: Vectors | Trainings, part: str) -> Report:
         return evaluate_links(vectors, split, part=part, scores=[name], baselines=[], seed=seed)
 
     settings = {"scorer": name, "split": split.settings}
