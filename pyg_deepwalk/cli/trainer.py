@@ -7,12 +7,7 @@ import warnings
 
 from pyg_deepwalk.cli.parser import Parser
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.embedder.options import Training
-from pyg_deepwalk.embedder.recipes import Recipe
-from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.lightning.options import DataOptions, Scoring, add_endings, take_plain_data
-from pyg_deepwalk.nn.settings import Settings
-from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.lightning.options import add_endings, add_flags
 
 _FULL_HELP = "--full_help"
 
@@ -37,20 +32,9 @@ def _short_help(command: str) -> Parser:
     parser.add_argument("--ckpt_path", help="A checkpoint, which remembers its options and data.")
     if command in ("fit", "predict"):
         add_endings(parser, then_test=command == "fit")
-    if command == "fit":
-        _add_flags(parser, "data", [DataOptions, Training, ReadOptions], "epochs", "device")
-        kinds = [Training, Scoring, Recipe, Settings, Sharpening]
-        _add_flags(parser, "model", kinds, "features", "init", "device")
-    elif command != "predict":
-        _add_flags(parser, "data", [DataOptions, ReadOptions], "link_prediction")
-        _add_flags(parser, "model", [Scoring])
-    take_plain_data(parser)
+    if command != "predict":
+        add_flags(parser, training=command == "fit")
     return parser
-
-
-def _add_flags(parser: Parser, key: str, kinds: list[type], *skip: str) -> None:
-    for kind in kinds:
-        parser.add_class_arguments(kind, key, as_group=False, skip=set(skip))
 
 
 def _run_lightning(command: str, args: list[str]) -> None:

@@ -7,33 +7,36 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
-from jsonargparse import get_loader
-from lightning.pytorch.callbacks import ModelCheckpoint
-from lightning.pytorch.cli import LightningArgumentParser, LightningCLI, SaveConfigCallback
+from jsonargparse import Namespace, get_loader
+from lightning.pytorch import Trainer
+from lightning.pytorch.callbacks import LambdaCallback, ModelCheckpoint
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.embedder.recipes import RECIPES
 from pyg_deepwalk.embedder.state import check_targets
-from pyg_deepwalk.io.checkpoint import read_checkpoint
 from pyg_deepwalk.io.output import check_outputs, exit_on_sigterm
 from pyg_deepwalk.lightning import checkpoints
-from pyg_deepwalk.lightning.checkpoints import LatestCheckpoint, SafeCheckpointIO
+from pyg_deepwalk.lightning.callbacks import LatestCheckpoint
 from pyg_deepwalk.lightning.data import GraphDataModule
 from pyg_deepwalk.lightning.datasets import check_stored, dataset_spec
 from pyg_deepwalk.lightning.module import LitDeepWalk
-from pyg_deepwalk.lightning.options import add_endings, take_plain_data
+from pyg_deepwalk.lightning.options import add_endings, add_flags
 from pyg_deepwalk.lightning.strategy import choose_strategy
+from pyg_deepwalk.readers.options import LabelOptions
 
 logger = logging.getLogger(__name__)
 # It precedes each --data.graph, because jsonargparse fails to replace a mapping with init_args.
 _NO_GRAPH = "--data.graph=null"
 _TRAINER_DEFAULTS = {
-    "accelerator": "cpu",
-    "devices": 1,
-    "enable_model_summary": False,
-    "log_every_n_steps": 1,
-    "num_sanity_val_steps": 0,
+    "trainer.accelerator": "cpu",
+    "trainer.devices": 1,
+    "trainer.enable_model_summary": False,
+    "trainer.log_every_n_steps": 1,
+    "trainer.num_sanity_val_steps": 0,
 }
+_FOLDER_LOGGERS = CSVLogger, TensorBoardLogger
 
 
 class DeepWalkCLI(LightningCLI):
@@ -43,15 +46,12 @@ class DeepWalkCLI(LightningCLI):
     datamodule: GraphDataModule
 
     def __init__(self, args: list[str], parser_class: type[LightningArgumentParser]) -> None:
-        self._command, self._files = args[0], SafeCheckpointIO()
+        self._command, self._files = args[0], checkpoints.SafeCheckpointIO()
         self._stored_data: dict[str, Any] = {}
         super().__init__(
-            LitDeepWalk,
-            GraphDataModule,
             args=args,
             parser_class=parser_class,
             parser_kwargs={"prog": "pyg-deepwalk"},
-            trainer_defaults=_TRAINER_DEFAULTS,
             save_config_kwargs={"overwrite": True},
             seed_everything_default=0,
             auto_configure_optimizers=False,
@@ -62,91 +62,102 @@ class DeepWalkCLI(LightningCLI):
         """Only the command that is running, because each one's parser is slow to build."""
         return {self._command: super().subcommands()[self._command]}
 
-    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+    def add_core_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        """The module and the data get plain flags, from which they are built once."""
         self._command_parser = parser
-        parser.add_lightning_class_args(LatestCheckpoint, "checkpoint")
+        parser.add_lightning_class_args(Trainer, "trainer")
+        parser.set_defaults(_TRAINER_DEFAULTS)
+        parser.add_class_arguments(LatestCheckpoint, "checkpoint")
+        add_flags(parser)
         add_endings(parser)
-        take_plain_data(parser)
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
-        """A checkpoint's arguments become the defaults, and those given are checked."""
+        """The options of a checkpoint, or else those of a recipe, become the defaults."""
         args, flags = _take_dataset_flags(args)
-        later = [word for word in args if flags and word.startswith("--print_config")]
-        args = [word for word in args if word not in later]
-        self.config = parser.parse_args(args)
-        graph = self._options.data.graph
-        self._graph_is_given = graph is not None or "class_path" in flags
-        if (path := self._options.ckpt_path) is not None:
-            self._parse_with_checkpoint(parser, args, path)
-        elif self._command != "fit":
+        quiet = [word for word in args if not word.startswith("--print_config")]
+        given = parser.parse_args(quiet, defaults=False).get(self._command, Namespace())
+        model, self._ckpt_path = RECIPES.get(given.get("model.recipe"), {}), given.get("ckpt_path")
+        if self._ckpt_path is not None:
+            checkpoint = self._files.open(self._ckpt_path)
+            self._stored_data = checkpoints.run_of(checkpoint)["data"]
+            model = checkpoints.options_of(checkpoint)
+        elif self._command != "fit" and quiet == args:
             raise InputError(f"{self._command} needs trained vectors. Give --ckpt_path.")
-        if flags:
-            graph = _with_flags(graph if self._graph_is_given else self._options.data.graph, flags)
-            self.config = parser.parse_args([*args, _NO_GRAPH, f"--data.graph={graph}", *later])
-
-    def _parse_with_checkpoint(self, parser: LightningArgumentParser, args: Any, path: Any) -> None:
-        checkpoint = read_checkpoint(path)
-        self._files = SafeCheckpointIO({str(path): checkpoint})
-        self._stored_data = checkpoints.run_of(checkpoint)["data"]
-        model = checkpoints.options_of(checkpoint)
         data = {} if self._command == "predict" else dict(self._stored_data)
         for key, part in (("model", model), ("data.label", data.pop("label", {})), ("data", data)):
             self._command_parser.set_defaults({f"{key}.{k}": v for k, v in part.items()})
+        graph = given.get("data.graph")
+        self._graph_is_given = graph is not None or "class_path" in flags
+        if flags:
+            graph = _with_flags(graph if self._graph_is_given else data.get("graph"), flags)
+            printing = [word for word in args if word not in quiet]
+            args = [*quiet, _NO_GRAPH, f"--data.graph={graph}", *printing]
         self.config = parser.parse_args(args)
         if self._command != "fit":  # The module itself checks a resume.
             checkpoints.check_same_options(model, self._options.model.as_dict())
+        # Until the classes are built, or Lightning would let the checkpoint override the flags.
+        self._options.ckpt_path = None
 
-    def _parse_ckpt_path(self) -> None:
-        """Does nothing. Lightning would let the checkpoint silently override the model's flags."""
-
-    def after_instantiate_classes(self) -> None:
+    def instantiate_classes(self) -> None:
         """A new run takes the command's seed as its own, and so gives the vectors of ``embed``."""
+        options = self._options
+        options.ckpt_path, model = self._ckpt_path, options.model.clone()
+        super().instantiate_classes()
+        if model.seed is None and options.seed_everything is not False and not options.ckpt_path:
+            model.seed = options.seed_everything
+        self.model = LitDeepWalk(**model.as_dict())
+        label = LabelOptions(**options.data.label.as_dict())
+        self.datamodule = GraphDataModule(**options.data.as_dict() | {"label": label})
         if not self._graph_is_given and (spec := dataset_spec(self.datamodule.source)):
             check_stored(spec)
-        seed, settings = self._options.seed_everything, self.model.settings
-        if settings.seed is None and seed is not False and self._options.ckpt_path is None:
-            self.model = LitDeepWalk(**{**self.model.hparams, "seed": seed})
 
-    def instantiate_trainer(self, **kwargs: Any) -> Any:
-        given = self._options.trainer
+    def instantiate_trainer(self, **kwargs: Any) -> Trainer:
+        built = self.config_init[self._command]
+        given, self._latest = built.trainer, built.checkpoint
         kwargs |= choose_strategy(given.strategy, given.devices, given.num_nodes)
         if given.max_epochs is None:
             kwargs["max_epochs"] = -1  # The module sets it, once it has seen the data.
         if given.logger in (None, True):
             kwargs["logger"] = CSVLogger(expanduser(given.default_root_dir or "."))  # noqa: PTH111  It may be a URL.
-        if given.enable_checkpointing is False:
-            self._command_parser.callback_keys.remove("checkpoint")
+        elif not isinstance(next(iter(_as_list(given.logger)), None), _FOLDER_LOGGERS):
+            self.save_config_callback = None  # With no folder, it could replace the user's config.
+        kwargs["callbacks"] = [LambdaCallback(setup=self._check_data), *_as_list(given.callbacks)]
+        kwargs["callbacks"] += [self._latest] * (given.enable_checkpointing is not False)
         try:
             trainer = super().instantiate_trainer(**kwargs)
         except (ImportError, RuntimeError, ValueError) as error:
             raise InputError(f"trainer: {' '.join(str(error).split())}") from error
         self._files.install(trainer)
-        if not isinstance(trainer.logger, CSVLogger | TensorBoardLogger):
-            # The run has no folder of its own, so its config.yaml could replace the user's.
-            others = [c for c in trainer.callbacks if not isinstance(c, SaveConfigCallback)]  # type: ignore[attr-defined]
-            trainer.callbacks = others  # type: ignore[attr-defined]
         return trainer
 
     def before_fit(self) -> None:
-        options, data = self._options, self.datamodule
-        if options.then_test and not data.can_be_scored:
+        options = self._options
+        check_targets(options.output, None)
+        inputs = [options.ckpt_path, *(options.config or ())]
+        for name in ("graph", "labels", "features", "init"):
+            inputs += [options.data[name], self._stored_data.get(name)]
+        check_outputs(options.output, inputs=inputs)
+
+    def _check_data(self, trainer: Trainer, module: LitDeepWalk, stage: str) -> None:
+        """Runs after ``prepare_data``, before which no rank may load a dataset."""
+        if stage != "fit":
+            return
+        if self._options.then_test and not self.datamodule.can_be_scored:
             raise InputError(
                 "then_test has nothing to score. Give --data.labels, or --then_test false."
             )
-        self._check_output()
-        check_targets(options.output, None, data.train_graph.ids)
+        check_targets(self._options.output, None, self.datamodule.train_graph.ids)
 
     def after_fit(self) -> None:
         """Exports and tests the model of the checkpoint whose path it prints."""
         saved = [c for c in self.trainer.checkpoint_callbacks if isinstance(c, ModelCheckpoint)]
         best = [c.best_model_path for c in saved if c.monitor and c.best_model_path]
-        last = [c.best_model_path for c in saved if isinstance(c, LatestCheckpoint)]
-        if (path := next(iter(best + last), "")) and self.trainer.is_global_zero:
+        if (path := next(iter(best), self._latest.path)) and self.trainer.is_global_zero:
             logger.info("Checkpoint: %s", path)
             if best:  # Rank 0 alone exports and scores, and other machines may lack the file.
                 self.model.restore(path)
         if self._options.output is not None:
-            self._export()
+            self.after_predict()
         if self._options.then_test:
             self.trainer.test(self.model, datamodule=self.datamodule, verbose=False)
         self._print_reports()
@@ -154,10 +165,15 @@ class DeepWalkCLI(LightningCLI):
     def before_predict(self) -> None:
         if self._options.output is None:
             raise InputError("predict exports the vectors. Name their file with --output.")
-        self._check_output()
+        self.before_fit()
 
     def after_predict(self) -> None:
-        self._export()
+        if self._options.trainer.fast_dev_run:  # A trial must not replace trained vectors.
+            logger.info("fast_dev_run does not write %s.", self._options.output)
+        elif self.trainer.is_global_zero:
+            with exit_on_sigterm():
+                self.model.embeddings().save(self._options.output)
+            logger.info("Vectors: %s", self._options.output)
 
     def _print_reports(self) -> None:
         folder = self.trainer.log_dir  # A call that all ranks must make.
@@ -174,21 +190,9 @@ class DeepWalkCLI(LightningCLI):
     def _options(self) -> Any:
         return self.config[self._command]
 
-    def _check_output(self) -> None:
-        options = self._options
-        check_targets(options.output, None)
-        inputs = [options.ckpt_path, *(options.config or ())]
-        for name in ("graph", "labels", "features", "init"):
-            inputs += [options.data[name], self._stored_data.get(name)]
-        check_outputs(options.output, inputs=inputs)
 
-    def _export(self) -> None:
-        if self._options.trainer.fast_dev_run:  # A trial must not replace trained vectors.
-            logger.info("fast_dev_run does not write %s.", self._options.output)
-        elif self.trainer.is_global_zero:
-            with exit_on_sigterm():
-                self.model.embeddings().save(self._options.output)
-            logger.info("Vectors: %s", self._options.output)
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] * bool(value)
 
 
 def _take_dataset_flags(args: list[str]) -> tuple[list[str], dict[str, Any]]:

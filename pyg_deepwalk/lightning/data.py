@@ -18,7 +18,7 @@ from pyg_deepwalk.lightning.loop import Ticks
 from pyg_deepwalk.lightning.options import DataOptions
 from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
-from pyg_deepwalk.readers.source import Source
+from pyg_deepwalk.readers.source import Source, is_dataset
 
 
 @takes_options(DataOptions, Training, ReadOptions, skip=("epochs", "device"))
@@ -48,6 +48,13 @@ class GraphDataModule(LightningDataModule):
         self.split_seed = check_int("split_seed", split_seed, 0)
         self.node_split = split and check_choice("split", split, ["random"])
         (self.options,) = split_options(reading | {"root": root}, ReadOptions)
+
+    def prepare_data(self) -> None:
+        """Downloads and processes a dataset. Lightning calls it on one rank of each machine."""
+        if dataset_spec(self.source) or is_dataset(self.source):
+            features = self.data.features
+            if features is not None and self.features is True:
+                features()
 
     @cached_property
     def data(self) -> Source:

@@ -7,10 +7,11 @@ from typing import Any
 
 import torch
 from lightning.pytorch import Callback, LightningModule
+from lightning.pytorch.plugins.environments import SLURMEnvironment
 from torch import Tensor
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.options import takes_options
 from pyg_deepwalk.embedder.job import Embedder, clear_isolated, sequences_of
 from pyg_deepwalk.embedder.options import Config, Training
 from pyg_deepwalk.embedder.recipes import Recipe
@@ -19,6 +20,7 @@ from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.checkpoint import KEY, PREFIX, migrate, unpack_graph
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.lightning import checkpoints, loop, scoring, strategy
+from pyg_deepwalk.lightning.callbacks import RequeueBetweenSteps
 from pyg_deepwalk.lightning.data import GraphDataModule
 from pyg_deepwalk.lightning.options import Scoring
 from pyg_deepwalk.nn.model import DeepWalk, default_epochs
@@ -61,17 +63,19 @@ class LitDeepWalk(LightningModule):
         epochs: int | None = Training.epochs,
         classifiers: Sequence[str] | str = Scoring.classifiers,
         repeats: int = Scoring.repeats,
+        ranking: bool = Scoring.ranking,
         **options: Any,
     ) -> None:
         super().__init__()
-        split_options(options, Recipe, Settings, Sharpening)  # The others belong to the data.
-        self._config = config = Config(**options)
+        if misplaced := options.keys() & {"device", "features", "init"}:
+            raise InputError(f"Give {min(misplaced)} to the Trainer or to the GraphDataModule.")
+        self._config = config = Config(epochs=epochs, **options)
+        self._scoring = scoring.checked(Scoring(classifiers, repeats, ranking))
         self.settings, self.sharpening = config.settings, config.sharpening
-        self._options = {"recipe": config.recipe} | asdict(self.settings) | asdict(self.sharpening)
-        self.classifiers, self.repeats = scoring.check_scoring(classifiers, repeats)
         # save_hyperparameters would look for each option of the signature in a local variable.
-        self.hparams.update(epochs=Training(epochs=epochs).epochs, **self._options)
-        self.hparams.update(classifiers=self.classifiers, repeats=self.repeats)
+        self.hparams.update(epochs=config.training.epochs, recipe=config.recipe)
+        for part in (self.settings, self.sharpening, self._scoring):
+            self.hparams.update(asdict(part))
         self.reports: list[Any] = []
         self.position = self._per_epoch = self._epochs = 0
         self._fitting = False  # Whether the trainer is inside fit.
@@ -99,7 +103,28 @@ class LitDeepWalk(LightningModule):
 
     def embeddings(self) -> Embeddings:
         """Returns the final vectors with their ids. With several ranks, only rank 0 has them."""
-        return self.embedder.embeddings()
+        vectors = self.embedder.embeddings()
+        if self.position < self._steps:
+            vectors.metadata["unfinished"] = {"steps": self.position, "planned_steps": self._steps}
+        return vectors
+
+    def add_ranking(self, checkpoint: dict[str, Any]) -> bool:
+        """Fits the ranking of a finished run, and returns whether a checkpoint has gained it.
+
+        A model that is split among GPUs gets none, because its second training would run on a CPU.
+
+        Args:
+            checkpoint: What rank 0 has just written. It is changed in place.
+        """
+        whole = self._local if self.model.shard is None else self._copy
+        due = self._scoring.ranking and self.position == self._steps
+        if not due or whole is None or whole.ranking is not None:
+            return False
+        if whole.model.tables.inputs.device.type == self.trainer.strategy.root_device.type:
+            whole.query_ranking()
+        if whole.ranking is not None:
+            checkpoint[KEY] |= whole.header()
+        return whole.ranking is not None
 
     def restore(self, path: str) -> None:
         """Replaces the model with that of a checkpoint, after ``fit``.
@@ -112,9 +137,9 @@ class LitDeepWalk(LightningModule):
         self.position = checkpoints.run_of(checkpoint)["position"]
 
     def configure_callbacks(self) -> list[Callback]:
-        """Adds none. This is the only hook that runs before the callbacks' own ``setup``."""
+        """Also checks the others, as no other hook runs before the callbacks' own ``setup``."""
         loop.check_callbacks(self.trainer)
-        return []
+        return [RequeueBetweenSteps()] if SLURMEnvironment.detect() else []
 
     def setup(self, stage: str) -> None:
         strategy.check_trainer(self.trainer)
@@ -139,9 +164,11 @@ class LitDeepWalk(LightningModule):
                 embedder.held_out = data.data.graph.without(data.train_graph)
         elif split and self.model.shard is None:
             embedder = replace(embedder, model=ShardedDeepWalk.of(self.model))
+        else:
+            embedder = replace(embedder)  # Unlike a loaded model, a copy fits its ranking when due.
         checkpoints.check_same_graph(embedder.model.graph, data.train_graph)
         sequences = sequences_of(data.data, embedder.model)
-        self._epochs = self.hparams["epochs"] or default_epochs(sequences)
+        self._epochs = self._config.training.epochs or default_epochs(sequences)
         loop.adopt_trainer(self.trainer, self._epochs, validates=data.can_be_scored)
         self._adopt(embedder)
         self.position = 0
@@ -186,6 +213,8 @@ class LitDeepWalk(LightningModule):
         self._fitting = False
         for name in ("_run", "_corpus"):  # Frees their buffers.
             vars(self).pop(name, None)
+        if self.position < self._steps and self.trainer.is_global_zero:
+            logger.warning("The run is unfinished: %d of %d steps.", self.position, self._steps)
 
     def training_step(self, batch: int) -> Tensor:
         self._chunk = chunk = self._run.chunk(self.position)
@@ -200,7 +229,7 @@ class LitDeepWalk(LightningModule):
         """Does nothing, because the kernel computes the gradients in the optimizer's step."""
 
     def _update(self) -> None:
-        self._copy, self._copy_is_current = None, False
+        self._copy, self._copy_is_current, self._trained().ranking = None, False, None
         self._run.train(self._chunk)
         self.position += 1
         loop.show_rate(self.trainer, self._run, self.position)
@@ -210,11 +239,13 @@ class LitDeepWalk(LightningModule):
 
     def validation_step(self, batch: int) -> None:
         if not self.trainer.sanity_checking:
-            self._score("validation", "val", self.classifiers[:1], 1)
+            first = self._scoring.classifiers[:1]
+            self._score("validation", "val", replace(self._scoring, classifiers=first, repeats=1))
 
     def test_step(self, batch: int) -> None:
         # Only the first split's test nodes are sure to be unseen by validation.
-        self._score("test", "test", self.classifiers, 1 if self._monitored else self.repeats)
+        repeats = 1 if self._monitored else self._scoring.repeats
+        self._score("test", "test", replace(self._scoring, repeats=repeats))
 
     def predict_step(self, batch: int) -> Embeddings | None:
         return self.embeddings() if self.trainer.is_global_zero else None
@@ -229,6 +260,11 @@ class LitDeepWalk(LightningModule):
             checkpoint["state_dict"] = whole.model.state_dict(prefix=PREFIX)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if self._local and not self._fitting and checkpoints.is_requeued(self.trainer.ckpt_path):
+            # Under SLURM, Lightning loads that half-trained model whenever no checkpoint is named.
+            logger.info("Using the module's own model, and not %s.", self.trainer.ckpt_path)
+            checkpoint["state_dict"] = self.state_dict()
+            return
         run, header = checkpoints.run_of(checkpoint), checkpoint[KEY]
         migrate(header)  # For load_from_checkpoint, Lightning itself has read the file.
         self.position, self._per_epoch = run["position"], run["per_epoch"]
@@ -238,8 +274,8 @@ class LitDeepWalk(LightningModule):
             self._adopt(Embedder.from_header(header, checkpoint["state_dict"]))
             return
         checkpoints.check_same_graph(unpack_graph(header["graph"]), self.model.graph)
-        options = self._options | {"epochs": self._epochs}
-        checkpoints.check_same_run(checkpoint, options, self._trained())
+        hparams = {**self.hparams, "epochs": self._epochs}
+        checkpoints.check_same_run(checkpoint, hparams, self._trained())
         loop.align_progress(checkpoint, self.position, self._per_epoch)
         self.model.resume_with(Settings(**header["settings"]))
         if isinstance(self.model, ShardedDeepWalk):
@@ -262,6 +298,10 @@ class LitDeepWalk(LightningModule):
         return whole
 
     @property
+    def _steps(self) -> int:
+        return self._epochs * self._per_epoch
+
+    @property
     def _data(self) -> GraphDataModule:
         data = self.trainer.datamodule  # type: ignore[attr-defined]
         if not isinstance(data, GraphDataModule):
@@ -277,12 +317,12 @@ class LitDeepWalk(LightningModule):
             raise InputError("The model is untrained. Fit it, or load a checkpoint (--ckpt_path).")
         return self._local
 
-    def _score(self, part: str, prefix: str, classifiers: list[str], repeats: int) -> None:
+    def _score(self, part: str, prefix: str, how: Scoring) -> None:
         links = self._data.split is not None  # The model's own link score needs both tables.
         whole, scores = self.gather(contexts=links), {}
         if whole is not None and self.trainer.is_global_zero:
             vectors = whole.with_tables() if links else whole.embeddings()
-            self.reports = scoring.score(vectors, self._data, part, classifiers, repeats)
+            self.reports = scoring.score(vectors, self._data, part, how)
             scores = {f"{prefix}/{k}": v for each in self.reports for k, v in each.scores.items()}
         # All ranks log the same scores, so that their callbacks make the same decisions.
         self.log_dict(self.trainer.strategy.broadcast(scores), batch_size=1)

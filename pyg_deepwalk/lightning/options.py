@@ -4,22 +4,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pyg_deepwalk.readers.options import LabelOptions
+from pyg_deepwalk.core.options import descriptions
+from pyg_deepwalk.embedder.options import TRAINING, Training
+from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
+
+# A flag of type Any would make the parser import any class that a config or a checkpoint names.
+_SOURCES = {"graph": dict | str, "labels": str, "features": bool | str, "init": str}
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """How the vectors are scored.
+    """How the vectors are scored, and whether the last checkpoint gets a ranking.
 
     Args:
         classifiers: The classifiers for test: one name, or a list such as [logistic,mlp]. validate
             uses the first.
         repeats: The number of random node splits that test averages over. validate uses one. Each
             given split is scored once, and with 1 only the first if their test nodes differ.
+        ranking: Whether the checkpoint of a finished run gets what score and recommend learn, by a
+            second training.
     """
 
     classifiers: Sequence[str] | str = ("logistic", "mlp")
     repeats: int = 5
+    ranking: bool = True
 
 
 @dataclass(frozen=True)
@@ -45,12 +53,17 @@ class DataOptions:
     split: str | None = None
 
 
-def take_plain_data(parser: Any) -> None:
-    """Narrows the flags of type ``Any``, for which the parser would import any class named."""
-    hints = {"graph": dict | str, "labels": str, "features": bool | str, "init": str}
-    for name, hint in hints.items():
-        if action := parser._option_string_actions.get(f"--data.{name}"):
-            action._typehint = hint | None
+def add_flags(parser: Any, *, training: bool = True) -> None:
+    """Adds the flags ``--data.*`` and ``--model.*``, or only those that concern scoring."""
+    texts = descriptions(Training) | descriptions(DataOptions)
+    for name, hint in _SOURCES.items():
+        if training or name in ("graph", "labels"):
+            parser.add_argument(f"--data.{name}", type=hint | None, help=texts[name])
+    skip = {*_SOURCES, "device", "label", *(() if training else ("link_prediction", "ranking"))}
+    groups = {"data": (DataOptions, ReadOptions), "data.label": (LabelOptions,)}
+    for key, kinds in (groups | {"model": (*(TRAINING if training else ()), Scoring)}).items():
+        for kind in kinds:
+            parser.add_class_arguments(kind, key, as_group=False, skip=skip)
 
 
 def add_endings(parser: Any, *, then_test: bool = True) -> None:

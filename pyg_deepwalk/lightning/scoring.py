@@ -1,6 +1,5 @@
 """What ``validate`` and ``test`` measure. Scikit-learn loads only when something is scored."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pyg_deepwalk.evaluation as evaluation
@@ -9,23 +8,26 @@ from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import check_choices
 from pyg_deepwalk.evaluation.nodes.given import for_choosing
 from pyg_deepwalk.lightning.data import GraphDataModule
+from pyg_deepwalk.lightning.options import Scoring
+from pyg_deepwalk.readers.options import check_switch
 
 
-def check_scoring(classifiers: Sequence[str], repeats: int) -> tuple[list[str], int]:
+def checked(options: Scoring) -> Scoring:
     """Refuses before training what :func:`score` would refuse after it."""
     from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS
 
-    if not (names := check_choices("classifiers", classifiers, CLASSIFIERS)):
+    if not (names := check_choices("classifiers", options.classifiers, CLASSIFIERS)):
         raise InputError(f"classifiers is empty. Name any of {', '.join(CLASSIFIERS)}.")
-    return names, check_int("repeats", repeats)
+    check_switch("ranking", options.ranking)
+    return Scoring(names, check_int("repeats", options.repeats), options.ranking)
 
 
 def score(
-    vectors: Embeddings, data: GraphDataModule, part: str, classifiers: list[str], repeats: int
+    vectors: Embeddings, data: GraphDataModule, part: str, options: Scoring
 ) -> list["evaluation.Report"]:
     """Scores the labels if there are any, and the held-out edges if there are any."""
     how: dict[str, Any] = {"part": part, "seed": data.split_seed}
-    reports = []
+    reports, classifiers, repeats = [], options.classifiers, options.repeats
     if data.data.labels is not None:
         # One repeat asks for test nodes that validation never saw.
         labels = for_choosing(data.data.labels) if repeats == 1 else data.data.labels

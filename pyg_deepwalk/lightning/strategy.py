@@ -9,6 +9,7 @@ from datetime import timedelta
 from typing import Any
 
 from lightning.pytorch import Trainer
+from lightning.pytorch.plugins.environments import SLURMEnvironment
 from lightning.pytorch.strategies import DDPStrategy
 
 from pyg_deepwalk.core.errors import InputError
@@ -117,10 +118,10 @@ def choose_strategy(strategy: Any, devices: Any, num_nodes: int) -> dict[str, An
 
 def _launched() -> tuple[int, int]:
     """The ranks and machines that ``torchrun`` or ``srun`` has started."""
-    for names in (
-        ("WORLD_SIZE", "GROUP_WORLD_SIZE"),
-        ("SLURM_STEP_NUM_TASKS", "SLURM_STEP_NUM_NODES"),
-    ):
-        if all(name in os.environ for name in names):
-            return int(os.environ[names[0]]), int(os.environ[names[1]])
+    names = "WORLD_SIZE", "GROUP_WORLD_SIZE"
+    # An interactive shell has the variables of a step too, though no other task runs the command.
+    if names[1] not in os.environ and SLURMEnvironment.detect():
+        names = "SLURM_STEP_NUM_TASKS", "SLURM_STEP_NUM_NODES"
+    if all(name in os.environ for name in names):
+        return int(os.environ[names[0]]), int(os.environ[names[1]])
     return 1, 1

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from pyg_deepwalk import Embedder, Embeddings, InputError, embed, recommend_all,
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk, checkpoints
+from pyg_deepwalk.lightning.callbacks import LatestCheckpoint
 from pyg_deepwalk.lightning.options import DataOptions, Scoring
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers import ReadOptions
@@ -118,10 +120,10 @@ def test_trainers_that_share_a_callback_or_save_at_the_same_time_lose_nothing(mo
 
     def overtaken(*args):
         monkeypatch.setattr(checkpoints, "write_checkpoint", write)
-        fit(1, checkpoints.LatestCheckpoint("run"))
+        fit(1, LatestCheckpoint("run"))
         write(*args)
 
-    write, shared = checkpoints.write_checkpoint, checkpoints.LatestCheckpoint("run")
+    write, shared = checkpoints.write_checkpoint, LatestCheckpoint("run")
     monkeypatch.setattr(checkpoints, "write_checkpoint", overtaken)
     fit(0, shared)
     fit(2, shared)
@@ -143,6 +145,43 @@ def test_the_printed_checkpoint_is_the_model_that_is_exported_and_tested(capsys,
     main(["test", f"--ckpt_path={path}"])
     reports = [json.loads(p.read_text()) for p in Path().glob("lightning_logs/*/test-*.json")]
     assert reports[0]["rows"][0]["mean"] == reports[1]["rows"][0]["mean"]
+
+
+def test_a_finished_run_scores_and_recommends_as_the_model_of_embed(caplog):
+    embed("edges.csv", seed=0, save_model="embed.pt", **SMALL)
+    main([*FIT, RUN])
+    module = LitDeepWalk(seed=0, **SMALL)
+    trainer = Trainer(accelerator="cpu", logger=False, max_epochs=1)
+    trainer.fit(module, datamodule=GraphDataModule("edges.csv"))
+    Embedder.load("run/last.ckpt").save("saved.pt")
+    pairs, expected = [("n0", f"n{i}") for i in range(1, 50)], Embedder.load("embed.pt")
+    for path in ("run/last.ckpt", "saved.pt", trainer.checkpoint_callback.best_model_path):
+        model = Embedder.load(path)
+        assert np.array_equal(model.score(pairs), expected.score(pairs))
+        assert model.recommend("n0") == expected.recommend("n0")
+    assert "fit_ranking" not in caplog.text
+    main([*FIT, "--checkpoint.dirpath=plain", "--model.ranking=false"])
+    assert not np.allclose(Embedder.load("plain/last.ckpt").score(pairs), expected.score(pairs))
+    assert "fit_ranking()" in caplog.text
+
+
+def test_a_failure_of_the_second_training_leaves_the_trained_checkpoint(monkeypatch):
+    expected = embed("edges.csv", seed=0, **SMALL)
+    monkeypatch.setattr(Embedder, "fit_ranking", lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(SystemExit, match="130"):
+        main([*FIT, RUN])
+    assert np.array_equal(vectors("run/last.ckpt"), expected.vectors)
+
+
+@pytest.mark.parametrize("stopped", [True, False])
+def test_a_run_that_a_callback_stops_says_that_it_is_unfinished(caplog, stopped):
+    stop = {"monitor": "train/loss", "patience": 1 if stopped else 9, "min_delta": 99}
+    callbacks = json.dumps([{"class_path": "EarlyStopping", "init_args": stop}])
+    scoring = ["--data.labels=labels.csv", "--model.classifiers=[logistic]"]
+    main([*FIT, *scoring, "--model.epochs=4", f"--trainer.callbacks={callbacks}", "--output=z.npz"])
+    assert ("The run is unfinished: 2 of 4 steps" in caplog.text) == stopped
+    record = Embeddings.load("z.npz").metadata.get("unfinished")
+    assert record == ({"steps": 2, "planned_steps": 4} if stopped else None)
 
 
 def test_a_released_checkpoint_resumes_with_the_arguments_that_began_its_run():

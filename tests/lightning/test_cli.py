@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from lightning.pytorch import LightningModule
 
 from pyg_deepwalk import Embedder, Embeddings, embed
 from pyg_deepwalk.cli import main
@@ -73,6 +74,26 @@ def test_sequences_give_what_embed_gives_with_its_epochs_also_after_a_resume():
         np.testing.assert_array_equal(Embeddings.load(name).vectors, expected.vectors)
     with pytest.raises(SystemExit, match="cannot be held out of sequences"):
         main([*args, "--data.link_prediction=true"])
+
+
+def test_the_module_is_built_once_and_the_saved_config_repeats_the_run(monkeypatch):
+    built, build = [], LightningModule.__init__
+    monkeypatch.setattr(LightningModule, "__init__", lambda self: built.append(build(self)))
+    main([*FIT, "--model.recipe=fast", "--seed_everything=3", "--output=a.npz"])
+    assert len(built) == 1
+    main(["fit", "--config=lightning_logs/version_0/config.yaml", "--output=b.npz"])
+    expected = embed("edges.csv", embedding_dim=16, recipe="fast", seed=3)
+    for name in ("a.npz", "b.npz"):
+        assert np.array_equal(Embeddings.load(name).vectors, expected.vectors)
+
+
+def test_an_interactive_slurm_shell_starts_one_rank(monkeypatch):
+    job = {"JOB_NAME": "bash", "NTASKS": "8", "STEP_NUM_TASKS": "8", "STEP_NUM_NODES": "1"}
+    for name, value in job.items():
+        monkeypatch.setenv(f"SLURM_{name}", value)
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: pytest.fail("It started a rank."))
+    main([*FIT, "--model.ranking=false"])
+    assert Embeddings.load(CHECKPOINT).metadata["epochs"] == 1
 
 
 def test_switches_work_without_a_value():
@@ -220,6 +241,7 @@ def test_each_config_reaches_its_score(name, request):
         request.getfixturevalue("real_data")
     needed = {key.split("/")[0] for key in FLOORS[name]} - {"hadamard"} or {"logistic"}
     args = ["fit", f"--config={CONFIGS}/{name}.yaml", f"--model.classifiers=[{','.join(needed)}]"]
+    args += ["--model.ranking=false"]
     args += ["--model.repeats=1"] if name in ONE_SPLIT else []
     main(args if name == "demo" else [*args, "--trainer.limit_val_batches=0"])  # It is slow.
     for key, floor in FLOORS[name].items():

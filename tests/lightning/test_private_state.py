@@ -4,45 +4,22 @@ If one of these tests fails, Lightning has changed: adapt the code that the test
 raise the version bound in pyproject.toml.
 """
 
-import inspect
 from pathlib import Path
 
-import pytest
 import torch
 from lightning.pytorch import Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint
-from lightning.pytorch.cli import LightningCLI
 
 from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk
 from pyg_deepwalk.lightning.loop import align_progress
 
 
-@pytest.mark.parametrize(
-    ("owner", "method", "arguments", "caller"),
-    [
-        (LightningCLI, "_parse_ckpt_path", [], "__init__"),
-        (ModelCheckpoint, "_save_checkpoint", ["trainer", "filepath"], "_save_last_checkpoint"),
-        (ModelCheckpoint, "_should_skip_saving_checkpoint", ["trainer"], "on_train_batch_end"),
-        (
-            ModelCheckpoint,
-            "_save_topk_checkpoint",
-            ["trainer", "monitor_candidates"],
-            "on_train_batch_end",
-        ),
-    ],
-)
-def test_the_methods_of_our_cli_and_callback_are_still_called(owner, method, arguments, caller):
-    assert list(inspect.signature(getattr(owner, method)).parameters) == ["self", *arguments]
-    assert f"self.{method}(" in inspect.getsource(getattr(owner, caller))
-
-
-def test_the_counters_that_align_progress_and_latest_checkpoint_set_still_exist(blocks, tmp_path):
+def test_the_counters_that_align_progress_sets_still_exist(blocks, tmp_path):
     saver = ModelCheckpoint(tmp_path, every_n_train_steps=1)
     trainer = Trainer(accelerator="cpu", logger=False, callbacks=[saver], max_epochs=-1)
     module = LitDeepWalk(2, embedding_dim=4, walks_per_node=1)
     trainer.fit(module, datamodule=GraphDataModule(blocks.graph))
     assert trainer.current_epoch == 2, "adopt_trainer sets fit_loop.max_epochs"
-    assert saver._last_global_step_saved == 2, "LatestCheckpoint.on_fit_start resets it"
 
     def keys(value):
         return {k: keys(v) for k, v in value.items()} if isinstance(value, dict) else None

@@ -17,10 +17,12 @@ from functools import cache
 import numpy as np
 import psutil
 import pytest
+import torch
 
 from pyg_deepwalk import DeepWalk, Embedder, Embeddings
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.datasets import load_dataset, planted_partition
+from pyg_deepwalk.evaluation import Report, evaluate
 
 SETTINGS = {
     "embedding_dim": 22,
@@ -142,14 +144,80 @@ def test_two_launchers_act_as_two_machines(start):
     assert_same_model("last.ckpt")
 
 
-def test_the_variables_of_srun_suffice(fork):
-    job = {"SLURM_NTASKS": "2", "SLURM_STEP_NUM_TASKS": "2", "SLURM_STEP_NUM_NODES": "1"}
-    job |= {"SLURM_NTASKS_PER_NODE": "2"}
-    job |= {"SLURM_JOB_NAME": "test", "SLURM_NODEID": "0", "SLURM_NODELIST": "127.0.0.1"}
-    args = [*FIT, "--checkpoint.dirpath=.", "--trainer.limit_val_batches=0"]
-    ranks = [(args, job | {"SLURM_PROCID": i, "SLURM_LOCALID": i}) for i in "01"]
-    assert "Starting with 2 processes" in "".join(fork(ranks))
-    assert_same_model("last.ckpt")
+def srun(count, *args):
+    """The tasks of one machine, as SLURM would start them."""
+    job = dict.fromkeys(("NTASKS", "STEP_NUM_TASKS", "NTASKS_PER_NODE"), count)
+    job |= {"STEP_NUM_NODES": 1, "JOB_NAME": "test", "JOB_ID": 77, "NODEID": 0}
+    tasks = (job | {"NODELIST": "127.0.0.1", "PROCID": i, "LOCALID": i} for i in range(count))
+    return [(list(args), {f"SLURM_{k}": str(v) for k, v in task.items()}) for task in tasks]
+
+
+# The signal reaches the last rank as step 2 begins, and rank 0 at least 20 ms later.
+REQUEUE = """
+import signal, time
+from pyg_deepwalk.lightning import LitDeepWalk
+
+os.environ["PATH"] = f"{log.parent}{os.pathsep}{os.environ['PATH']}"
+step, last = LitDeepWalk.training_step, int(variables["SLURM_NTASKS"]) - 1
+
+def training_step(self, batch):
+    if self.position == 1 and self.global_rank == last:
+        signal.raise_signal(signal.SIGUSR1)
+    loss = step(self, batch)
+    if self.position == 1 and self.global_rank != last:
+        signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(signal.SIGUSR1))
+        signal.setitimer(signal.ITIMER_REAL, 0.02)
+    return loss
+
+LitDeepWalk.training_step = training_step
+"""
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_requeued_job_saves_between_steps_and_then_tests_what_it_exports(fork, tmp_path, ranks):
+    (tmp_path / "scontrol").write_text('#!/bin/sh\necho "$@" >> calls\n')
+    (tmp_path / "scontrol").chmod(0o755)
+    args = [*FIT, "--model.epochs=3", "--trainer.limit_val_batches=0", "--model.repeats=1"]
+    args += ["--model.classifiers=logistic", "--checkpoint.dirpath=."]
+    fork(srun(ranks, *args, "--trainer.max_steps=2", "--trainer.logger=false"), REQUEUE + RUN_MAIN)
+    assert (tmp_path / "calls").read_text() == "requeue 77\n"
+    assert torch.load("hpc_ckpt_1.ckpt")["pyg_deepwalk"]["run"]["position"] == 2
+
+    output, *_ = fork(srun(ranks, *args, "--then_test=true", "--output=z.npz"))
+    assert "Restored all states" in output
+    assert_same_model("last-v1.ckpt", epochs=3)
+    assert Embedder.load("last-v1.ckpt").ranking is not None
+    (report,) = tmp_path.glob("lightning_logs/*/test-*.json")
+    how = {"graph": "copurchase", "classifiers": "logistic", "repeats": 1}
+    assert Report.load(report).scores == evaluate(Embeddings.load("z.npz"), **how).scores
+
+
+OWN_DATASET = """
+import time
+from torch_geometric.data import InMemoryDataset
+from torch_geometric.datasets import KarateClub
+
+class Club(InMemoryDataset):
+    processed_file_names = "club.pt"
+
+    def __init__(self, root):
+        super().__init__(root)
+        self.load(self.processed_paths[0])
+
+    def process(self):
+        with open("processed.txt", "a") as file:
+            file.write("x")
+        time.sleep(1)
+        self.save([KarateClub()[0]], self.processed_paths[0])
+"""
+
+
+def test_one_rank_of_a_machine_processes_a_dataset(fork, tmp_path):
+    (tmp_path / "own.py").write_text(OWN_DATASET)
+    args = ["fit", "--data.graph.class_path=own.Club", "--data.graph.root=club", "--output=z.npz"]
+    importable = "import sys, torch_geometric; sys.path.append(str(log.parent)); "
+    fork(srun(2, *args, "--trainer.limit_val_batches=0"), importable + RUN_MAIN)
+    assert (tmp_path / "processed.txt").read_text() == "x"
 
 
 @pytest.mark.parametrize(
