@@ -54,7 +54,7 @@ class LatestCheckpoint(Checkpoint):
             if not self.path:
                 path = self._reserve_path(saving) if trainer.is_global_zero else ""
                 self.path = trainer.strategy.broadcast(path)
-            trainer.save_checkpoint(self.path)
+            trainer.save_checkpoint(self.path, weights_only=False)
         self._saved_step, self._saved_at = trainer.global_step, monotonic()
 
     on_fit_end = on_train_end  # A resumed run with no step left skips on_train_end.

@@ -27,6 +27,7 @@ SMALL = {"embedding_dim": 8, "walk_length": 10, "walks_per_node": 2}
 FIT = ["fit", "--data.graph=edges.csv", *(f"--model.{k}={v}" for k, v in SMALL.items())]
 RELEASED = Path(__file__).parents[1] / "fixtures" / "checkpoint_v1.ckpt"
 RUN = "--checkpoint.dirpath=run"
+SHOP = "--data.graph=copurchase"  # It has enough edges to learn a ranking from.
 
 
 @pytest.fixture(autouse=True)
@@ -148,28 +149,28 @@ def test_the_printed_checkpoint_is_the_model_that_is_exported_and_tested(capsys,
 
 
 def test_a_finished_run_scores_and_recommends_as_the_model_of_embed(caplog):
-    embed("edges.csv", seed=0, save_model="embed.pt", **SMALL)
-    main([*FIT, RUN])
+    embed("copurchase", seed=0, save_model="embed.pt", **SMALL)
+    main([*FIT, SHOP, RUN])
     module = LitDeepWalk(seed=0, **SMALL)
     trainer = Trainer(accelerator="cpu", logger=False, max_epochs=1)
-    trainer.fit(module, datamodule=GraphDataModule("edges.csv"))
+    trainer.fit(module, datamodule=GraphDataModule("copurchase"))
     Embedder.load("run/last.ckpt").save("saved.pt")
-    pairs, expected = [("n0", f"n{i}") for i in range(1, 50)], Embedder.load("embed.pt")
+    pairs, expected = [("sku-0000", f"sku-{i:04}") for i in range(1, 50)], Embedder.load("embed.pt")
     for path in ("run/last.ckpt", "saved.pt", trainer.checkpoint_callback.best_model_path):
         model = Embedder.load(path)
         assert np.array_equal(model.score(pairs), expected.score(pairs))
-        assert model.recommend("n0") == expected.recommend("n0")
+        assert model.recommend("sku-0000") == expected.recommend("sku-0000")
     assert "fit_ranking" not in caplog.text
-    main([*FIT, "--checkpoint.dirpath=plain", "--model.ranking=false"])
+    main([*FIT, SHOP, "--checkpoint.dirpath=plain", "--model.ranking=false"])
     assert not np.allclose(Embedder.load("plain/last.ckpt").score(pairs), expected.score(pairs))
     assert "fit_ranking()" in caplog.text
 
 
 def test_a_failure_of_the_second_training_leaves_the_trained_checkpoint(monkeypatch):
-    expected = embed("edges.csv", seed=0, **SMALL)
+    expected = embed("copurchase", seed=0, **SMALL)
     monkeypatch.setattr(Embedder, "fit_ranking", lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(SystemExit, match="130"):
-        main([*FIT, RUN])
+        main([*FIT, SHOP, RUN])
     assert np.array_equal(vectors("run/last.ckpt"), expected.vectors)
 
 

@@ -278,7 +278,8 @@ def test_a_checkpoint_of_format_1_opens_whole_and_resumes():
     Path("ring.csv").write_text("source,target\na,b\nb,c\nc,d\nd,a\n")
     model, stored = Embedder.load(path).model, torch.load(path, weights_only=True)["state_dict"]
     assert (list(model.graph.ids), model.graph.num_edges) == (["a", "b", "c", "d"], 8)
-    assert all(torch.equal(t, stored[f"model.{name}"]) for name, t in model.state_dict().items())
+    for name, tensor in model.state_dict().items():  # The extra state has gained an entry since.
+        assert torch.equal(tensor[: len(old := stored[f"model.{name}"])], old)
     main(["fit", f"--ckpt_path={path}", "--data.graph=ring.csv", "--output=z.npz"])
     model.epochs_trained = 0
     run = model.new_run(2)
