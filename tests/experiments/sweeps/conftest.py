@@ -1,16 +1,17 @@
 import pytest
 
-from pyg_deepwalk.experiments import runner
+from pyg_deepwalk import Embedder
 
 
 @pytest.fixture
 def trained(monkeypatch):
-    """The given options of each training."""
-    calls, train = [], runner.train
+    """The options of each training, but for those on one edge that only load the kernels."""
+    calls, fit = [], Embedder.fit
 
-    def spy(source, config, show):
-        calls.append(config.given)
-        return train(source, config, show)
+    def spy(model, **options):
+        if model.model.num_nodes > 2:
+            calls.append(vars(model.model.requested) | {"epochs": model.epochs})
+        return fit(model, **options)
 
-    monkeypatch.setattr(runner, "train", spy)
+    monkeypatch.setattr(Embedder, "fit", spy)
     return calls

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_limits
 
 from pyg_deepwalk import Embedder, Embeddings, Graph, InputError, Labels, embed, searched, sweep
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.evaluation import compare, evaluate
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
-from pyg_deepwalk.experiments.sweeps import tasks, trials
+from pyg_deepwalk.evaluation.threads import allowed_threads
+from pyg_deepwalk.experiments.sweeps import tasks
 from pyg_deepwalk.experiments.sweeps.search import _simplest
 
 #: So little training that post-processing has something to add.
@@ -32,7 +34,7 @@ def test_three_trainings_serve_the_whole_search(blocks, trained, caplog):
     caplog.set_level("INFO", "pyg_deepwalk")
     report = sweep(blocks, embedding_dim=8, walk_length=3, repeats=1)
     assert [(each.get("window_size"), each.get("epochs")) for each in trained] == [
-        (None, None),
+        (5, None),
         (10, 3),
         (2, None),
     ]
@@ -78,8 +80,10 @@ def test_a_training_that_wins_ends_the_search(blocks, trained):
 
 def test_cells_scored_side_by_side_score_as_they_do_alone(blocks, monkeypatch, caplog):
     def scores(threads):
-        monkeypatch.setattr(trials, "allowed_threads", lambda: threads)
-        return [(row.name, row.runs["macro_f1"]) for row in sweep(blocks, **WEAK).rows]
+        monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+        with threadpool_limits(threads):
+            assert allowed_threads() == threads
+            return [(row.name, row.runs["macro_f1"]) for row in sweep(blocks, **WEAK).rows]
 
     assert scores(1) == scores(3)
     assert "not trained" not in caplog.text
