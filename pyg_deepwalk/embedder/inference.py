@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.messages import count, some
-from pyg_deepwalk.core.types import StrPath
+from pyg_deepwalk.core.types import GraphSource, StrPath
 from pyg_deepwalk.embedder.options import InferOptions
 from pyg_deepwalk.embedder.state import ModelView, check_targets
 from pyg_deepwalk.embedder.updates.attributes import Given, grow_features, read_given
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 
 def infer_vectors(
-    model: ModelView, edges: Any, options: InferOptions, how: ReadOptions
+    model: ModelView, edges: GraphSource | None, options: InferOptions, how: ReadOptions
 ) -> Embeddings:
     """Does the work of ``Embedder.infer``."""
     method, features, output = options.method, options.features, options.output
@@ -37,43 +37,33 @@ def infer_vectors(
     check_targets(output, None)
     check_outputs(output, inputs=[edges, features, *model.origin.inputs])
     _check_not_all_vectors(output, model.model.graph.ids)
-    batch = read_batch(edges, model.model.graph.ids, model.schema, how)
+    batch = read_batch(edges, old := model.model.graph, model.schema, how)
+    wanted = ~batch.graph.isolated
+    wanted[old.num_nodes :] = True
+    wanted[: old.num_nodes] &= old.isolated
+    found = np.flatnonzero(wanted)
     batch, given = read_given(model, batch, features, how.encoding)
-    rows = model.rows()
-    had_edges, known = (np.pad(m, (0, len(batch.new_ids)))[batch.rows] for m in _masks(model))
-    wanted = ~had_edges & ((batch.rows >= len(rows)) | ~batch.graph.isolated)
-    found = batch.rows[wanted]
+    graph = batch.graph
+    walked = walked_graph(old, model.model.settings)  # A metapath may leave nodes untrained.
+    trained = np.pad(~walked.isolated, (0, graph.num_nodes - old.num_nodes))
     if method == "mean" and not model.steps:
-        # A new node's edges are all in the batch, so the rest of the graph is never touched.
-        table = rows.take(batch.rows, axis=0, mode="clip")
-        graph = damped(batch.graph, model.model.settings)
-        graph = both_ways(graph) if model.schema.directed else graph
-        lost = fill_outwards(graph, known, table)[wanted]
-        vectors = table[wanted]
+        vectors, lost = _on_batch(model, batch, trained, found)
     else:
-        table, lost, unlinked = _on_whole_graph(model, batch, given, options)
+        table, lost, unlinked = _on_whole_graph(model, batch, trained, given, options)
         found = np.r_[found, np.setdiff1d(unlinked, found)]
         vectors, lost = table[found], lost[found]
     vectors[lost] = 0
-    all_ids = [*model.model.graph.ids, *batch.new_ids]
-    ids = [all_ids[row] for row in found.tolist()]
+    ids = [graph.ids[row] for row in found.tolist()]
     if zeros := [ids[i] for i in np.flatnonzero(lost)]:
         what = count(len(zeros), "new node")
         logger.warning("Zeros for %s with no path to a known node: %s.", what, some(zeros))
     # They have seen edges that the model's graph lacks, so they must not bear its fingerprint.
     metadata = model.metadata("inferred") | {"inferred": method}
-    node_type, type_names = batch.types_with(model.model.graph)
-    result = Embeddings(ids, vectors, metadata, node_type[found], type_names)
+    node_type = None if graph.node_type is None else graph.node_type[found]
+    result = Embeddings(ids, vectors, metadata, node_type, graph.type_names)
     if output is not None:
         result.save(output)
     return result
-
-
-def _masks(model: ModelView) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of the nodes with an edge, and of the trained ones, which a metapath makes fewer."""
-    graph = model.model.graph
-    linked, walked = ~graph.isolated, walked_graph(graph, model.model.settings)
-    return linked, linked if walked is graph else ~walked.isolated
 
 
 def _check_not_all_vectors(output: StrPath | None, ids: Sequence[Hashable]) -> None:
@@ -96,8 +86,24 @@ def _check_not_all_vectors(output: StrPath | None, ids: Sequence[Hashable]) -> N
         )
 
 
+def _on_batch(
+    model: ModelView, batch: Batch, trained: np.ndarray, found: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the neighbours' mean for the ``found`` rows, and a mask of those that have none.
+
+    A new node's edges are all in the batch, so the rest of the graph is never touched.
+    """
+    edges = batch.graph
+    nodes = np.union1d(np.flatnonzero(~edges.isolated), found)
+    ends = np.searchsorted(nodes, [edges.row, edges.col])
+    graph = Graph.from_edge_index(ends, edges.weight, num_nodes=len(nodes))
+    table, at = model.rows().take(nodes, axis=0, mode="clip"), np.searchsorted(nodes, found)
+    lost = fill_outwards(both_ways(damped(graph, model.model.settings)), trained[nodes], table)
+    return table[at], lost[at]
+
+
 def _on_whole_graph(
-    model: ModelView, batch: Batch, given: Given | None, options: InferOptions
+    model: ModelView, batch: Batch, known: np.ndarray, given: Given | None, options: InferOptions
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Returns the grown graph's final vectors, and a mask of the rows that nothing reaches.
 
@@ -105,13 +111,12 @@ def _on_whole_graph(
     """
     change = apply_change(age_graph(model.model.graph, model.schema, batch.schema), batch)
     graph, origin = both_ways(damped(change.graph, model.model.settings)), change.origin
-    had_edges, known = ((origin >= 0) & mask[origin] for mask in _masks(model))
     table = model.rows()[origin]
     table[~known] = 0
     lost = fill_outwards(graph, known, table)
     if options.method != "mean":
         average_walks(graph, known, table, options.steps, by_rarity=options.method == "tfidf")
-    table[had_edges & ~known] = 0
+    table[(origin >= 0) & ~model.model.graph.isolated[origin] & ~known] = 0
     features, unlinked = grow_features(model.features, given, change, graph), np.empty(0, np.int64)
     if model.steps:
         values = None if features is None else features.values

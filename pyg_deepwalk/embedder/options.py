@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.errors import InputError, check_choice, check_int, check_positive
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import FeatureSource, GraphSource, NodeIds, StrPath
 from pyg_deepwalk.embedder.recipes import RECIPES, Recipe
@@ -132,10 +132,13 @@ class UpdateOptions(_Passes):
             Python a list.
         freeze: Whether the old vectors stay exactly as they are.
         retrain: Whether to train on the whole graph again, and rotate the result into the old
-            space. By default, once earlier updates have changed 8% of the edges.
+            space. By default, once earlier updates have changed 8% of the edges. A half-life that
+            was not given is then chosen again.
         repeats: What happens to the weight of an edge that the graph already has: add adds the new
             weight to it, and replace replaces it. No earlier batch is added twice.
         new_batch: Whether all rows are new, even if they repeat an earlier batch.
+        max_gap: The most days without a row, after the model's latest time, that are believed. By
+            default 31, or more for a log with coarse times. A longer gap is taken for a wrong date.
         output: Where to save the vectors of all nodes.
         save_model: A .pt file for the new model. It may be the old one's file.
         ranking: Whether the saved model gets its ranking if that is due, by a second training.
@@ -148,6 +151,7 @@ class UpdateOptions(_Passes):
     retrain: bool | None = None
     repeats: str = REPEATS[0]
     new_batch: bool = False
+    max_gap: float | None = None
     output: StrPath | None = None
     save_model: StrPath | None = None
     ranking: bool = True
@@ -161,6 +165,8 @@ class UpdateOptions(_Passes):
         if self.freeze and self.retrain:
             raise InputError("retrain moves the old vectors, and freeze keeps them. Drop one.")
         check_switch("new_batch", self.new_batch)
+        if self.max_gap is not None:
+            check_positive("max_gap", self.max_gap)
 
 
 INFER = (InferOptions, ReadOptions)

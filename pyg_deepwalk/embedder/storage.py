@@ -36,7 +36,7 @@ class Parts(NamedTuple):
 
 def header_of(model: ModelView) -> dict[str, Any]:
     """Returns a model's header, which holds only tensors and plain data."""
-    batches = [(torch.from_numpy(rows), extends) for rows, extends in model.applied()]
+    batches = [(torch.from_numpy(rows), grown) for rows, grown in model.applied()]
     inputs = {str(user_path(path).resolve()) for path in filter(is_path, model.origin.inputs)}
     log = model.log()
     return {
@@ -60,7 +60,7 @@ def read_header(header: dict[str, Any]) -> tuple[Parts, Ranking | None, Sharpene
     """Undoes :func:`header_of`. The tables of the model are yet to be loaded."""
     requested, settings = Settings(**header["requested"]), Settings(**header["settings"])
     features, final, ranking = (_unpack(header[k]) for k in ("features", "sharpened", "ranking"))
-    batches = (Applied(rows.numpy().copy(), at) for rows, at in header["history"]["batches"])
+    batches = (Applied(rows.numpy().copy(), grown) for rows, grown in header["history"]["batches"])
     log = _unpack(header["history"].get("log"))
     parts = Parts(
         DeepWalk.blank(unpack_graph(header["graph"]), requested, settings),

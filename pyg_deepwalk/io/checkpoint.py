@@ -87,7 +87,7 @@ def migrate(header: dict[str, Any]) -> None:
     """Brings a header of an earlier format up to date, in place."""
     if header["version"] == 1:  # It kept neither the applied rows nor the held-out edges.
         incomplete = header.get("run", {}).get("data", {}).get("link_prediction", False)
-        header["history"] |= {"batches": [], "unrecorded": True, "incomplete": incomplete}
+        header["history"] |= {"batches": [], "incomplete": incomplete}
         updates = header["history"]["updates"]  # They may have changed any share of the graph.
         header["history"] |= {"epochs": updates, "drift": float(updates > 0)}
         if features := header["features"]:
@@ -98,6 +98,9 @@ def migrate(header: dict[str, Any]) -> None:
         header |= {"version": 2, "inputs": [], "held_out": None, "blend": None, "mixes": {}}
     if header["version"] == 2:
         _add_types(header)
+        history = header["history"]  # It named the earlier batches that each batch contained.
+        history["batches"] = [(rows, bool(earlier)) for rows, earlier in history["batches"]]
+        header["history"] = {k: history[k] for k in history.keys() - {"unrecorded", "files"}}
         header["schema"] = _as_schema(header.pop("reading"))
         ranking = {"blend": header.pop("blend"), "mixes": header.pop("mixes")}
         header |= {"version": 3, "ranking": ranking if ranking["blend"] else None}

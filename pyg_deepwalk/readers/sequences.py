@@ -78,5 +78,5 @@ def load_sequences(source: Any, encoding: str) -> tuple[Graph, EdgeRows, np.ndar
     sizes = (f"{size:,}" for size in ((nodes == PAD).sum(), len(counts), len(ids)))
     logger.info("Read %s sequences, with %s steps among %s ids.", *sizes)
     rows = EdgeRows(nodes[:-1][within], nodes[1:][within], counts)
-    graph = clean_graph(rows.source, rows.target, counts, ids=ids)
+    graph = clean_graph(rows.source, rows.target, counts, ids=ids, events=True)
     return graph, rows, nodes

@@ -12,7 +12,8 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import PAD, Graph
-from pyg_deepwalk.core.messages import quote, some
+from pyg_deepwalk.core.messages import some
+from pyg_deepwalk.io.ids import types_from_prefixes
 from pyg_deepwalk.walks.metapath_text import Step, metapath_text, parse_metapaths
 from pyg_deepwalk.walks.options import WalkOptions
 
@@ -66,18 +67,22 @@ def walked_graph(graph: Graph, settings: WalkOptions) -> Graph:
     return states.walked if (states := states_of(graph, settings)) else graph
 
 
-def node_types(graph: Graph, option: str) -> tuple[list[str], np.ndarray]:
-    """Returns the names of the types, and each node's. ``option`` is what asks for them."""
-    numbers: dict[str, int] = {}
-    types = np.empty(graph.num_nodes, np.int32)
-    for row, node in enumerate(graph.ids):
-        if not isinstance(node, str) or ":" not in node:
-            raise InputError(
-                f"{option} needs ids of the form type:id, and {quote(node)} is not one. Give a "
-                "HeteroData, a table with columns of types (--types), or --bipartite true."
-            )
-        types[row] = numbers.setdefault(node.partition(":")[0], len(numbers))
-    return list(numbers), types
+def typed(graph: Graph, option: str) -> Graph:
+    """Returns the graph with types, which ``option`` needs. It implies ``types="prefix"``."""
+    if not graph.type_names:
+        graph = graph.with_types(*types_from_prefixes(graph.ids, stated=True))
+    if not graph.type_names:
+        raise InputError(
+            f"{option} needs types of node. Give a HeteroData, a table with columns of types "
+            "(--types), --bipartite true, or ids of the form type:id."
+        )
+    return graph
+
+
+def node_types(graph: Graph, option: str) -> tuple[tuple[str, ...], np.ndarray]:
+    graph = typed(graph, option)
+    assert graph.node_type is not None
+    return graph.type_names, graph.node_type
 
 
 def _build_states(graph: Graph, paths: Sequence[Sequence[Step]]) -> States:

@@ -42,7 +42,7 @@ def test_format_1_opens_whole():
     assert graph.to_scipy().toarray()[:2, 2:].tolist() == [[0, 2, 4], [3, 1, 0]]
     assert (model.schema.prefixes, model.schema.weight_column) == (["user:", "item:"], "n")
     assert (model.model.seed, model.model.epochs_trained, model.model.embedding_dim) == (5, 2, 4)
-    assert (model.history.updates, model.history.removed, len(model.history.files)) == (1, True, 1)
+    assert (model.history.updates, model.history.removed) == (1, True)
     assert model.features.columns == ["price"]
     for name, stored in vectors.metadata.items():  # Later options add entries, and change none.
         now = model.metadata()[name]

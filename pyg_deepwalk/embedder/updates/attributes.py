@@ -1,19 +1,19 @@
 """The features of new and changed nodes, also of those that have no edge yet."""
 
 import logging
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
-from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.matching import NodeFinder, as_text
+from pyg_deepwalk.core.matching import NodeFinder, as_text, kind_name
 from pyg_deepwalk.core.messages import count, key, some
+from pyg_deepwalk.core.types import FeatureSource
 from pyg_deepwalk.embedder.state import ModelView
-from pyg_deepwalk.embedder.updates.batches import Batch, number_nodes
+from pyg_deepwalk.embedder.updates.batches import Batch, add_nodes
 from pyg_deepwalk.embedder.updates.changes import Change
 from pyg_deepwalk.embeddings.features import Features
 from pyg_deepwalk.embeddings.neighbours import fill_outwards
@@ -24,34 +24,33 @@ logger = logging.getLogger(__name__)
 class Given(NamedTuple):
     """The projected ``values`` that ``source`` lists for some ``rows``, before any removal."""
 
-    source: Any
+    source: FeatureSource
     rows: np.ndarray
     values: np.ndarray
 
 
 def read_given(
-    model: ModelView, batch: Batch, source: Any, encoding: str
+    model: ModelView, batch: Batch, source: FeatureSource | None, encoding: str
 ) -> tuple[Batch, Given | None]:
     """Reads a table of features. The ids that only the table has join the batch's new nodes."""
     if source is None:
         return batch, None
     if model.features is None:
         raise InputError("The model was made without features. Drop them, or embed again.")
-    ids, unlinked = [*model.model.graph.ids, *batch.new_ids], list[Hashable]()
-    described = list(compress(ids, model.features.listed))
+    graph, described = batch.graph, np.flatnonzero(model.features.listed)
 
-    def locate(nodes: list[Any], column: str) -> tuple[np.ndarray, list[Hashable]]:
-        nodes = _spell_out(nodes, column, ids, described)
-        rows, unlinked[:] = number_nodes(nodes, ids, matched=False)
-        return rows, [*ids, *unlinked]
+    def locate(nodes: list[Hashable], column: str) -> tuple[np.ndarray, list[Hashable]]:
+        nonlocal graph
+        graph, rows = add_nodes(batch.graph, *_spell_out(nodes, column, batch.graph, described))
+        return rows, list(graph.ids)
 
-    given = Given(source, *model.features.read_more(source, ids, encoding, locate))
-    if unlinked:
+    given = Given(source, *model.features.read_more(source, graph.ids, encoding, locate))
+    if unlinked := graph.ids[batch.graph.num_nodes :]:
         what = count(len(unlinked), "new node")
         logger.info(
             "Placed by their features, as they have no edge: %s (%s).", what, some(unlinked)
         )
-    return replace(batch, new_ids=[*batch.new_ids, *unlinked]), given
+    return batch._replace(graph=graph), given
 
 
 def grow_features(
@@ -84,21 +83,20 @@ def grow_features(
 
 
 def _spell_out(
-    nodes: list[Any], column: str, ids: Sequence[Hashable], described: list[Hashable]
-) -> list[Any]:
-    """Adds the prefix of the kind that the column names, or else of the kind that has features."""
-    finder = NodeFinder(ids)
-    if not (prefixes := tuple(finder.prefixes)):
-        return nodes
-    kinds = [p for p in prefixes if key(p) == key(column)]
-    kinds = kinds or [p for p in prefixes if any(str(node).startswith(p) for node in described)]
-    rows = finder.match(nodes, kinds[0] if len(kinds) == 1 else None, "The features")
+    nodes: list[Hashable], column: str, graph: Graph, described: np.ndarray
+) -> tuple[list[Hashable], np.ndarray]:
+    """Returns a table's ids as the graph spells them, and the type of each new one or -1.
 
-    def new_id(text: str) -> str:
-        if text.startswith(prefixes):
-            return text
-        if len(kinds) != 1:
-            raise InputError(f"The features list the new id {text!r} of no kind. Add its prefix.")
-        return kinds[0] + text
-
-    return [ids[r] if r >= 0 else new_id(as_text(n)) for n, r in zip(nodes, rows, strict=True)]
+    An id without a prefix is of the type that its column names, or else of that with features.
+    """
+    finder = NodeFinder.of(graph)
+    named = [t for t, name in enumerate(graph.type_names) if key(name) == key(kind_name(column))]
+    kinds = named or np.unique(finder.node_type[described]).tolist()
+    own = kinds[0] if len(kinds) == 1 and graph.type_names else -1
+    prefix = finder.prefixes[own] if finder.prefixes and own >= 0 else ""
+    rows, types = finder.match(nodes, prefix or None, "The features"), np.full(len(nodes), -1)
+    spelled = [node if row < 0 else graph.ids[row] for node, row in zip(nodes, rows, strict=True)]
+    for i in np.flatnonzero(rows < 0).tolist():
+        if finder.named_type(nodes[i]) < 0:
+            spelled[i], types[i] = prefix + as_text(nodes[i]) if prefix else nodes[i], own
+    return spelled, types

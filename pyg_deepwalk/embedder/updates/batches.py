@@ -1,109 +1,127 @@
-"""Reading new edges and nodes in the same way as the model's first graph."""
+"""Reading new edges as the model's first graph was read, and finding their nodes in the model."""
 
-import logging
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.matching import IdIndex, as_text
+from pyg_deepwalk.core.matching import IdIndex, NodeFinder, as_text
 from pyg_deepwalk.core.merge import clean_graph
-from pyg_deepwalk.core.types import is_path
+from pyg_deepwalk.core.messages import quote
+from pyg_deepwalk.core.types import GraphSource, is_path
 from pyg_deepwalk.embedder.updates.spelling import refuse_respelled
-from pyg_deepwalk.readers import EdgeSchema, ReadOptions
 from pyg_deepwalk.readers.ids import number_as_met
 from pyg_deepwalk.readers.logs import EdgeRows
+from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.readers.source import load_batch
 
-logger = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """Edges that came later.
 
     Attributes:
-        graph: The edges, among their own nodes only.
-        rows: The row of each of those nodes in the model. New nodes follow its last row.
-        new_ids: The ids of the new nodes.
-        schema: How they were read.
-        listed: Their weighted rows, in the node numbers of ``graph``.
+        graph: Only these edges, among the model's nodes and then the new ones.
+        schema: The model's schema, with the latest time and the relations that they add.
+        listed: Their rows before any were merged, if they have weights.
     """
 
     graph: Graph
-    rows: np.ndarray
-    new_ids: list[Hashable]
     schema: EdgeSchema
     listed: EdgeRows | None = None
 
-    @classmethod
-    def among(cls, graph: Graph, schema: EdgeSchema) -> "Batch":
-        """Returns edges between the model's own rows as a batch."""
-        return cls(graph, np.arange(graph.num_nodes), [], schema)
-
-    def keys(self) -> np.ndarray:
-        """Each edge as one number, its source's row above its target's."""
-        return self.rows[self.graph.row] << 32 | self.rows[self.graph.col]
-
-    def types_with(self, old: Graph) -> tuple[np.ndarray, tuple[str, ...]]:
-        """Returns the types of the model's nodes and then the new ones, and the types' names."""
-        node_type = np.zeros(old.num_nodes + len(self.new_ids), np.int32)
-        if old.node_type is None:
-            return node_type, ()
-        names = tuple(dict.fromkeys(old.type_names + self.graph.type_names))
-        if self.graph.node_type is not None:
-            numbers = np.array([names.index(name) for name in self.graph.type_names])
-            node_type[self.rows] = numbers[self.graph.node_type]
-        node_type[: old.num_nodes] = old.node_type
-        return node_type, names
-
 
 def read_batch(
-    source: Any, ids: Sequence[Hashable], like: EdgeSchema, options: ReadOptions
+    source: GraphSource | None, known: Graph, schema: EdgeSchema, options: ReadOptions
 ) -> Batch:
-    """Reads edges as the model's first source was read, and finds their nodes among ``ids``."""
+    """Reads edges by a model's schema. ``known`` gives the nodes that it has."""
     if source is None:
-        none = np.empty(0, np.int64)
-        return Batch.among(Graph.from_edges(none, none, ids=[]), like)
+        return Batch(known.with_edges(known.col[:0], known.col[:0]), schema)
     # In a file, known ids also help to tell a first edge from a header.
     is_file = is_path(source)
-    data = load_batch(source, options, like, ids if is_file else ())
-    graph, schema, listed = data.graph, data.schema, data.rows
-    rows, new_ids = number_nodes(graph.ids, ids, matched=is_file and not schema.sequences)
-    if np.bincount(rows).max(initial=0) > 1:  # Two spellings of one id: their edges must merge.
-        rows, local = np.unique(rows, return_inverse=True)
-        names = [ids[row] if row < len(ids) else new_ids[row - len(ids)] for row in rows]
-        edges = local[graph.row], local[graph.col], graph.weight
-        graph = clean_graph(*edges, ids=names, directed=True)
-        listed = listed and replace(
-            listed, source=local[listed.source], target=local[listed.target]
-        )
-    return Batch(graph, rows, new_ids, replace(schema, directed=like.directed), listed)
+    data = load_batch(source, options, _with_kinds(schema, known), known.ids if is_file else ())
+    read, listed = data.graph, data.rows
+    names = tuple(dict.fromkeys(known.type_names + read.type_names)) if known.type_names else ()
+    types = np.full(read.num_nodes, -1)
+    if names and read.type_names:
+        types = np.array([names.index(name) for name in read.type_names])[read.node_type]
+    matched = is_file and not schema.sequences
+    nodes, rows = add_nodes(replace(known, type_names=names), read.ids, types, matched=matched)
+    # Two spellings of one id are now one node, so edges may have to merge again.
+    graph = clean_graph(rows[read.row], rows[read.col], read.weight, ids=nodes.ids, directed=True)
+    listed = listed and replace(listed, source=rows[listed.source], target=rows[listed.target])
+    later = data.schema
+    schema = replace(
+        schema,
+        time_format=later.time_format,
+        latest_time=later.latest_time,
+        relations=later.relations,
+    )
+    return Batch(graph.with_types(nodes.node_type, names), schema, listed)
 
 
-def number_nodes(
-    nodes: Sequence[Hashable], ids: Sequence[Hashable], *, matched: bool
-) -> tuple[np.ndarray, list[Hashable]]:
-    """Returns each node's row, and the new ids. ``matched`` says that spellings agree already."""
-    kinds = set(map(type, ids))
-    whole = kinds | set(map(type, nodes)) == {int}  # A whole number has just one spelling.
-    rows = IdIndex(ids).find_all(nodes, exact=matched or whole)
-    others = list(compress(nodes, (rows < 0).tolist()))
+def _with_kinds(schema: EdgeSchema, known: Graph) -> EdgeSchema:
+    """Where two types came in a ``Data`` and have no prefixes, they are a table's two columns."""
+    if schema.kinds or len(known.type_names) != 2 or NodeFinder.of(known).prefixes:
+        return schema
+    return replace(schema, kinds=list(known.type_names))
+
+
+def add_nodes(
+    graph: Graph, nodes: Sequence[Hashable], types: np.ndarray, *, matched: bool = False
+) -> tuple[Graph, np.ndarray]:
+    """Returns a graph with the nodes that it lacked as its last rows, and the row of each node.
+
+    Args:
+        graph: Its edges stay as they are.
+        nodes: Known and new ids.
+        types: The type of each, or -1 if only its prefix can tell.
+        matched: Whether known ids are already spelled as in the graph.
+    """
+    spellings = set(map(type, graph.ids))
+    whole = spellings | set(map(type, nodes)) == {int}  # A whole number has just one spelling.
+    rows = IdIndex(graph.ids).find_all(nodes, exact=matched or whole)
+    others = list(compress(nodes, (new := rows < 0).tolist()))
     if others and not whole:
-        others = [_as_kind(node, kinds) for node in others]
-        refuse_respelled(others, ids, matched=len(nodes) - len(others))
+        others = [_spelled_like(node, spellings) for node in others]
+        refuse_respelled(others, graph.ids, matched=len(nodes) - len(others))
     new_ids, numbers = number_as_met(others)
-    rows[rows < 0] = len(ids) + numbers
-    return rows, new_ids
+    rows[new] = graph.num_nodes + numbers
+    rowptr, ids = np.pad(graph.rowptr, (0, len(new_ids)), "edge"), [*graph.ids, *new_ids]
+    node_type = _grown_types(graph, ids, rows, types) if graph.type_names else None
+    return replace(graph, rowptr=rowptr, ids=ids, node_type=node_type), rows.astype(np.int32)
 
 
-def _as_kind(node: Hashable, kinds: set[type]) -> Hashable:
-    """A new id takes the type that all the others have, where that keeps its text."""
-    if kinds == {str} and isinstance(node, int | float):
+def _grown_types(
+    old: Graph, ids: list[Hashable], rows: np.ndarray, types: np.ndarray
+) -> np.ndarray:
+    """Returns the types of all ``ids``, and refuses a node that has none or two."""
+    finder, names = NodeFinder.of(old), old.type_names
+    node_type = np.empty(len(ids), np.int32)
+    node_type[rows] = types
+    node_type[: old.num_nodes] = finder.node_type
+    if (other := (types >= 0) & (node_type[rows] != types)).any():
+        row, given = rows[other.argmax()], names[types[other.argmax()]]
+        raise InputError(
+            f"{quote(ids[row])} is of the kind {names[node_type[row]]} in the model, and of the "
+            f"kind {given} in the new rows. Check the columns, or embed again with bipartite."
+        )
+    for row in np.flatnonzero(node_type < 0).tolist():
+        node_type[row] = finder.named_type(ids[row])
+        if node_type[row] < 0:
+            remedy = "Add its prefix" if finder.prefixes else "Give the edges as a table"
+            raise InputError(f"Is the new node {quote(ids[row])} {' or '.join(names)}? {remedy}.")
+    return node_type
+
+
+def _spelled_like(node: Hashable, spellings: set[type]) -> Hashable:
+    """A new id takes the Python type that all the others have, where that keeps its text."""
+    if spellings == {str} and isinstance(node, int | float):
         return as_text(node)
-    if kinds == {int} and (text := as_text(node)).removeprefix("-").isdecimal():
+    if spellings == {int} and (text := as_text(node)).removeprefix("-").isdecimal():
         return int(text) if len(text) < 40 and str(int(text)) == text else node
     return node

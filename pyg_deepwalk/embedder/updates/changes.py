@@ -10,7 +10,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.embedder.updates.batches import Batch
 from pyg_deepwalk.readers.logs import EdgeRows
 
-_NONE = np.empty(0, np.int64)
+NONE = np.empty(0, np.int64)
 _TINY = np.finfo(np.float64).tiny
 
 
@@ -39,8 +39,8 @@ def apply_change(
     old: Graph,
     batch: Batch,
     repeats: str = "add",
-    cut_edges: np.ndarray = _NONE,
-    cut_rows: np.ndarray = _NONE,
+    cut_edges: np.ndarray = NONE,
+    cut_rows: np.ndarray = NONE,
 ) -> Change:
     """Adds a batch and then removes, so that a removal wins.
 
@@ -48,38 +48,38 @@ def apply_change(
         old: It is left as it is.
         batch: The edges to add.
         repeats: What becomes of the weight of an edge that is there: add or replace.
-        cut_edges: The edges to remove, as :meth:`Batch.keys`.
+        cut_edges: The edges to remove, as ``Graph.keys``.
         cut_rows: The nodes to remove.
     """
-    keys, before, after = _merge(old, batch, repeats)
+    added = batch.graph
+    keys, before, after = _merge(old, added, repeats)
     source, target = (keys >> 32).astype(np.int32), keys.astype(np.int32)
-    stays = np.ones(old.num_nodes + len(batch.new_ids), bool)
+    stays = np.ones(added.num_nodes, bool)
     stays[cut_rows] = False
     if len(cut_edges) or len(cut_rows):
         after[np.isin(keys, cut_edges) | ~stays[source] | ~stays[target]] = 0
-    share = _shares(
-        (source, target) if batch.schema.directed else (source,), before, after, len(stays)
-    )
-    kept, drift = after > 0, _drift(before, after)
-    removed = np.count_nonzero(before[~kept])
+    ends = (source, target) if batch.schema.directed else (source,)
+    share, drift = _shares(ends, before, after, len(stays)), _drift(before, after)
+    removed = np.count_nonzero(before[~(kept := after > 0)])
     if not kept.all() or not stays.all():
         number = np.cumsum(stays, dtype=np.int32) - 1
         source, target, after = number[source[kept]], number[target[kept]], after[kept]
     if not len(source):
         raise InputError("The change would leave no edge, so there is nothing to train on.")
-    ids = list(compress([*old.ids, *batch.new_ids], stays.tolist()))
+    ids = list(compress(added.ids, stays.tolist()))
     rowptr = np.searchsorted(source, np.arange(len(ids) + 1, dtype=np.int32))
-    node_type, names = batch.types_with(old)
-    weight = None if old.weight is None else after
-    graph = Graph(rowptr, target, weight, ids, node_type[stays] if names else None, names)
+    types = None if added.node_type is None else added.node_type[stays]
+    graph = Graph(
+        rowptr, target, None if old.weight is None else after, ids, types, added.type_names
+    )
     origin = np.flatnonzero(stays)
     origin[origin >= old.num_nodes] = -1
     return Change(graph, origin, share[stays], int(removed), drift, stays)
 
 
 def change_log(
-    log: EdgeRows | None, batch: Batch, repeats: str, cut_edges: np.ndarray, stays: np.ndarray
-) -> EdgeRows | None:
+    log: EdgeRows, batch: Batch, repeats: str, cut_edges: np.ndarray, stays: np.ndarray
+) -> EdgeRows:
     """Does to the rows of a log what :func:`apply_change` does to its graph."""
 
     def without(rows: EdgeRows, keys: np.ndarray) -> EdgeRows:
@@ -87,25 +87,19 @@ def change_log(
             return rows
         return rows.take(~np.isin(rows.source.astype(np.int64) << 32 | rows.target, keys))
 
-    if log is None:
-        return None
     if (new := batch.listed) is not None:
-        time = np.full(len(new.source), batch.schema.latest_time) if new.time is None else new.time
-        new = EdgeRows(batch.rows[new.source], batch.rows[new.target], new.weight, time)
-        log = without(log, batch.keys() if repeats == "replace" else _NONE)
+        if new.time is None:
+            new = EdgeRows(*new, np.full(len(new.source), batch.schema.latest_time))
+        log = without(log, batch.graph.keys if repeats == "replace" else NONE)
         log = EdgeRows(*map(np.concatenate, zip(log, new, strict=True)))
-    log = without(
-        log if stays.all() else log.take(stays[log.source] & stays[log.target]), cut_edges
-    )
-    number = np.cumsum(stays, dtype=np.int32) - 1
+    log = log if stays.all() else log.take(stays[log.source] & stays[log.target])
+    log, number = without(log, cut_edges), np.cumsum(stays, dtype=np.int32) - 1
     return EdgeRows(number[log.source], number[log.target], log.weight, log.time)
 
 
-def _merge(old: Graph, batch: Batch, repeats: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _merge(old: Graph, new: Graph, repeats: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Returns the sorted keys of all edges, and their weights before and after."""
-    keys, added = old.keys, batch.keys()
-    order = np.argsort(added)
-    added, weight, before = added[order], _weights(batch.graph)[order], _weights(old)
+    keys, added, before, weight = old.keys, new.keys, _weights(old), _weights(new)
     at = np.searchsorted(keys, added)
     there = keys.take(at, mode="clip") == added
     after = before.copy()
@@ -114,12 +108,8 @@ def _merge(old: Graph, batch: Batch, repeats: str) -> tuple[np.ndarray, np.ndarr
             after[at[there]] = weight[there] + (before[at[there]] if repeats == "add" else 0)
         if not np.isfinite(after).all():
             raise InputError("An edge's weights add up past float32. Scale the weights down.")
-    at, fresh = at[~there], ~there
-    return (
-        np.insert(keys, at, added[fresh]),
-        np.insert(before, at, 0),
-        np.insert(after, at, weight[fresh]),
-    )
+    at, added, weight = at[~there], added[~there], weight[~there]
+    return np.insert(keys, at, added), np.insert(before, at, 0), np.insert(after, at, weight)
 
 
 def _weights(graph: Graph) -> np.ndarray:

@@ -1,98 +1,113 @@
-"""Taking the rows that were applied before out of a batch."""
+"""Counting each row once, by the hashes of the batches that a model has counted.
+
+A row with a time cannot come again by chance, so such rows are recognised one by one. A row without
+one can, because people buy the same product again. Such rows are recognised only as whole batches.
+"""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
-from hashlib import blake2b
-from itertools import compress
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import count
-from pyg_deepwalk.core.types import is_path
-from pyg_deepwalk.embedder.history import (
-    CONCLUSIVE_ROWS,
-    Applied,
-    find_new_rows,
-    find_new_timed_rows,
-    hash_rows,
-)
-from pyg_deepwalk.embedder.state import ModelView
+from pyg_deepwalk.embedder.history import Applied, hash_rows
 from pyg_deepwalk.embedder.updates.batches import Batch
 from pyg_deepwalk.readers.logs import EdgeRows, graph_of
 
 logger = logging.getLogger(__name__)
+# So many different rows do not all come again by chance.
+_CONCLUSIVE_ROWS = 16
 
 
-def drop_applied_rows(
-    model: ModelView, graph: Graph, batch: Batch, source: Any, new_batch: bool
-) -> tuple[Batch, tuple[Applied, ...]]:
-    """Returns the rows of ``batch`` that count, and the model's batches with this one.
+def drop_counted_rows(
+    batch: Batch, counted: Sequence[Applied], log: EdgeRows | None
+) -> tuple[Batch, Applied]:
+    """Returns a batch without the rows that were counted before, and the record of the others.
 
     Args:
-        model: The model before the update.
-        graph: Its whole graph.
-        batch: The edges that were read from ``source``.
-        source: What the user gave.
-        new_batch: Whether all rows count, whatever came before.
+        batch: Weighted edges.
+        counted: The model's earlier batches.
+        log: The model's rows, if they have times.
     """
-    batches, listed = model.applied(), batch.listed
-    if listed is None or not len(listed.source):
-        return batch, batches
-    ids = [*graph.ids, *batch.new_ids]
-    hashes = hash_rows(listed, [ids[row] for row in batch.rows.tolist()], batch.schema.directed)
-    earlier, extends = () if new_batch else batches, tuple[int, ...]()
-    if listed.time is None:
-        new, extends = find_new_rows(hashes, earlier)
+    listed, ids, directed = batch.listed, batch.graph.ids, batch.schema.directed
+    assert listed is not None
+    hashes = hash_rows(listed, ids, directed)
+    if listed.time is not None:
+        new = _unmatched(hashes, np.concatenate([hashes[:0], *(each.rows for each in counted)]))
     else:
-        new = find_new_timed_rows(hashes, earlier)
-    if len(new):
-        batches = (*batches, Applied(hashes[new], extends))
-    if not new_batch and not extends and _known_without_rows(model, graph, batch, source):
-        new = new[:0]
-    if len(new) == len(hashes):
-        return batch, batches
-    logger.warning(
-        "Applied before, and not counted again: %s of %s. If they are new, give --new_batch.",
-        *(f"{len(hashes) - len(new):,}", count(len(hashes), "row")),
-    )
-    return _only_rows(batch, listed.take(new), graph.num_nodes), batches
+        new = _outside_batches(hashes, counted)
+        if log is not None:  # The export may have lost its column of times.
+            earlier = hash_rows(replace(log, time=None), ids, directed)
+            _refuse_overlap(hashes[new], [earlier])
+    if grown := len(new) < len(hashes):
+        logger.warning(
+            "Applied before, and not counted again: %s of %s. If they are new, give --new_batch.",
+            *(f"{len(hashes) - len(new):,}", count(len(hashes), "row")),
+        )
+        graph = graph_of(listed := listed.take(new), ids, batch.schema)
+        graph = graph.with_types(batch.graph.node_type, batch.graph.type_names)
+        batch = Batch(graph, batch.schema, listed)
+    return batch, Applied(hashes[new], grown)
 
 
-def _only_rows(batch: Batch, rest: EdgeRows, num_nodes: int) -> Batch:
-    """Also drops the new nodes of the other rows: they were removed, and must not come back."""
-    stays = batch.rows < num_nodes
-    stays[rest.source] = stays[rest.target] = True
-    rows, number = batch.rows[stays], np.cumsum(stays, dtype=np.int32) - 1
-    new, place = np.unique(rows[rows >= num_nodes], return_inverse=True)
-    rows[rows >= num_nodes] = num_nodes + place
-    rest = replace(rest, source=number[rest.source], target=number[rest.target])
-    return replace(
-        batch,
-        graph=graph_of(rest, list(compress(batch.graph.ids, stays)), batch.schema),
-        rows=rows,
-        new_ids=[batch.new_ids[row - num_nodes] for row in new.tolist()],
-        listed=rest,
-    )
+def _outside_batches(hashes: np.ndarray, batches: Sequence[Applied]) -> np.ndarray:
+    """Returns the positions of the rows that remain once the batches among them are taken out."""
+    new, present, found = np.arange(len(hashes)), np.sort(hashes), []
+    # The largest go first, so that a small batch cannot take a row of theirs by chance.
+    for number, (rows, _) in sorted(enumerate(batches), key=lambda each: -len(each[1].rows)):
+        if not _counts(rows[:32], present).all():  # This rules out most batches without a sort.
+            continue
+        if len(rest := _unmatched(hashes[new], rows)) == len(new) - len(rows):
+            new, found = new[rest], [*found, number]
+    if found and _may_be_chance(np.delete(hashes, new), hashes, batches[min(found)]):
+        new, found = np.arange(len(hashes)), []
+    if others := [each.rows for number, each in enumerate(batches) if number not in found]:
+        _refuse_overlap(hashes[new], others)
+    return new
 
 
-def _known_without_rows(model: ModelView, graph: Graph, batch: Batch, source: Any) -> bool:
-    """Recognises a repeated batch without its rows, which format 1 and a bare ``Graph`` lack."""
-    edges = batch.graph
-    unrecorded = model.history.unrecorded or not model.applied()
-    if unrecorded and edges.weight is not None and graph.weight is not None:
-        keys, known = batch.keys(), graph.keys
-        at = np.searchsorted(known, keys).clip(max=len(known) - 1)
-        surplus = np.where(known[at] == keys, graph.weight[at], 0) - edges.weight
-        # A new day has some new edge, or at least changes most of the weights that it touches.
-        large = edges.num_edges >= min(2 * CONCLUSIVE_ROWS, graph.num_edges)
-        if large and (surplus >= 0).all() and np.mean(surplus == 0) >= 0.5:
-            return True
-    if not (model.history.files and is_path(source)):
+def _may_be_chance(old: np.ndarray, hashes: np.ndarray, first: Applied) -> bool:
+    """Whether a new batch could hold the ``old`` rows, of batches that begin with ``first``."""
+    if not first.grown and np.array_equal(hashes[: len(first.rows)], first.rows):
         return False
-    digest = blake2b(ascii([Path(source).name, list(map(str, edges.ids))]).encode(), digest_size=16)
-    for array in (edges.rowptr, edges.col, edges.weight):
-        digest.update(b"" if array is None else array.tobytes())
-    return digest.hexdigest() in model.history.files
+    same, different = _equal_counts(old, hashes)
+    few = different < _CONCLUSIVE_ROWS and 2 * len(old) < len(hashes)
+    # Among few nodes, a busy day contains the rows of a quiet one, but most of them more often.
+    return few or 2 * same < different
+
+
+def _refuse_overlap(hashes: np.ndarray, batches: Sequence[np.ndarray]) -> None:
+    """Refuses rows that are mostly the latest ones again, as in an export of the last seven days.
+
+    They are compared with as many rows at the end of the ``batches``, and at the start of the last
+    one, which may list its newest rows first. If rows come independently, at most 28% of
+    the different ones come equally often in both, however often people buy the same products.
+    """
+    for latest in (np.concatenate(batches)[::-1][: len(hashes)], batches[-1][: len(hashes)]):
+        same, different = _equal_counts(hashes, latest)
+        if same >= max(different / 2, _CONCLUSIVE_ROWS):
+            raise InputError(
+                f"{same / different:.0%} of the new rows repeat the latest ones that the model has "
+                "counted. If the exports overlap, give each row its time, in embed too (--time). "
+                "If all the rows are new, give --new_batch."
+            )
+
+
+def _unmatched(hashes: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """Returns the positions of the rows that remain if each earlier row takes one equal row."""
+    order = np.argsort(hashes, kind="stable")
+    values = hashes[order]
+    rank = np.arange(len(values)) - np.searchsorted(values, values)
+    return np.sort(order[rank >= _counts(values, np.sort(earlier))])
+
+
+def _equal_counts(rows: np.ndarray, others: np.ndarray) -> tuple[int, int]:
+    """Returns how many different rows occur equally often in ``others``, and how many there are."""
+    values, counts = np.unique(rows, return_counts=True)
+    return int((_counts(values, np.sort(others)) == counts).sum()), len(values)
+
+
+def _counts(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    return np.asarray(np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values))

@@ -13,6 +13,7 @@ LOG = pd.DataFrame({"a": RNG.integers(20, size=600), "b": RNG.integers(20, 40, s
 LOG["day"] = np.sort(RNG.integers(20, size=600))
 LOG["when"] = pd.Timestamp("2026-03-01") + pd.to_timedelta(LOG.day, "D")
 HOW = {"columns": ["a", "b"], "time": "when", "half_life": 4, "embedding_dim": 4, "seed": 0}
+HOW["bipartite"] = False
 
 
 def days(first, last):

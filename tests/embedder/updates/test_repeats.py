@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from numpy.testing import assert_array_equal
 
 from pyg_deepwalk import Embedder, InputError, embed, update
@@ -85,11 +84,10 @@ def test_a_busy_day_that_contains_a_quiet_one_by_chance_counts_in_full():
 
 
 def test_sequences_count_once():
-    baskets = [["1", "2", "3"], ["2", "3"]]
-    model = Embedder.of(pd.DataFrame([["1", "2"]]), weight="count", embedding_dim=4).fit()
-    model.schema = type(model.schema)(weights="count", sequences=True)
+    baskets = [["1", "2", "3"], ["2", "3", "2"]]
+    model = Embedder.of([["0", "1", "2"]], sequences=True, embedding_dim=4).fit()
     grown = update(update(model, baskets[:1]), baskets)
-    assert weights(grown)[[1, 2], [2, 3]].tolist() == [2, 2]
+    assert weights(grown)[[1, 2], [2, 3]].tolist() == [2, 3]
 
 
 def test_a_model_of_format_1_knows_its_own_graph():
@@ -97,15 +95,6 @@ def test_a_model_of_format_1_knows_its_own_graph():
     rows = [["ann", "tea", 2], ["ann", "cup", 4], ["bo", "pot", 3], ["bo", "tea", 1]]
     again = update(model, pd.DataFrame(rows, columns=["user", "item", "n"]))
     assert again.model.graph.same_edges(model.model.graph)
-
-
-def test_an_updated_model_of_format_1_knows_its_first_rows_by_their_weights(monday, tmp_path):
-    checkpoint = torch.load(monday)
-    checkpoint["pyg_deepwalk"]["version"] = 1
-    torch.save(checkpoint, tmp_path / "old.pt")
-    later = update(tmp_path / "old.pt", LATE)
-    assert_array_equal(weights(update(later, FIRST)), counted(FIRST, MONDAY, LATE))
-    assert_array_equal(weights(update(later, TUESDAY)), counted(FIRST, MONDAY, LATE, TUESDAY))
 
 
 def test_rows_that_were_counted_do_not_undo_a_removal(monday):
@@ -116,11 +105,51 @@ def test_rows_that_were_counted_do_not_undo_a_removal(monday):
     assert later.model.graph.num_edges == gone.model.graph.num_edges + 2
 
 
-def test_a_mistyped_year_is_refused():
-    days = pd.Timestamp("2026-01-01") + pd.to_timedelta(np.arange(360) // 10, "D")
-    rows = pd.concat([FIRST, MONDAY]).assign(time=days)
-    model = Embedder.of(rows[:300], time="time", half_life=10, embedding_dim=4, seed=0).fit()
-    update(model, rows[300:].assign(time=days[300:] + pd.Timedelta(days=200)))  # A long pause.
-    rows.iloc[-1, -1] = pd.Timestamp("2062-02-05")
-    with pytest.raises(InputError, match="from 2062-02-05"):
-        update(model, rows[300:])
+def orders_by_day(size, days=21):
+    """Customers who keep buying from their own twenty products, so that most rows are repeats."""
+    rng = np.random.default_rng(0)
+    day, customer = np.repeat(np.arange(days), size), rng.integers(40, size=days * size)
+    product = (7 * customer + rng.integers(20, size=len(day))) % 100
+    return pd.DataFrame({"customer": customer, "product": product}), day
+
+
+ORDERS, DAY = orders_by_day(size=50)
+COUNT = {"weight": "count", "bipartite": True, "embedding_dim": 4, "walks_per_node": 1}
+
+
+def total(model):
+    return model.model.graph.weight.sum() / 2
+
+
+@pytest.mark.parametrize(
+    ("start", "order"),
+    [(0, "oldest first"), (0, "newest first"), (7, "shuffled")],
+)
+def test_a_rolling_export_is_refused(start, order):
+    def export(first, last):
+        rows = ORDERS[(first <= DAY) & (last >= DAY)]
+        if order == "shuffled":
+            return rows.sample(frac=1, random_state=0)
+        return rows[::-1] if order == "newest first" else rows
+
+    model = Embedder.of(export(start, 13), **COUNT).fit()
+    with pytest.raises(InputError, match=r"repeat the latest .*--time.*--new_batch"):
+        model.update(export(8, 14))
+    assert total(model.update(export(8, 14), new_batch=True)) == total(model) + 350
+
+
+def test_a_rolling_export_of_earlier_daily_files_counts_once():
+    model = Embedder.of(ORDERS[DAY == 0], **COUNT).fit()
+    for day in range(1, 6):
+        model = model.update(ORDERS[(day >= DAY) & (day - (2 if day > 2 else 0) <= DAY)])
+    assert total(model) == 6 * 50
+
+
+@pytest.mark.parametrize("size", [50, 800, 4000])
+def test_a_day_of_repeat_purchases_counts_in_full(size):
+    orders, day = orders_by_day(size=size)
+    model = Embedder.of(orders[day < 18], **COUNT).fit()
+    assert orders.duplicated()[day >= 18].mean() > 0.6
+    for today in (18, 19, 20):
+        model = model.update(orders[day == today])
+    assert total(model) == len(orders)
