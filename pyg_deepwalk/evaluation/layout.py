@@ -23,8 +23,8 @@ _PERCENT = {
 _OF_LISTS = re.compile(r"(new|repeat)_(recall|ndcg|coverage)(@\d+)")
 _MAX_LINES = 100
 _ACRONYMS = {"auc", "ap", "mrr", "ndcg", "nmi", "ari", "r2", "mae", "rmse"}
+#: Times and counts. They are shown with no spread, and never in bold.
 _DECIMALS = {"seconds": 2, "fit_seconds": 2, "embed_seconds": 2, "clusters": 0, "support": 0}
-_COUNTS = ("clusters", "support")
 _SYMBOLS = ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar", "asciigrave")
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "#$%&_{}"}
@@ -71,7 +71,7 @@ def lower_is_better(metric: str) -> bool:
 def _is_best(row: Row, rivals: list[Row], metric: str) -> bool:
     """Whether no rival prints a better mean. A row with no rival has nothing to win."""
     means = [other.mean[metric] for other in rivals if np.isfinite(other.mean.get(metric, np.nan))]
-    if metric in _COUNTS or len(means) < 2 or row not in rivals or metric not in row.runs:
+    if metric in _DECIMALS or len(means) < 2 or row not in rivals or metric not in row.runs:
         return False
     best = min(means) if lower_is_better(metric) else max(means)
     return _number(metric, row.mean[metric]) == _number(metric, best)
@@ -82,7 +82,10 @@ def _latex_text(text: str) -> str:
 
 
 def _metrics(rows: list[Row]) -> list[str]:
-    return list(dict.fromkeys(metric for row in rows for metric in row.runs))
+    """The columns. Where each node has one class, Micro-F1 would only repeat the accuracy."""
+    metrics = list(dict.fromkeys(metric for row in rows for metric in row.runs))
+    repeats = all(_cell(row, "micro_f1") == _cell(row, "accuracy") for row in rows)
+    return [metric for metric in metrics if metric != "micro_f1" or not repeats]
 
 
 def score_grid(rows: list[Row]) -> Grid:

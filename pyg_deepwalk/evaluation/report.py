@@ -71,7 +71,7 @@ class Report:
         return self._render(details, markdown=True)
 
     def to_latex(self) -> str:
-        """Returns the scores as a ``tabular`` for booktabs, with the best of each column in bold.
+        """Returns the scores as a ``tabular`` for booktabs, with the best of each score in bold.
 
         The title, the notes and the settings are comments above it.
         """

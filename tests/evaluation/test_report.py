@@ -74,7 +74,7 @@ def latex_body(rows, title="Task"):
     return Report(title, rows, {}).to_latex().split("\\midrule\n", 1)[1].splitlines()[:-2]
 
 
-def test_latex_puts_the_best_of_each_column_in_bold(tmp_path):
+def test_latex_puts_the_best_of_each_score_in_bold_and_no_time(tmp_path):
     rows = [
         Row("a", {"r2": [0.5, 0.7], "mae": [2.0], "fit_seconds": [1.0], "clusters": [3]}),
         Row("b", {"r2": [-0.25], "mae": [1.0], "fit_seconds": [1.001], "clusters": [4]}),
@@ -89,8 +89,8 @@ def test_latex_puts_the_best_of_each_column_in_bold(tmp_path):
         r"\toprule",
         r" & R2 & MAE & Fit seconds & Clusters \\",
         r"\midrule",
-        r"a & \textbf{0.6000 $\pm$ 0.1414} & 2.0000 & \textbf{1.00} & 3 \\",
-        r"b & $-$0.2500 & \textbf{1.0000} & \textbf{1.00} & 4 \\",
+        r"a & \textbf{0.6000 $\pm$ 0.1414} & 2.0000 & 1.00 & 3 \\",
+        r"b & $-$0.2500 & \textbf{1.0000} & 1.00 & 4 \\",
         r"c & nan & - & 9.00 & - \\",
         r"\bottomrule",
         r"\end{tabular}",
@@ -114,3 +114,12 @@ def test_latex_keeps_names_as_text():
         r"{[}a{]}{*}\textbackslash{}x\{b\} \#\$\%\&\_\textasciitilde{}\textasciicircum{}"
         r"\textless{}\textgreater{}\textbar{}-{}- & 1.0000 \\"
     ]
+
+
+@pytest.mark.parametrize("layout", [Report.to_text, Report.to_markdown, Report.to_latex])
+def test_micro_f1_is_shown_only_where_it_differs_from_accuracy(layout):
+    rows = [
+        Row(name, {"accuracy": [0.5], "micro_f1": [f1]}) for name, f1 in [("a", 0.5), ("b", 0.7)]
+    ]
+    assert "Micro-F1" not in layout(Report("Task", rows[:1], {}))
+    assert "Micro-F1" in layout(Report("Task", rows, {}))
