@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import as_numpy
+from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import PART_NAMES, Labels
+from pyg_deepwalk.core.types import ArrayLike
 
 Masks = dict[str, np.ndarray]
 
 
-def given_masks(split: Any, num_nodes: int) -> list[Masks]:
+def given_masks(split: object, num_nodes: int) -> list[Masks]:
     """Checks a ``Labels.split``, and returns for each of its splits the mask of each given part."""
     listed = split if isinstance(split, list | tuple) else [split]
     if not listed or not all(isinstance(parts, Mapping) and parts for parts in listed):
@@ -33,6 +33,32 @@ def given_masks(split: Any, num_nodes: int) -> list[Masks]:
     return splits
 
 
+def in_rows(split: object, graph: Graph) -> object:
+    """Resolves parts that list their nodes by type, as ``{"train": {"paper": rows}}`` does."""
+    if isinstance(split, list | tuple):
+        return [in_rows(parts, graph) for parts in split]
+    if not isinstance(split, Mapping):
+        return split
+    return {
+        part: _typed_mask(part, nodes, graph) if isinstance(nodes, Mapping) else nodes
+        for part, nodes in split.items()
+    }
+
+
+def _typed_mask(part: str, by_type: Mapping[str, ArrayLike], graph: Graph) -> np.ndarray:
+    """Each type counts its nodes from 0. A graph without types holds the nodes of one."""
+    names = graph.type_names or tuple(by_type)[:1]
+    if unknown := [name for name in by_type if name not in names]:
+        raise InputError(
+            f"The split's {part} has the node type {unknown[0]!r}, but the graph has not."
+        )
+    mask, node_type = np.zeros(graph.num_nodes, bool), graph.node_type
+    for name, nodes in by_type.items():
+        rows = slice(None) if node_type is None else node_type == names.index(name)
+        mask[rows] = _as_columns(part, as_numpy(nodes), len(mask[rows]))[:, 0]
+    return mask
+
+
 def for_choosing(labels: Labels) -> Labels:
     """Keeps only the first given split, if one split would show another's test nodes."""
     if labels.split is None:
@@ -43,13 +69,13 @@ def for_choosing(labels: Labels) -> Labels:
     return replace(labels, split=splits if shared else splits[:1])
 
 
-def _by_column(parts: Mapping[Any, Any], num_nodes: int) -> list[Masks]:
+def _by_column(parts: Mapping[object, ArrayLike], num_nodes: int) -> list[Masks]:
     masks: Masks = {}
     for name, nodes in parts.items():
         part = PART_NAMES.get(str(name).removesuffix("_mask"))
         if part is None or part in masks:
             raise InputError(f"split has the part {name!r}. Name train, valid and test once each.")
-        masks[part] = _as_columns(name, as_numpy(nodes), num_nodes)
+        masks[part] = _as_columns(str(name), as_numpy(nodes), num_nodes)
     widths = sorted({mask.shape[1] for mask in masks.values()})
     if set(widths) - {1, widths[-1]}:
         raise InputError(f"The masks have {widths} columns. Give each one, or one for each split.")

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from time import perf_counter
@@ -15,6 +16,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation.inputs import Trainings, as_unseen
 from pyg_deepwalk.evaluation.nodes.classifiers import Choice, Prediction, check_size, fit_predict
+from pyg_deepwalk.evaluation.nodes.given import in_rows
 from pyg_deepwalk.evaluation.nodes.metrics import node_metrics, top_labels
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
 from pyg_deepwalk.evaluation.nodes.twins import find_twins
@@ -46,6 +48,8 @@ class Scoring:
     def __init__(
         self, graph: Graph, labels: Labels, protocol: Protocol, classifiers: list[str]
     ) -> None:
+        labels = replace(labels, split=in_rows(labels.split, graph))
+        protocol = replace(protocol, split=in_rows(protocol.split, graph))
         self.graph, self.labels, self.splits = graph, labels, protocol.splits(labels)
         for name in classifiers:
             check_size(name, self.splits, labels)

@@ -14,7 +14,7 @@ from pyg_deepwalk.evaluation import EdgeSplit, Report, evaluate, evaluate_links,
 from pyg_deepwalk.evaluation.inputs import Trainings, Vectors
 from pyg_deepwalk.evaluation.links.scores import SCORES
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
-from pyg_deepwalk.evaluation.nodes.given import for_choosing
+from pyg_deepwalk.evaluation.nodes.given import for_choosing, in_rows
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol, cut_folds
 from pyg_deepwalk.experiments.options import SweepOptions
 from pyg_deepwalk.readers.source import Source
@@ -59,7 +59,8 @@ def node_task(data: Source, how: SweepOptions, search: bool) -> Task:
         raise InputError('There are no labels to predict. Give labels, or task="links".')
     graph, labels = data.graph, as_labels(data.labels, data.graph.num_nodes)
     classifier, seed = check_choice("scorer", how.scorer or "logistic", CLASSIFIERS), how.seed
-    every = Protocol(split=how.split).given(labels)
+    labels = replace(labels, split=in_rows(labels.split, graph))
+    every = Protocol(split=in_rows(how.split, graph)).given(labels)
     labels = for_choosing(replace(labels, split=every or None))
     given = Protocol().given(labels)
     usual = 1 if given and "validation" in given[0] else 3

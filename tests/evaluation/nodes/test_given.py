@@ -202,3 +202,19 @@ def test_a_dataset_gives_its_labels_and_masks_beside_another_graph():
     expected = evaluate(x, club, **LOGISTIC).scores
     assert evaluate(x, club, graph=other, **LOGISTIC).scores == expected
     assert evaluate(x, graph=other, **LOGISTIC).scores != expected
+
+
+def test_parts_may_list_their_nodes_by_type_as_ogbn_mag_does():
+    from torch_geometric.data import HeteroData
+
+    rows, data = torch.arange(60), HeteroData()
+    data["author"].num_nodes, data["paper"].num_nodes, data["paper"].y = 7, 60, rows[:, None] % 3
+    data["author", "writes", "paper"].edge_index = torch.stack([rows % 7, rows])
+    flat = {"train": rows[:30], "valid": rows[30:40], "test": rows[40:]}
+    nested = {part: {"paper": nodes} for part, nodes in flat.items()}
+    x, how = np.random.default_rng(0).normal(size=(67, 4)), {"classifiers": "knn"}
+    expected = evaluate(x[7:], data["paper"].y, split=flat, **how).scores
+    assert evaluate(x[7:], data["paper"].y, split=nested, **how).scores == expected
+    assert evaluate(x, graph=data, split=nested, **how).scores == expected
+    with pytest.raises(InputError, match="node type 'field'"):
+        evaluate(x, graph=data, split={"train": {"field": rows}}, **how)
