@@ -30,7 +30,7 @@ LAYERS = [
     "evaluation plots",
     "embedder",
     "experiments",
-    "transforms lightning",
+    "transforms vectorizer lightning",
     "cli",
     "__main__",
 ]
