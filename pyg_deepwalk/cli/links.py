@@ -89,7 +89,7 @@ def _pair_files(flags: Flags) -> list[str]:
     for name in ("validation", "test", "forest"):
         if files and flags[name] != getattr(SplitOptions, name):
             raise InputError(f"--{name} has no effect together with --test_pairs. Drop it.")
-    return list(files.values())
+    return [path for name, path in files.items() if name != "allow_repeats"]
 
 
 def _make_split(data: "Source", flags: Flags) -> "EdgeSplit":
@@ -97,8 +97,8 @@ def _make_split(data: "Source", flags: Flags) -> "EdgeSplit":
 
     if not flags["test_pairs"]:
         return split_edges(data, **flags.keywords(SplitOptions))
-    how = {name: flags[name] for name in ("validation_negatives", "test_negatives", "seed")}
-    return EdgeSplit.from_pairs(data, flags["validation_pairs"], flags["test_pairs"], **how)
+    given = {name.removesuffix("_pairs"): flags[name] for name in option_names(PairOptions)}
+    return EdgeSplit.from_pairs(data, seed=flags["seed"], **given)
 
 
 def _check_flags(flags: Flags) -> None:

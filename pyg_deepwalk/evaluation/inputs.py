@@ -15,9 +15,9 @@ from pyg_deepwalk.embeddings.leaks import refuse_blended
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.ids import id_text
 from pyg_deepwalk.readers.convert import as_source, has_ids, holds_graph
+from pyg_deepwalk.readers.relations import NO_PAIRS
 
 PARTS = ("validation", "test")
-NO_PAIRS = np.empty((2, 0), np.int64)
 #: One vector for each node: with ids, or in the rows of the graph.
 Vectors: TypeAlias = Embeddings | Matrix
 

@@ -20,7 +20,8 @@ class NodeSplitOptions:
         seed: The seed of the splits and of the models.
         split: given, for the masks of a Data or the split column of a label file, or random. By
             default given, if there is such a split and neither shares nor folds is set. In Python,
-            also a dict with the rows of train, valid and test, or a list of such dicts.
+            also a dict with the rows of train, valid and test, or a list of such dicts. The rows of
+            a part may be a dict by node type, as in ogbn-mag.
     """
 
     part: str = "test"
@@ -96,12 +97,14 @@ class PairOptions:
             [n, k, 2] with k pairs for each edge. By default, one is drawn for each edge.
         validation_pairs: The same as test_pairs, for validation.
         validation_negatives: The same as test_negatives, for validation.
+        allow_repeats: Whether a held-out edge may be in an earlier part too, as in ogbl-collab.
     """
 
     test_pairs: str | None = None
     test_negatives: str | None = None
     validation_pairs: str | None = None
     validation_negatives: str | None = None
+    allow_repeats: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import chain
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -13,9 +13,11 @@ from pyg_deepwalk.core.types import FeatureSource
 from pyg_deepwalk.embeddings.leaks import read_record, seen_by
 from pyg_deepwalk.evaluation import inputs
 from pyg_deepwalk.evaluation.inputs import PARTS, Trainings, Vectors, check_choices
+from pyg_deepwalk.evaluation.links.given import check_trained_on
 from pyg_deepwalk.evaluation.links.metrics import link_metrics
 from pyg_deepwalk.evaluation.links.scores import (
     BASELINES,
+    MIN_BLEND_PAIRS,
     SCORES,
     VECTOR_SCORES,
     PairScores,
@@ -27,9 +29,18 @@ from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.evaluation.rows import Row, wins
 from pyg_deepwalk.evaluation.threads import map_threads
 from pyg_deepwalk.links.keys import among, distinct, linked_pairs, pack, unpack
-from pyg_deepwalk.links.tables import WithTables
+from pyg_deepwalk.links.tables import LinkTables, WithTables
 
+_NO_BLEND = {
+    False: (
+        f"A blend needs at least {MIN_BLEND_PAIRS} validation edges, and as many non-edges.",
+        "Hold out more edges for validation",
+    ),
+    True: ("The training graph has too few edges to hold out for a blend.", "Use a larger graph"),
+}
+_NO_TRAINING = "On a given split, the blend needs a second training, but only vectors are given."
 _BLEND_NOTES = {
+    "given": "A blend is fitted on edges that are held out of the training graph.",
     "test": "A blend is fitted on the validation pairs.",
     "validation": "A blend is cross-fitted, so no validation pair is scored by a fit that saw it.",
 }
@@ -44,19 +55,19 @@ class HasTables(Protocol):
     def with_tables(self) -> WithTables: ...
 
 
+#: Trained vectors or models, or a function that trains them on a graph.
+Method: TypeAlias = Vectors | Trainings | HasTables | Callable
+
+
 @takes_options(LinkOptions)
-def evaluate_links(
-    vectors: Vectors | Trainings | HasTables | Callable,
-    split: EdgeSplit,
-    **options: Any,
-) -> Report:
+def evaluate_links(vectors: Method, split: EdgeSplit, **options: Any) -> Report:
     """Scores how well vectors that were trained on ``split.train`` find the held-out edges.
 
     Args:
         vectors: An ``Embedder``, which alone has the model's own score. Or an array or tensor in
             the rows of ``split.train``, or ``Embeddings`` with its ids. Or ``Trainings``, with
             such vectors for each seed. Or a function from that graph to any of these, which is
-            run once all else is checked.
+            run once all else is checked, and on a given split once more for the blend.
         split: From :func:`split_edges`, or from a class method of :class:`EdgeSplit`.
         **options: Those of ``LinkOptions``.
 
@@ -95,20 +106,26 @@ def evaluate_links(
             names.remove(name)
             notes.extend([reason] * (reason not in notes))
 
-    pair_scores = PairScores(split, part)
-    for name in ("blend", "blend_without_vectors") if pair_scores.no_blend else ():
-        leave_out(name, *pair_scores.no_blend)
-    given = Trainings.of(vectors(split.train) if inputs.is_method(vectors) else vectors).vectors
-    trainings = Trainings([x.with_tables() if isinstance(x, HasTables) else x for x in given])
+    pair_scores, blends = PairScores(split, part, seed), {"blend", "blend_without_vectors"}
+    if blends & {*scores, *baselines} and pair_scores.examples is None:
+        for name in sorted(blends):
+            leave_out(name, *_NO_BLEND[split.is_given])
+    trainings = _trainings(vectors, split.train)
     if not all(isinstance(one, WithTables) for one in trainings.vectors):
         leave_out("link", _NO_TABLES, "Give the model")
     notes[:0] = trainings.notes("Each score of the vectors")
-    for metadata in (records := list(map(inputs.metadata_of, trainings.vectors))):
-        _check_origin(metadata, split, "These vectors")
-    if not inputs.is_method(vectors) and any("graph" not in metadata for metadata in records):
-        notes.append(_NO_RECORD)
+    for one in trainings.vectors:
+        _check_origin(metadata := inputs.metadata_of(one), split, "These vectors")
+        is_known = check_trained_on(one, split.train) or "graph" in metadata
+        if not is_known and not inputs.is_method(vectors) and _NO_RECORD not in notes:
+            notes.append(_NO_RECORD)
 
     ours = [Scored.of(one, split.train) for one in trainings.vectors]
+    if split.is_given and "blend" in scores and pair_scores.examples:
+        again = _retrain(vectors, trainings, pair_scores.examples.features.structure.graph)
+        ours = [one._replace(retrained=tables) for one, tables in zip(ours, again, strict=True)]
+        if not all(again):
+            leave_out("blend", _NO_TRAINING, "Give the model, or a function that trains it")
     jobs = {name: [(name, one) for one in ours] for name in scores}
     jobs |= {name: [(name, ours[0])] for name in baselines if name != "random"}
     if "random" in baselines:
@@ -124,11 +141,23 @@ def evaluate_links(
     runs = iter(map_threads(measure, chain(*jobs.values()), "Scoring links"))
     rows = [Row.of(name, [next(runs) for _ in each]) for name, each in jobs.items()]
     notes += _split_notes(split, part, hits)
-    notes += [_BLEND_NOTES[part]] * ("blend" in jobs or "blend_without_vectors" in jobs)
+    notes += [_BLEND_NOTES["given" if split.is_given else part]] * bool(blends & {*jobs})
     notes += wins(rows[len(scores) :], rows[: len(scores)], rows[0].runs)
     settings = {"part": part, "scores": scores, "baselines": baselines, "seed": seed}
     settings |= {"split": split.settings, "embedding_dim": ours[0].x.shape[1]}
     return Report("Link prediction", rows, settings, notes, metadata=trainings.metadata)
+
+
+def _trainings(vectors: Method, graph: Graph) -> Trainings:
+    given = Trainings.of(vectors(graph) if inputs.is_method(vectors) else vectors).vectors
+    return Trainings([x.with_tables() if isinstance(x, HasTables) else x for x in given])
+
+
+def _retrain(vectors: Method, trainings: Trainings, graph: Graph) -> list[LinkTables | None]:
+    """Repeats each training on a part of its graph, if it is known how."""
+    if inputs.is_method(vectors):
+        return [Scored.of(one, graph).tables for one in _trainings(vectors, graph).vectors]
+    return [z.retrain(graph) if isinstance(z, WithTables) else None for z in trainings.vectors]
 
 
 def _split_notes(split: EdgeSplit, part: str, hits: list[int]) -> list[str]:
@@ -158,6 +187,9 @@ def _split_notes(split: EdgeSplit, part: str, hits: list[int]) -> list[str]:
         f"{touching[0]:,} of the {edges.shape[1]:,} {part} edges and {touching[1]:,} of the "
         f"{others[0].size:,} non-edges touch a node that is isolated in the training graph.",
     ]
+    if "repeats" in settings:
+        count = settings["repeats"][part]
+        notes += [f"With allow_repeats, {count:,} of the {part} edges are in an earlier part too."]
     if easy := [k for k in hits if k > others.shape[-1]]:
         notes += [f"With so few non-edges, any score gets 1 in Hits@{min(easy)}."]
     if wrong := among(pack(*others), distinct(np.concatenate([linked, pack(*edges)]))).sum():

@@ -1,7 +1,7 @@
 """Scores for pairs of nodes, from their vectors or from the training graph alone."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import Vectors, linked_vectors
-from pyg_deepwalk.evaluation.links.splits import EdgeSplit
-from pyg_deepwalk.links.keys import distinct, pack
+from pyg_deepwalk.evaluation.links.splits import EdgeSplit, split_edges
+from pyg_deepwalk.links.holdout import HELD_OUT
+from pyg_deepwalk.links.keys import linked_pairs, pack
 from pyg_deepwalk.links.models import MAX_EXAMPLES, PairClassifier
 from pyg_deepwalk.links.operators import OPERATORS, Operator, cosine, dot, on_pairs
 from pyg_deepwalk.links.pair_features import PairFeatures
@@ -32,21 +34,24 @@ BASELINES = ("blend_without_vectors", *HEURISTICS, "random")
 
 # Of each kind. A linear model of a few hundred weights gains nothing from more.
 MAX_FITTED_PAIRS = 50_000
-#: The fewest validation pairs of each kind that a blend is fitted on.
+#: The fewest pairs of each kind that a blend is fitted on.
 MIN_BLEND_PAIRS = 30
-_FEW_PAIRS = (
-    f"A blend needs at least {MIN_BLEND_PAIRS} validation edges, and as many non-edges.",
-    "Hold out more edges for validation",
-)
 _FOLDS = 5
 _PAIRS_AT_A_TIME = 2**20
 
 
 class Scored(NamedTuple):
-    """One training in the rows of the training graph: its final vectors, and its two tables."""
+    """One training in the rows of the training graph.
+
+    Attributes:
+        x: The final vectors.
+        tables: The input and context rows.
+        retrained: On a given split, the tables of a training without the blend's examples.
+    """
 
     x: np.ndarray
     tables: LinkTables
+    retrained: LinkTables | None = None
 
     @classmethod
     def of(cls, vectors: Vectors, graph: Graph) -> "Scored":
@@ -58,17 +63,41 @@ class Scored(NamedTuple):
         return cls(x, LinkTables(*tables))
 
 
+class Examples(NamedTuple):
+    """The features of a graph, and edges and non-edges that are held out of it."""
+
+    features: PairFeatures
+    edges: np.ndarray
+    non_edges: np.ndarray
+
+
 class PairScores:
-    """Scores the pairs of one part of a split: its edges, and then its non-edges.
+    """Scores the pairs of one part of a split: its edges, and then its non-edges."""
 
-    Attributes:
-        no_blend: If no blend can be fitted, the reason and the remedy.
-    """
-
-    def __init__(self, split: EdgeSplit, part: str) -> None:
-        self.split, self.part, self.features = split, part, PairFeatures(split.train)
+    def __init__(self, split: EdgeSplit, part: str, seed: int) -> None:
+        self.split, self.part, self.seed = split, part, seed
         self.pairs = np.hstack([split.positives[part], split.negatives[part].reshape(2, -1)])
-        self.no_blend = None if can_blend(split) else _FEW_PAIRS
+        self.features = PairFeatures(split.train)
+
+    @cached_property
+    def examples(self) -> Examples | None:
+        """What a blend is fitted on, unless that is too little.
+
+        Those are the validation pairs, but a benchmark may forbid fitting on them. So a given split
+        holds edges out of its training graph. It keeps no forest, as the given one may have none.
+        """
+        split, part, features = self.split, "validation", self.features
+        if split.is_given:
+            share = min(HELD_OUT, MAX_EXAMPLES / max(len(linked_pairs(split.train)), 1))
+            try:
+                split = split_edges(
+                    split.train, validation=0, test=share, forest=False, seed=self.seed
+                )
+            except InputError:  # The graph is too small or too dense.
+                return None
+            part, features = "test", PairFeatures(split.train)
+        sides = _sample(split, part)
+        return Examples(features, *sides) if _are_enough(sides) else None
 
     def __call__(self, name: str, one: Scored) -> np.ndarray:
         """Gives one of ``SCORES``, or a baseline, which does not look at the training ``one``."""
@@ -80,8 +109,16 @@ class PairScores:
             return on_pairs(operator, one.x, one.x, pairs)
         if name == "link":
             return one.tables.own_score(features.structure.popularity, pairs)
-        describe = partial(features, one.tables) if name == "blend" else features.from_graph
-        return blend_scores(describe, self.split, self.part, pairs)
+        assert self.examples is not None
+        taught, *sides = self.examples
+        describe, learn = features.from_graph, taught.from_graph
+        if name == "blend":
+            describe, learn = (
+                partial(features, one.tables),
+                partial(taught, one.retrained or one.tables),
+            )
+        folds = _FOLDS if self.part == "validation" and not self.split.is_given else 1
+        return blend_scores(describe, [(side, learn(side)) for side in sides], folds, pairs)
 
 
 def heuristic_scores(name: str, graph: Structure, pairs: np.ndarray) -> np.ndarray:
@@ -93,17 +130,18 @@ def heuristic_scores(name: str, graph: Structure, pairs: np.ndarray) -> np.ndarr
 
 
 def can_blend(split: EdgeSplit) -> bool:
-    """Whether the split has enough validation pairs to fit a blend on."""
-    return all(len(distinct(pack(*pairs))) >= MIN_BLEND_PAIRS for pairs in _examples(split))
+    """Whether a split from ``split_edges`` has enough validation pairs to fit a blend on."""
+    return _are_enough(_sample(split, "validation"))
 
 
-def blend_scores(describe: Describe, split: EdgeSplit, part: str, pairs: np.ndarray) -> np.ndarray:
-    """Scores the ``pairs`` of a part by a blend that is fitted on the validation pairs.
+def blend_scores(
+    describe: Describe, examples: list[tuple[np.ndarray, np.ndarray]], folds: int, pairs: np.ndarray
+) -> np.ndarray:
+    """Scores ``pairs`` by a blend that is fitted on edges and non-edges, with their features.
 
-    The validation pairs themselves are cross-fitted: each is scored by a blend that did not see it.
+    With several ``folds`` it is cross-fitted: each pair is scored by a blend that did not see it.
     """
-    examples, folds = _examples(split), _FOLDS if part == "validation" else 1
-    fitted = [(describe(side), _fold_of(side, folds)) for side in examples]
+    fitted = [(x, _fold_of(side, folds)) for side, x in examples]
     scores, fold_of = np.empty(pairs.shape[1]), _fold_of(pairs, folds)
     for fold in range(folds):
         blend = PairClassifier.fit(*(x if folds == 1 else x[at != fold] for x, at in fitted))
@@ -114,9 +152,12 @@ def blend_scores(describe: Describe, split: EdgeSplit, part: str, pairs: np.ndar
     return scores
 
 
-def _examples(split: EdgeSplit) -> list[np.ndarray]:
-    """The validation edges and non-edges. Given ones may be sorted, so a sample is random."""
-    sides = [side["validation"].reshape(2, -1) for side in (split.positives, split.negatives)]
+def _are_enough(sides: list[np.ndarray]) -> bool:
+    return all(pairs.shape[1] >= MIN_BLEND_PAIRS for pairs in sides)
+
+
+def _sample(split: EdgeSplit, part: str) -> list[np.ndarray]:
+    sides = split.positives[part], split.negatives[part]
     rng = np.random.default_rng(0)
     return [p[:, rng.choice(p.shape[1], min(p.shape[1], MAX_EXAMPLES), False)] for p in sides]
 

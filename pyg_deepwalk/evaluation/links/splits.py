@@ -9,7 +9,8 @@ from pyg_deepwalk.core.errors import InputError, check_int, check_positive
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, StrPath
-from pyg_deepwalk.evaluation.links.given import fields_from_pairs, fields_from_pyg
+from pyg_deepwalk.evaluation.links.given import given_as_pairs, given_by_pyg, split_fields
+from pyg_deepwalk.evaluation.links.pair_inputs import PairReader
 from pyg_deepwalk.evaluation.links.split_files import read_split, write_split
 from pyg_deepwalk.evaluation.options import SplitOptions
 from pyg_deepwalk.links.holdout import split_at_random
@@ -40,24 +41,36 @@ class EdgeSplit:
 
     @classmethod
     def from_pyg(
-        cls, train: Any, val: Any, test: Any, *, key: str = "edge_label", seed: int = 0
+        cls,
+        train: Any,
+        val: Any,
+        test: Any,
+        *,
+        key: str = "edge_label",
+        allow_repeats: bool = False,
+        seed: int = 0,
     ) -> "EdgeSplit":
         """Takes the three results of PyG's ``RandomLinkSplit``.
 
         Args:
-            train: The training ``Data``. Its ``edge_index`` is the training graph.
-            val: The validation ``Data``, or ``None``.
-            test: The test ``Data``.
+            train: The training ``Data``, whose ``edge_index`` is the training graph. Or a
+                ``HeteroData`` in which one edge type was split. All its edge types then form the
+                training graph, with the rows of ``to_homogeneous()``.
+            val: The validation part, or ``None``.
+            test: The test part.
             key: The ``key`` that the transform was given.
+            allow_repeats: As in :meth:`from_pairs`, such as where another edge type joins the pair.
             seed: The seed of any negatives that must be drawn.
 
         Returns:
             The split, with the same pairs.
 
         Raises:
-            InputError: If a held-out edge or its reverse is in the training graph.
+            InputError: If a held-out edge or its reverse is in the training graph, or if
+                ``AddDeepWalk`` gave the graph its vectors before the split.
         """
-        return cls(**fields_from_pyg({"train": train, "validation": val, "test": test}, key, seed))
+        given = given_by_pyg({"train": train, "validation": val, "test": test}, key)
+        return cls(**split_fields(given, allow_repeats, seed))
 
     @classmethod
     def from_pairs(
@@ -69,6 +82,7 @@ class EdgeSplit:
         validation_negatives: Any = None,
         test_negatives: Any = None,
         num_nodes: int | None = None,
+        allow_repeats: bool = False,
         seed: int = 0,
     ) -> "EdgeSplit":
         """Takes given pairs, such as those of OGB and HeaRT.
@@ -86,6 +100,8 @@ class EdgeSplit:
                 ``[n, k, 2]`` with ``k`` for each edge. By default, one is drawn for each edge.
             num_nodes: The number of nodes, if ``train`` is an array. By default, the highest row
                 of any pair plus 1.
+            allow_repeats: Whether a held-out edge may be in an earlier part too, as in ogbl-collab,
+                whose pairs recur in later years. The report counts such edges.
             seed: The seed of any negatives that must be drawn.
 
         Returns:
@@ -100,7 +116,8 @@ class EdgeSplit:
             EdgeSplit(train=5, validation=0, test=1)
         """
         parts = {"validation": (validation, validation_negatives), "test": (test, test_negatives)}
-        return cls(**fields_from_pairs(train, parts, num_nodes, seed))
+        given = given_as_pairs(PairReader(train, num_nodes), parts)
+        return cls(**split_fields(given, allow_repeats, seed))
 
     @property
     def is_given(self) -> bool:

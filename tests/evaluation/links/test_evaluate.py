@@ -179,12 +179,14 @@ def test_no_validation_pair_is_scored_by_a_blend_that_saw_it(blocks):
     pairs = np.hstack([split.positives["validation"], split.negatives["validation"]])
     noise = np.random.default_rng(0).normal(size=(450, 450, 15))
 
-    def auc(part):
-        scores = link_scores.blend_scores(lambda p: noise[p[0], p[1]], split, part, pairs)
+    examples = [(side, noise[side[0], side[1]]) for side in np.split(pairs, 2, axis=1)]
+
+    def auc(folds):
+        scores = link_scores.blend_scores(lambda p: noise[p[0], p[1]], examples, folds, pairs)
         return roc_auc_score(np.arange(len(scores)) < len(scores) / 2, scores)
 
-    assert auc("validation") < 0.65
-    assert auc("test") > 0.85
+    assert auc(5) < 0.65
+    assert auc(1) > 0.85
 
 
 def test_without_validation_edges_there_is_no_blend(blocks):

@@ -7,8 +7,10 @@ import torch
 from scipy.stats import rankdata
 from sklearn.metrics import roc_auc_score
 from torch_geometric import seed_everything
-from torch_geometric.transforms import RandomLinkSplit, ToSparseTensor
+from torch_geometric.data import HeteroData
+from torch_geometric.transforms import RandomLinkSplit, ToSparseTensor, ToUndirected
 
+from pyg_deepwalk import Embedder, embed
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
@@ -194,3 +196,71 @@ def test_the_parts_of_a_split_may_hold_adj_t(blocks):
     plain, sparse = EdgeSplit.from_pyg(*parts), EdgeSplit.from_pyg(*map(ToSparseTensor(), parts))
     assert sparse.train.same_edges(plain.train)
     assert np.array_equal(sparse.positives["test"], plain.positives["test"])
+
+
+@pytest.mark.parametrize("reverse", [True, False])
+@pytest.mark.parametrize("negatives", [1.0, 0.0])
+def test_one_relation_of_a_typed_graph(reverse, negatives):
+    seed_everything(0)
+    data, buys = HeteroData(), ("user", "buys", "item")
+    data["item"].num_nodes, data["user"].num_nodes, data["tag"].num_nodes = 50, 70, 5
+    data[buys].edge_index = (torch.rand(70, 50) < 0.2).nonzero().T
+    data["item", "has", "tag"].edge_index = torch.stack([torch.arange(50), torch.arange(50) % 5])
+    how = {"edge_types": buys, "neg_sampling_ratio": negatives}
+    if reverse:
+        data = ToUndirected()(data)
+        with pytest.raises(InputError, match="rev_edge_types"):
+            EdgeSplit.from_pyg(*RandomLinkSplit(**how)(data))
+        how["rev_edge_types"] = ("item", "rev_buys", "user")
+    parts = RandomLinkSplit(**how)(data)
+    split = EdgeSplit.from_pyg(*parts)
+    ids, test = np.array(split.train.ids), parts[2][buys]
+    expected = test.edge_label_index[:, test.edge_label == 1].T.tolist()
+    assert ids[split.positives["test"]].T.tolist() == [
+        [f"user:{u}", f"item:{i}"] for u, i in expected
+    ]
+    edges = {(f"user:{u}", f"item:{i}") for u, i in data[buys].edge_index.T.tolist()}
+    for pairs in split.negatives.values():
+        assert {(u[:4], i[:4]) for u, i in ids[pairs].T} == {("user", "item")}
+        assert not edges & set(map(tuple, ids[pairs].T))
+    model = Embedder.of(split.train, embedding_dim=8, seed=0).fit()
+    assert evaluate_links(model, split).scores["link/auc"] == pytest.approx(0.5, abs=0.15)
+
+
+def test_pairs_that_recur_by_design_need_an_option_which_the_report_states(tmp_path):
+    train = {"edge": np.vstack([RING, RING[:4]]), "weight": np.ones((24, 1)), "year": np.arange(24)}
+    valid, test = (
+        {"edge": np.vstack([CHORDS, RING[:1]])},
+        {"edge": np.array([*RING[:2], [0, 5], [3, 9]])},
+    )
+    with pytest.raises(InputError, match="allow_repeats"):
+        EdgeSplit.from_pairs(train, valid, test)
+    EdgeSplit.from_pairs(train, valid, test, allow_repeats=True).save(tmp_path)
+    split = EdgeSplit.load(tmp_path)
+    assert split.train.weight.sum() == 2 * 24
+    assert split.positives["test"].T.tolist() == test["edge"].tolist()
+    assert "With allow_repeats, 3 of the test edges" in str(evaluate_links(np.eye(20), split))
+    given = f"{tmp_path}/train.edges --test_pairs {tmp_path}/test.pairs --allow_repeats"
+    main(f"split {given} --output {tmp_path}/again".split())
+    assert EdgeSplit.load(tmp_path / "again").settings["repeats"]["test"] == 2
+
+
+def test_on_a_given_split_the_blend_is_not_fitted_on_the_validation_pairs(blocks):
+    own, how = split_edges(blocks[0]), {"scores": "blend", "baselines": "blend_without_vectors"}
+    edges, non_edges = own.positives["validation"], own.negatives["validation"]
+    test = {"test": own.positives["test"], "test_negatives": own.negatives["test"]}
+    splits = [
+        EdgeSplit.from_pairs(own.train, edges, validation_negatives=non_edges, **test),
+        EdgeSplit.from_pairs(own.train, **test),
+    ]
+    options = {"embedding_dim": 16, "walks_per_node": 4, "seed": 0}
+    model = Embedder.of(own.train, **options).fit()
+    report, without = (evaluate_links(model, split, **how) for split in splits)
+    assert report.scores == without.scores
+    assert "held out of the training graph" in str(report)
+    by_function = evaluate_links(lambda graph: embed(graph, **options), splits[0], **how)
+    fitted_on_validation = evaluate_links(model, own, **how).scores["blend/auc"]
+    for each in (report, by_function):
+        assert each.scores["blend/auc"] == pytest.approx(fitted_on_validation, abs=0.03)
+    with pytest.raises(InputError, match="second training"):
+        evaluate_links(model.embeddings(), splits[0], **how)
