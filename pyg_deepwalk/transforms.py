@@ -1,37 +1,48 @@
 """DeepWalk as a PyG transform."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array, issparse
 from torch import Tensor
 from torch_geometric.data import Data, HeteroData
 from torch_geometric.transforms import BaseTransform
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy, with_edge_index
+from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.types import to_list
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import EMBEDDING, Config
+from pyg_deepwalk.links.keys import TRAINED_ON, among, digest_pairs, distinct
 from pyg_deepwalk.readers.convert import as_source
 from pyg_deepwalk.readers.hetero import Stores
 from pyg_deepwalk.readers.options import ReadOptions
+from pyg_deepwalk.readers.relations import Relation, relations_of
 from pyg_deepwalk.readers.source import Source, load_source
+
+logger = logging.getLogger(__name__)
+_ID_KEYS = ("node_ids", "n_id")
 
 
 @takes_options(*EMBEDDING)
 class AddDeepWalk(BaseTransform):
     """Trains DeepWalk on a graph's ``edge_index`` or ``adj_t``, and adds the vectors.
 
-    Each call trains again, so use it as a ``pre_transform`` or call it once. The exception is the
-    three graphs of a ``RandomLinkSplit``, given in order as ``Compose`` does: they all get the
-    vectors of the training graph. By default it trains on the device of the edges. In a
+    Each call trains again, in a new space, unless :meth:`fit` was called. The exception is the
+    graphs of a ``RandomLinkSplit``: the validation and test graphs get the vectors of the training
+    graph that came before them. By default it trains on the device of the edges. In a
     ``HeteroData``, each node type gets its own tensor.
 
     Args:
-        attr_name: The attribute that gets the vectors. With ``None`` they are appended to ``x``.
+        attr_name: The attribute that gets the vectors. With ``None`` they are appended to ``x``,
+            and scaled so that their entries have the same root mean square as those of ``x``.
         epochs: The number of passes, each with new walks.
         **options: Those of ``Embedder.of``.
 
@@ -43,111 +54,262 @@ class AddDeepWalk(BaseTransform):
     """
 
     def __init__(self, attr_name: str | None = "deepwalk", epochs: int = 1, **options: Any) -> None:
-        self.attr_name, self.options = attr_name, {"epochs": epochs, **options}
-        config, read = split_options(self.options, Config, ReadOptions)
-        self.settings = config.settings
-        self._others = config.training, config.sharpening, read
+        self.attr_name = attr_name
+        self.config, self.read = split_options({"epochs": epochs, **options}, Config, ReadOptions)
+        self._fitted: _Fitted | None = None
         self._split: _Split | None = None
 
+    def fit(
+        self, data: Data | HeteroData, subset: Tensor | Mapping[str, Tensor] | None = None
+    ) -> Self:
+        """Trains once. Later calls look up the trained nodes, and infer vectors for the others.
+
+        The nodes of another graph are matched by ``node_ids``, or else by ``n_id``. A graph with
+        neither must have the same rows: it has all the edges of ``data``, or no others.
+
+        Args:
+            data: The graph to train on.
+            subset: A mask or the indices of the nodes to train on, or for a ``HeteroData`` a dict
+                of them by node type. No edge of another node is used.
+
+        Returns:
+            This transform.
+        """
+        outline, source = _Outline(data), self._read(data)
+        origin, graph = digest_pairs(source.graph), source.graph
+        if subset is not None:
+            chosen = np.ones(graph.num_nodes, bool)
+            for name, nodes in (subset if isinstance(subset, Mapping) else {"": subset}).items():
+                if name not in outline.rows:
+                    raise InputError("subset is a mask for a Data, or else a dict by node type.")
+                rows = np.arange(graph.num_nodes)[outline.rows[name]]
+                chosen[rows] = np.isin(rows, rows[as_numpy(nodes)])
+            source = source.with_graph(_with_edges(graph, chosen[graph.row] & chosen[graph.col]))
+        model = self._train(source, outline.device)
+        self._fitted = _Fitted(model, outline, self._scaled(model.vectors(), origin, outline, data))
+        return self
+
     def forward(self, data: Data | HeteroData) -> Data | HeteroData:
-        """Trains on a graph and adds the vectors to it.
+        """Adds vectors to a graph.
 
         Args:
             data: A ``Data`` with an ``edge_index`` or a sparse ``adj_t``, or a ``HeteroData``.
 
         Returns:
-            The graph, with the vectors in ``attr_name``, or appended to ``x`` if that is None.
+            The graph, with the vectors in ``attr_name``, or appended to ``x`` if that is None. Its
+            ``deepwalk_graph`` names the edges that they have seen, for link prediction to check.
+
+        Raises:
+            InputError: If a link split left the reverse of its test edges in the graph, if its
+                parts come in the wrong order, or if the nodes do not match those of :meth:`fit`.
         """
+        outline = _Outline(data)
+        if self._fitted is not None:
+            uses_x = self.config.training.features is True
+            vectors = self._fitted.vectors_for(outline, self._read(data), uses_x)
+        elif self._split is not None and self._split.includes(outline):
+            vectors = self._split.vectors
+        else:
+            vectors = self._new_vectors(outline, data)
+        for name, rows in outline.rows.items():
+            store = data[name] if name else data
+            z = torch.tensor(vectors.table[rows], device=outline.device)
+            if self.attr_name is None and "x" in store:
+                x = store.x.to_dense().reshape(len(z), -1)
+                z = torch.cat([x, vectors.scales.get(name, 1.0) * z], dim=1)
+            store[self.attr_name or "x"] = z
+            setattr(z, TRAINED_ON, vectors.origin)  # evaluate_links is given only the tensor.
+        setattr(data, TRAINED_ON, vectors.origin)
+        return data
+
+    def _new_vectors(self, outline: "_Outline", data: Data | HeteroData) -> "_Vectors":
+        if outline.has_held_out_edges:
+            logger.warning(
+                "AddDeepWalk trains on a graph with held-out edges. If it is a validation or test "
+                "graph, call fit on the training graph first, so that all parts share one space."
+            )
+        source = self._read(data)
+        if source.graph.num_edges:
+            table = self._train(source, outline.device).vectors()
+        else:
+            table = np.zeros((source.graph.num_nodes, self.config.settings.embedding_dim), "f")
+        vectors = self._scaled(table, digest_pairs(source.graph), outline, data)
+        self._split = _Split(outline, vectors) if outline.labelled else None
+        return vectors
+
+    def _read(self, data: Data | HeteroData) -> Source:
+        return load_source(as_source(data) if isinstance(data, Data) else data, self.read)
+
+    def _train(self, source: Source, device: torch.device) -> Embedder:
+        config = self.config.with_options(device=self.config.given.get("device", device))
+        return Embedder.build(source, config).fit()
+
+    def _scaled(
+        self, table: np.ndarray, origin: str, outline: "_Outline", data: Data | HeteroData
+    ) -> "_Vectors":
+        scales = {}
+        for name, rows in outline.rows.items():
+            store, trained = data[name] if name else data, table[rows].any(axis=1)
+            if self.attr_name is None and "x" in store and trained.any():
+                x, z = as_numpy(store.x.to_dense().float())[trained], table[rows][trained]
+                ratio = float(np.square(x).mean() / np.square(z).mean())
+                scales[name] = ratio**0.5 if ratio > 0 else 1.0
+        return _Vectors(table, scales, origin)
+
+    def __repr__(self) -> str:
+        # PyG compares this text to tell whether a processed dataset is stale.
+        return f"{type(self).__name__}({self.attr_name!r}, {[self.config, self.read]})"
+
+
+class _Vectors(NamedTuple):
+    """The rows of all node types, each type's factor for appending, and the edges they saw."""
+
+    table: np.ndarray
+    scales: dict[str, float]
+    origin: str
+
+
+class _Outline:
+    """The nodes and edges of a ``Data`` or ``HeteroData``, by which two graphs are compared.
+
+    Attributes:
+        rows: The rows of each node type. The one type of a ``Data`` has the empty name.
+        ids: Each type's ``node_ids`` and ``n_id``, as far as it has them.
+        labelled: The edge types that have labelled pairs.
+        has_held_out_edges: Whether the positive pairs are kept out of the graph, as they are in
+            the validation and test graphs of a split.
+    """
+
+    def __init__(self, data: Data | HeteroData) -> None:
         if isinstance(data, HeteroData) and data.edge_types:
-            stores, source = Stores(data.to_dict()), load_source(data, self._others[-1])
-            found = [
-                stores.in_rows(t, p) for t, parts in stores.edges.items() for p in _pairs(parts)
-            ]
-            z = self._vectors(source, found, data.edge_stores[0].edge_index.device, read=True)
-            for name, rows in stores.rows.items():
-                self._add(data[name], z[rows].clone())
+            self.rows, edge_store = Stores(data.to_dict()).rows, data.edge_stores[0]
         elif isinstance(data, Data):
-            source, device = as_source(data), with_edge_index(data).edge_index.device
-            self._add(data, self._vectors(source, list(_pairs(data.to_dict())), device))
+            edge_store = with_edge_index(data)
+            self.rows = {"": slice(0, edge_store.num_nodes)}
         else:
             raise InputError(
                 "AddDeepWalk needs one Data or HeteroData with an edge_index, not this "
                 f"{type(data).__name__}. Use Compose for the parts of a split."
             )
-        return data
+        self.relations, self.device = relations_of(data), edge_store.edge_index.device
+        stores = {name: data[name] if name else data for name in self.rows}
+        self.ids = {n: {k: to_list(s[k]) for k in _ID_KEYS if k in s} for n, s in stores.items()}
+        self.labelled = [each for each in self.relations if each.is_labelled]
+        held = [
+            each
+            for each in self.labelled
+            if not each.positives.size or not _holds(_keys(each.edges), _keys(each.positives))
+        ]
+        self.has_held_out_edges = bool(held)
+        for relation in held:
+            self._refuse_reverse_edges(relation)
 
-    def _add(self, store: Any, z: Tensor) -> None:
-        if self.attr_name is None and "x" in store:
-            z = torch.cat([store.x.to_dense().reshape(len(z), -1), z], dim=1)
-        store[self.attr_name or "x"] = z
+    @cached_property
+    def edges(self) -> np.ndarray:
+        return _keys(*(relation.edges for relation in self.relations))
 
-    def _vectors(
-        self, source: Source, labelled: list[np.ndarray], device: torch.device, read: bool = False
-    ) -> Tensor:
-        """Trains, unless this is a later part of a split. A ``read`` source has had its options."""
-        graph, pairs = source.graph, _keys(labelled)
-        split, self._split = self._split, None
-        if split is not None and pairs is not None and split.goes_on_with(graph, pairs):
-            self._split = replace(split, graph=graph, pairs=pairs, parts=split.parts + 1)
-            return split.vectors.to(device, copy=True)
-        if graph.num_edges:
-            options = {"device": device, **self.options, **(asdict(ReadOptions()) if read else {})}
-            z = torch.from_numpy(Embedder.of(source, **options).fit().vectors()).to(device)
-        else:
-            z = torch.zeros(graph.num_nodes, self.settings.embedding_dim, device=device)
-        if pairs is not None:
-            self._split = _Split(z.to("cpu", copy=True), pairs, graph, pairs)
-        return z
+    @cached_property
+    def positives(self) -> np.ndarray:
+        return _keys(*(relation.positives for relation in self.labelled))
 
-    def __repr__(self) -> str:
-        # PyG compares this text to tell whether a processed dataset is stale.
-        return f"{type(self).__name__}({self.attr_name!r}, {[self.settings, *self._others]})"
+    def _refuse_reverse_edges(self, held: Relation) -> None:
+        """The test graph and its test edges are the whole graph, which may prove undirected."""
+        reverse, asked = _keys(held.edges[::-1], held.positives[::-1]), _keys(held.positives[::-1])
+        for other in self.relations:
+            whole = _keys(other.edges, held.positives) if other is held else _keys(other.edges)
+            if np.array_equal(whole, reverse) and np.isin(asked, _keys(other.edges)).any():
+                remedy = "is_undirected=True" if other is held else "rev_edge_types"
+                raise InputError(
+                    "The graph holds the reverse of its held-out edges, which gives them away. "
+                    f"Split it with RandomLinkSplit({remedy})."
+                )
 
 
 @dataclass(frozen=True, eq=False)
 class _Split:
-    """A link split whose training graph has been embedded. ``Compose`` hands over one part a call.
+    """A link split, whose ``first`` part was trained on. ``Compose`` hands over one part a call."""
 
-    Attributes:
-        vectors: Those of the training graph.
-        training_pairs: The labelled pairs of the training graph.
-        graph: The edges of the latest part.
-        pairs: The labelled pairs of the latest part.
-        parts: How many parts have had these vectors.
-    """
+    first: _Outline
+    vectors: _Vectors
+    later: set[bytes] = field(default_factory=set)
 
-    vectors: Tensor
-    training_pairs: np.ndarray
-    graph: Graph
-    pairs: np.ndarray
-    parts: int = 1
-
-    def goes_on_with(self, graph: Graph, pairs: np.ndarray) -> bool:
-        """Whether this is the next part: the latest graph, plus at most that graph's own pairs.
-
-        Such a graph holds every edge that the vectors were trained on, so they give nothing away.
-        """
-        if self.parts == 3 or np.array_equal(pairs, self.training_pairs):
+    def includes(self, part: _Outline) -> bool:
+        """Whether this is one of two other parts, which hold every edge that the vectors saw."""
+        first = self.first
+        if not part.labelled or (part.rows, part.ids) != (first.rows, first.ids):
             return False
-        if list(graph.ids) != list(self.graph.ids):
-            return False
-        if graph.num_edges <= self.graph.num_edges:
-            return graph.same_edges(self.graph)
-        added, lost = graph.without(self.graph), self.graph.without(graph)
-        return not lost.num_edges and bool(np.isin(added.keys, self.pairs).all())
+        if np.array_equal(part.edges, first.edges):
+            follows = not np.array_equal(part.positives, first.positives)
+        elif first.has_held_out_edges and _holds(first.edges, part.edges, part.positives):
+            raise InputError(
+                "AddDeepWalk has just trained on a later part of this split. Give it the training "
+                "graph first, or call fit on that graph."
+            )
+        else:
+            follows = part.has_held_out_edges and _holds(part.edges, first.edges, first.positives)
+        if follows:
+            self.later.add(part.positives.tobytes())
+        return follows and len(self.later) <= 2
 
 
-def _pairs(attributes: dict[str, Any]) -> Iterator[np.ndarray]:
-    """Yields ``edge_label_index`` and its like."""
-    for name, value in attributes.items():
-        labelled = name.endswith("_index") and name != "edge_index"
-        if labelled and isinstance(value, Tensor) and value.shape[:-1] == (2,):
-            yield as_numpy(value)
+class _Fitted(NamedTuple):
+    """What ``fit`` has trained, and the graph that it was given."""
+
+    model: Embedder
+    outline: _Outline
+    vectors: _Vectors
+
+    def vectors_for(self, outline: _Outline, source: Source, uses_x: bool) -> _Vectors:
+        """Looks up the trained nodes of a graph, and infers the others that have an edge."""
+        rows, trained, graph = self._match(outline), self.model.model.graph, source.graph
+        new = (rows < 0) | trained.isolated[rows]
+        table = np.where(rows[:, None] < 0, 0, self.vectors.table[rows])
+        if not (touches_new := new[graph.row] | new[graph.col]).any():
+            return self.vectors._replace(table=table)
+        ids = [trained.ids[r] if r >= 0 else f"{graph.ids[i]} (new)" for i, r in enumerate(rows)]
+        features = None
+        if uses_x and source.features and len(unknown := np.flatnonzero(rows < 0)):
+            x = csr_array(x if issparse(x := source.features()) else as_numpy(x.to_dense()))
+            features = dict(zip([ids[i] for i in unknown], x[unknown].toarray(), strict=True))
+        edges = replace(_with_edges(graph, touches_new), ids=ids)
+        inferred = self.model.infer(edges, features=features)
+        table[IdIndex(ids).find_all(inferred.ids)] = inferred.vectors
+        is_same = digest_pairs(graph) == self.vectors.origin
+        return _Vectors(table, self.vectors.scales, self.vectors.origin if is_same else "inferred")
+
+    def _match(self, outline: _Outline) -> np.ndarray:
+        """Returns the trained row of each node, or -1."""
+        found, by_id, old = [], True, self.outline
+        for name, rows in outline.rows.items():
+            old_rows, old_ids = old.rows.get(name, slice(0, 0)), old.ids.get(name, {})
+            shared = [key for key in outline.ids[name] if key in old_ids]
+            key, by_id = (*shared, "n_id")[0], by_id and bool(shared)
+            known = IdIndex(old_ids.get(key, range(old_rows.stop - old_rows.start)))
+            places = known.find_all(outline.ids[name].get(key, range(rows.stop - rows.start)))
+            found.append(np.where(places < 0, -1, places + old_rows.start))
+        matched = np.concatenate(found)
+        # Row numbers always match something, so the edges must bear them out.
+        ends = matched[np.hstack([relation.edges for relation in outline.relations])]
+        edges = _keys(ends[:, (ends >= 0).all(axis=0)])
+        agree = by_id or _holds(edges, old.edges) or _holds(old.edges, edges)
+        if (matched < 0).all() or not agree:
+            raise InputError(
+                "The nodes of this graph cannot be matched to those that AddDeepWalk was fitted "
+                "on. Give both graphs node_ids or n_id, or fit on the whole graph with subset."
+            )
+        return matched
 
 
-def _keys(pairs: list[np.ndarray]) -> np.ndarray | None:
-    """Returns pairs, in both directions, as edge keys."""
-    if not pairs:
-        return None
-    first, second = np.hstack(pairs).astype(np.int64)
-    return np.union1d(first << 32 | second, second << 32 | first)
+def _with_edges(graph: Graph, kept: np.ndarray) -> Graph:
+    weight = None if graph.weight is None else graph.weight[kept]
+    return graph.with_edges(graph.row[kept], graph.col[kept], weight)
+
+
+def _keys(*pairs: np.ndarray) -> np.ndarray:
+    """Returns the distinct ordered pairs, sorted, as one int64 each."""
+    source, target = np.hstack(pairs).astype(np.int64)
+    return distinct(source << 32 | target)
+
+
+def _holds(keys: np.ndarray, *others: np.ndarray) -> bool:
+    return all(not len(some) or (len(keys) and among(some, keys).all()) for some in others)

@@ -12,10 +12,11 @@ def run(tmp_path, monkeypatch):
     return lambda name: runpy.run_path(str(EXAMPLES / name))["main"]()
 
 
-def test_deepwalk_is_a_baseline_and_helps_a_gcn(run):
-    baseline, blind, helped = run("beside_gcn.py").values()
-    assert baseline > 0.85
-    assert helped > max(0.9, blind + 0.05)
+def test_deepwalk_helps_a_gcn_on_seen_and_on_unseen_nodes(run):
+    results = run("gnn_features.py")
+    for setting in ("transductive", "unseen nodes"):
+        without = results[f"{setting}, without DeepWalk"]
+        assert results[f"{setting}, with DeepWalk"] > max(0.9, without + 0.05)
 
 
 def test_deepwalk_takes_the_place_of_node2vec(run):

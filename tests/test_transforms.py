@@ -1,18 +1,24 @@
 import json
-from copy import copy, deepcopy
+import pickle
+from copy import deepcopy
 
+import networkx as nx
 import numpy as np
 import pytest
 import torch
 import torch_geometric.transforms as T
+from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 from torch_geometric import EdgeIndex, seed_everything
 from torch_geometric.data import Data, HeteroData
 from torch_geometric.loader.utils import filter_data
+from torch_geometric.utils import from_networkx
 
-from pyg_deepwalk import AddDeepWalk, DeepWalk, InputError, PagePageDataset, embed
+from pyg_deepwalk import AddDeepWalk, DeepWalk, Embedder, InputError, PagePageDataset, embed
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.evaluation import EdgeSplit, evaluate_links, split_edges
 
+SMALL = {"embedding_dim": 8, "walks_per_node": 1}
 EDGES = torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]])
 
 
@@ -29,7 +35,8 @@ def test_it_adds_the_vectors_of_fit_and_leaves_its_input_alone():
 def test_with_no_name_it_appends_to_x(x, width):
     result = AddDeepWalk(None, embedding_dim=8, seed=1)(Data(x, EDGES, num_nodes=3))
     assert (result.x[:, :width] == 1).all()
-    assert torch.equal(result.x[:, width:], DeepWalk(EDGES, 8, seed=1).fit()())
+    z = DeepWalk(EDGES, 8, seed=1).fit()()
+    assert torch.allclose(result.x[:, width:], z / z.square().mean().sqrt() if width else z)
 
 
 def test_a_graph_with_no_edges_gets_zeros():
@@ -107,7 +114,7 @@ def test_a_faulty_adj_t_is_refused():
     [
         {"is_undirected": True},
         {"is_undirected": True, "disjoint_train_ratio": 0.3, "split_labels": True, "key": "link"},
-        {"num_val": 0, "add_negative_train_samples": False},
+        {"is_undirected": True, "num_val": 0, "add_negative_train_samples": False},
     ],
 )
 def test_the_parts_of_a_link_split_share_the_vectors_of_its_training_edges(blocks, how, between):
@@ -124,14 +131,139 @@ def test_the_parts_of_a_link_split_share_the_vectors_of_its_training_edges(block
 def test_no_other_graph_gets_the_vectors_of_a_split(blocks):
     seed_everything(0)
     whole, split = blocks.graph.to_data(), T.RandomLinkSplit(is_undirected=True)
-    (train, val, test), others = split(whole), split(whole)
-    weighted = copy(val).update({"edge_weight": torch.rand(val.num_edges)})
+    (train, _, _), others = split(whole), split(whole)
     unlabelled = Data(edge_index=train.edge_index, num_nodes=400)
     add = AddDeepWalk(embedding_dim=8, walks_per_node=1)  # With no seed, no two trainings agree.
-    for other in (*others, whole, weighted, unlabelled, train):
+    for other in (*others, whole, unlabelled, train):
         assert not torch.equal(add(train).deepwalk, add(other).deepwalk)
-    add(train), add(val)
-    assert not torch.equal(add(test).deepwalk, add(val).deepwalk)  # It has seen val's pairs.
+
+
+@pytest.mark.parametrize("disjoint", [0.0, 0.3])
+def test_the_parts_of_a_split_are_never_silently_in_different_spaces(blocks, disjoint, caplog):
+    split = T.RandomLinkSplit(is_undirected=True, disjoint_train_ratio=disjoint)
+    train, val, test = split(blocks.graph.to_data())
+    add = AddDeepWalk(**SMALL)
+    expected = add(train).deepwalk
+    assert all(torch.equal(add(part).deepwalk, expected) for part in (test, val, test, val))
+    add = AddDeepWalk(**SMALL)
+    add(test)
+    assert "call fit on the training graph" in caplog.text
+    for earlier in (train, val):
+        with pytest.raises(InputError, match="training graph first"):
+            add(earlier)
+
+
+def typed_graph(reverse=True):
+    pairs = torch.unique(torch.randint(40, (2, 600), generator=torch.manual_seed(0)), dim=1)
+    data = HeteroData()
+    data["user"].pos, data["item"].n_id = torch.zeros(45, 2), torch.arange(42)
+    data["user", "buys", "item"].edge_index = pairs
+    return T.ToUndirected()(data) if reverse else data
+
+
+def test_a_split_that_leaves_the_reverse_of_its_test_edges_is_refused(blocks):
+    add, whole = AddDeepWalk(**SMALL), blocks.graph.to_data()
+    with pytest.raises(InputError, match="is_undirected=True"):
+        T.Compose([T.RandomLinkSplit(), add])(whole)
+    buys, bought = typed_graph().edge_types
+    with pytest.raises(InputError, match="rev_edge_types"):
+        T.Compose([T.RandomLinkSplit(edge_types=buys), add])(typed_graph())
+    whole.edge_index = whole.edge_index[:, torch.rand(whole.num_edges) < 0.8]  # Often both ways.
+    train, _, test = T.Compose([T.RandomLinkSplit(), add])(whole)
+    assert torch.equal(train.deepwalk, test.deepwalk)
+    split = T.RandomLinkSplit(edge_types=buys, rev_edge_types=bought)
+    train, _, test = T.Compose([split, add])(typed_graph())
+    assert torch.equal(train["item"].deepwalk, test["item"].deepwalk)
+    assert [len(z) for z in train.deepwalk_dict.values()] == [45, 42]
+
+
+@pytest.mark.parametrize("name", ["deepwalk", None])
+def test_vectors_from_before_a_split_are_refused_by_link_prediction(blocks, name, tmp_path):
+    add, split = AddDeepWalk(name, **SMALL), T.RandomLinkSplit(is_undirected=True)
+    data, key = blocks.graph.to_data(), name or "x"
+    torch.save(add(data).to_dict(), tmp_path / "data.pt")
+    early = Data(**torch.load(tmp_path / "data.pt", weights_only=True))
+    with pytest.raises(InputError, match="Split first"):
+        EdgeSplit.from_pyg(*split(early))
+    for other in (split_edges(early), EdgeSplit.from_pyg(*split(data))):
+        with pytest.raises(InputError, match="Split first"):
+            evaluate_links(early[key], other, scores="dot")
+    parts = T.Compose([split, add, T.AddSelfLoops()])(data)
+    report = evaluate_links(parts[2][key], EdgeSplit.from_pyg(*parts), scores="dot", baselines=())
+    assert "do not name their graph" not in str(report)
+
+
+def test_the_weights_of_from_networkx_count_everywhere():
+    graph = nx.karate_club_graph()
+    data = from_networkx(graph)
+    assert np.array_equal(AddDeepWalk(**SMALL, seed=0)(data).deepwalk, embed(data, **SMALL, seed=0))
+    train = EdgeSplit.from_pyg(*T.RandomLinkSplit(is_undirected=True)(data)).train
+    expected = [graph.edges[pair]["weight"] for pair in zip(train.row, train.col, strict=True)]
+    assert train.weight.tolist() == expected
+
+
+@pytest.mark.parametrize("ids", ["subset", "n_id", "node_ids"])
+@pytest.mark.parametrize("features", [None, True])
+def test_after_fit_unseen_nodes_are_inferred_in_the_same_space(blocks, ids, features):
+    y, seen = blocks.labels.y, torch.arange(400) % 4 > 0
+    data = Data(torch.eye(4)[y] + torch.randn(400, 4), blocks.graph.to_data().edge_index)
+    add = AddDeepWalk(embedding_dim=16, features=features, seed=0)
+    if ids == "subset":
+        add.fit(data, subset=seen)
+    else:
+        data[ids] = torch.arange(400) + 1000
+        add.fit(data.subgraph(seen))
+    z = add(data).deepwalk
+    assert LogisticRegression().fit(z[seen], y[seen]).score(z[~seen], y[~seen]) > 0.9
+    if ids != "subset":
+        assert torch.equal(add(data.subgraph(seen)).deepwalk, z[seen])
+    if ids == "node_ids":
+        model = Embedder.of(data.subgraph(seen), embedding_dim=16, features=features, seed=0).fit()
+        new = data.edge_subgraph(~seen[data.edge_index].all(dim=0))
+        x = features and dict(
+            zip(data.node_ids[~seen].tolist(), data.x[~seen].numpy(), strict=True)
+        )
+        expected = model.infer(new, features=x).aligned(data.node_ids[~seen])
+        np.testing.assert_allclose(z[~seen], expected, atol=1e-5)
+
+
+def test_fit_uses_no_edge_of_a_node_outside_the_subset(blocks):
+    data, seen = blocks.graph.to_data(), torch.arange(400) % 4 > 0
+    cut = data.edge_subgraph(seen[data.edge_index].all(dim=0))
+    vectors = [
+        AddDeepWalk(**SMALL, seed=0).fit(graph, subset)(data).deepwalk
+        for graph, subset in [(data, seen), (cut, None), (data, seen.nonzero()[:, 0])]
+    ]
+    assert all(torch.equal(z, vectors[0]) for z in vectors)
+
+
+def test_after_fit_nodes_that_cannot_be_matched_are_refused(blocks):
+    data, seen = (
+        Data(None, blocks.graph.to_data().edge_index, num_nodes=400),
+        torch.arange(1, 400, 2),
+    )
+    whole, part = AddDeepWalk(**SMALL).fit(data), data.subgraph(seen)
+    for add, other in [(AddDeepWalk(**SMALL).fit(part), data), (whole, part)]:
+        with pytest.raises(InputError, match="node_ids or n_id"):
+            add(other)
+    part.n_id = seen  # As in a batch of NeighborLoader.
+    assert torch.equal(whole(part).deepwalk, whole(data).deepwalk[seen])
+    assert torch.equal(pickle.loads(pickle.dumps(whole))(data).deepwalk, whole(data).deepwalk)
+
+
+def test_fit_takes_a_subset_of_each_node_type():
+    data, seen = typed_graph(), torch.arange(45) < 30
+    add = AddDeepWalk(**SMALL).fit(data, {"user": seen})
+    users = add(data)["user"].deepwalk
+    assert users.any(dim=1).tolist() == [True] * 40 + [False] * 5
+    data["user"].pos = torch.zeros(46, 2)  # A new user has bought what user 35 has.
+    edges = data["buys"].edge_index
+    added = torch.stack([torch.tensor(45).expand((edges[0] == 35).sum()), edges[1, edges[0] == 35]])
+    data["buys"].edge_index = torch.hstack([edges, added])
+    data["rev_buys"].edge_index = data["buys"].edge_index.flip(0)
+    grown = add(data)["user"].deepwalk
+    assert torch.equal(grown[:30], users[:30])
+    assert torch.allclose(grown[45], grown[35])
 
 
 def test_a_growing_graph_does_not_keep_the_vectors_of_its_first_snapshot(blocks):
