@@ -1,24 +1,19 @@
 """Scores and edge vectors for a user's own pairs of ids."""
 
 import logging
-from collections.abc import Iterable, Sequence, Set
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice
-from pyg_deepwalk.core.matching import as_text
 from pyg_deepwalk.core.messages import count, quote, some
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.links.operators import OPERATORS, on_pairs
 from pyg_deepwalk.links.options import PairReading
 from pyg_deepwalk.links.searching import Search, Searchable
 from pyg_deepwalk.readers import EdgeSchema, ReadOptions
-from pyg_deepwalk.readers.files import File
-from pyg_deepwalk.readers.ids import number_as_met
-from pyg_deepwalk.readers.load import is_instance
-from pyg_deepwalk.readers.pairs import read_pairs
+from pyg_deepwalk.readers.pairs import as_pairs
 
 logger = logging.getLogger(__name__)
 
@@ -52,17 +47,12 @@ class Pairs(NamedTuple):
 
 def find_pairs(search: Search, source: Any, like: EdgeSchema, how: PairReading) -> Pairs:
     """Finds the model's rows for a list, an array, a DataFrame or a file of pairs."""
-    reading = ReadOptions(header=how.header, columns=how.columns, encoding=how.encoding)
+    reading = ReadOptions(
+        header=how.header, columns=how.columns, weight=None, encoding=how.encoding
+    )
     name, finder = str(source) if is_path(source) else "pairs", search.finder
-    if is_path(source) or is_instance(source, "pandas", "DataFrame"):
-        table = File.at(source, how.encoding) if is_path(source) else source
-        reading = replace(reading, weight=None, bipartite=bool(like.prefixes))
-        edges = read_pairs(table, name, reading, like, finder)
-        ids, places = list(edges.ids), np.stack([edges.source, edges.target])
-    elif reading.describe_edges:
-        raise InputError("header and columns describe a table. Drop them for a list of pairs.")
-    else:
-        ids, places = _from_list(source, like.prefixes)
+    given = as_pairs(source, name, reading, like, finder)
+    ids, places = list(given.ids), np.stack([given.source, given.target])
     pairs = Pairs(ids, places, finder.match(ids, name=name)[places])
     if (known := pairs.known).all():
         return pairs
@@ -99,30 +89,3 @@ def edge_vectors(model: Searchable, pairs: Pairs, operator: str) -> np.ndarray:
     """Combines the final vectors of each pair's two nodes."""
     combine, x = OPERATORS[check_choice("operator", operator, OPERATORS)], model.vectors()
     return pairs.spread(on_pairs(combine, x, x, pairs.rows[:, pairs.known]))
-
-
-def _from_list(source: Any, prefixes: list[str] | None) -> tuple[list[Any], np.ndarray]:
-    source = source.tolist() if hasattr(source, "tolist") else source
-    if not isinstance(source, Iterable) or isinstance(source, Set):
-        raise InputError("pairs must be a list of pairs of ids, a DataFrame or a file.")
-    ends: list[Any] = []
-    for number, given in enumerate(source, 1):
-        pair = given.tolist() if hasattr(given, "tolist") else given
-        if not isinstance(pair, list | tuple) or len(pair) != 2:
-            raise InputError(
-                f"pairs: item {number:,} is {quote(pair)}, and not two ids. Give a list such as "
-                "[(a, b)], or for an edge_index its transpose."
-            )
-        pair = [node.tolist() if hasattr(node, "tolist") else node for node in pair]
-        ends += _with_prefixes(pair, prefixes) if prefixes else pair
-    try:
-        ids, places = number_as_met(ends)
-    except TypeError as error:
-        raise InputError(f"pairs holds something that is no id ({error}). Give ids.") from None
-    return ids, places.reshape(-1, 2).T
-
-
-def _with_prefixes(pair: list[Any], prefixes: list[str]) -> list[str]:
-    """An id with no prefix is of the kind of its column in the model's graph."""
-    texts = zip(map(as_text, pair), prefixes, strict=True)
-    return [text if text.startswith(tuple(prefixes)) else own + text for text, own in texts]

@@ -1,6 +1,7 @@
 """Lists, NumPy arrays and tensors, whose shape says what they hold."""
 
 import io
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 from zipfile import ZipFile, is_zipfile
@@ -12,6 +13,7 @@ from scipy import sparse
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy, is_adjacency
 from pyg_deepwalk.core.messages import some
+from pyg_deepwalk.core.types import is_tensor, to_list
 from pyg_deepwalk.io.sizes import require_unpacking
 from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.ends import refuse_triples
@@ -37,7 +39,7 @@ def read_array(array: Any, name: str, options: ReadOptions) -> RawEdges | Table:
         return FrameTable(pd.DataFrame(values), name)
     if values.ndim != 2:
         raise InputError(f"{name} has the shape {list(values.shape)}. Give pairs or a matrix.")
-    kinds = _formats(values, hasattr(array, "detach"), options)
+    kinds = _formats(values, is_tensor(array), options)
     if len(kinds) > 1:
         raise InputError(
             f"{name} has the shape {list(values.shape)}, which is ambiguous. "
@@ -57,12 +59,12 @@ def read_numpy(file: File, options: ReadOptions) -> RawEdges | Table:
             require_unpacking(ZipFile(content), str(file))
         content.seek(0)
         saved = np.load(content)
-        if "format" in getattr(saved, "files", ()):
+        if isinstance(saved, Mapping) and "format" in saved:
             content.seek(0)
             matrix = sparse.load_npz(content)
             getattr(matrix, "check_format", tuple)()  # Conversions trust the indices.
             return read_matrix(matrix, str(file), options)
-        if len(arrays := list(saved.values()) if hasattr(saved, "files") else [saved]) != 1:
+        if len(arrays := list(saved.values()) if isinstance(saved, Mapping) else [saved]) != 1:
             raise InputError(f"{file} holds {some(saved.files)}. Save the graph alone.")
     return read_array(arrays[0], str(file), options)
 
@@ -70,7 +72,7 @@ def read_numpy(file: File, options: ReadOptions) -> RawEdges | Table:
 def read_list(source: Any, options: ReadOptions) -> RawEdges | Table:
     """Reads tuples as edges. Lists of numbers may also be an ``edge_index`` or a matrix."""
     name = "The list"
-    rows = [row.tolist() if hasattr(row, "tolist") else row for row in source]
+    rows = list(map(to_list, source))
     widths = {len(row) if isinstance(row, list | tuple) else 0 for row in rows}
     if len(widths) > 1 or min(widths, default=2) < 2:
         raise InputError(
@@ -96,7 +98,7 @@ def read_list(source: Any, options: ReadOptions) -> RawEdges | Table:
     return _read_rows(frame, name, options)
 
 
-def _formats(values: np.ndarray, is_tensor: bool, options: ReadOptions) -> list[str]:
+def _formats(values: np.ndarray, from_torch: bool, options: ReadOptions) -> list[str]:
     """Returns the formats that an array of this shape may have, the likeliest first."""
     height, width = values.shape
     if options.format in _REMEDIES:
@@ -104,7 +106,7 @@ def _formats(values: np.ndarray, is_tensor: bool, options: ReadOptions) -> list[
     if values.dtype.kind not in "biuf" or options.columns:
         return ["edgelist"]
     whole = values.dtype.kind in "iu"
-    if whole and height == 2 and (is_tensor or (width > 3 and values.max() > 1)):
+    if whole and height == 2 and (from_torch or (width > 3 and values.max() > 1)):
         return ["pyg"]
     if values.dtype == bool:
         return ["matrix"]

@@ -83,7 +83,7 @@ def load_edges(
 def _read(
     source: Any, options: ReadOptions, earlier: EdgeSchema | None, known: IdIndex
 ) -> tuple[str, RawEdges, EdgeSchema]:
-    name, found = _open(source, options, earlier)
+    name, found = open_source(source, options, earlier)
     if isinstance(found, Table):
         if (earlier and not options.format) or not is_matrix(found, options):
             return name, *read_table(found, options, earlier, known)
@@ -100,7 +100,7 @@ def _read(
     return name, found, schema
 
 
-def _open(
+def open_source(
     source: Any, options: ReadOptions, earlier: EdgeSchema | None
 ) -> tuple[str, RawEdges | Table]:
     """Returns what messages call a source, and what the reader of its format makes of it."""

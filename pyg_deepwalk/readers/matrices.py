@@ -24,11 +24,7 @@ _CHECK_SIZE = "Check the size that it states."
 
 
 def read_matrix(
-    matrix: Any,
-    name: str,
-    options: ReadOptions,
-    written: bool = False,
-    two_kinds: bool = False,
+    matrix: Any, name: str, options: ReadOptions, written: bool = False, two_kinds: bool = False
 ) -> RawEdges:
     """Takes a matrix's entries as edges. Ids count from 0, or as text from 1 if ``written``."""
     entries = sparse.coo_array(matrix)
@@ -70,6 +66,16 @@ def read_matrix_market(file: File, options: ReadOptions) -> RawEdges:
     with file.binary() as stream:
         # Network Repository's banner has one % where the standard has two.
         content = re.sub(rb"^(\xef\xbb\xbf)?%+", b"%%", stream.read(), count=1)
+    comments = re.match(rb"(\s*%.*)*", content)[0]  # type: ignore[index]
+    # SciPy ends a number without a word at any character that it does not expect.
+    body = content[len(comments) :].translate(bytes.maketrans(b"dD", b"ee"))
+    if odd := body.translate(None, b"0123456789.eE+- \t\r\nNaIinf\x1a"):
+        line = content.count(b"\n", 0, len(comments) + body.index(odd[:1])) + 1
+        raise InputError(
+            f"{file}, line {line}: {odd[:1].decode('latin-1')!r} cannot be read as part of a "
+            "number. Write numbers with a decimal point, and spaces between them."
+        )
+    content = re.sub(rb"(?i)\binteger\b", b"real", comments, count=1) + body
     with file.parsed_as("Matrix Market"):
         claimed = scipy.io.mminfo(io.BytesIO(content))[2]
         require_memory(16 * claimed, f"{file} states {claimed:,} entries, which", _CHECK_SIZE)
@@ -125,7 +131,7 @@ def _find_matrices(variables: dict[str, Any], least: int = 2) -> dict[str, Any]:
     """Also looks inside structures, such as SuiteSparse's ``Problem``."""
     matrices: dict[str, Any] = {}
     for name, value in variables.items():
-        if not hasattr(value, "dtype") or value.ndim != 2:
+        if not (isinstance(value, np.ndarray) or sparse.issparse(value)) or value.ndim != 2:
             continue
         if value.dtype.names and value.size == 1:
             matrices |= _find_matrices({field: value[0, 0][field] for field in value.dtype.names})

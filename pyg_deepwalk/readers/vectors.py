@@ -24,6 +24,7 @@ from pyg_deepwalk.io.spreadsheet import unescape
 from pyg_deepwalk.io.vectors import MODEL_SUFFIXES, arrays, tables, word2vec
 from pyg_deepwalk.io.vectors.common import HEADER_KEY, Contents, read_header
 from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.headers import is_header
 from pyg_deepwalk.readers.numbers import parse_numbers
 from pyg_deepwalk.readers.text.delimited import TextTable
 from pyg_deepwalk.readers.text.delimiters import split_rows
@@ -100,17 +101,13 @@ def _find_layout(file: File) -> Layout:
 
 
 def _is_header(row: list[str], below: list[list[str]]) -> bool:
-    """Whether the row names the ids, or the dimensions by words or by counting as pandas does."""
-    first, *rest = (cell.lower() for cell in row)
-    rest = [cell for cell in rest if cell]
-    if rest and any(rest == [str(i + start) for i in range(len(rest))] for start in (0, 1)):
-        return first in _ID_NAMES + _INDEX_NAMES or len(rest) > 2
-    if not rest or (any(map(_is_number, rest)) and not set(rest) & set(_ID_NAMES)):
+    """The common rule, with the fact that only the id of a vector is no number."""
+    if any(_is_number(cell) and not cell.isdecimal() for cell in row[1:]):
         return False
-    named = bool({first, *rest} & set(_ID_NAMES))
-    if not below or (named and len(rest) + 1 >= len(below[0])):
-        return named
-    return any(map(_is_number, below[0])) and not _is_header(below[0], below[1:2])
+    if (verdict := row[:2] == ["", "0"] or is_header(row, below, _ID_NAMES)) is not None:
+        return verdict
+    above_numbers = bool(below) and any(row[1:]) and any(map(_is_number, below[0]))
+    return above_numbers and not _is_header(below[0], below[1:2])
 
 
 def _is_number(text: str) -> bool:

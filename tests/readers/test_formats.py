@@ -7,7 +7,7 @@ import pytest
 import torch
 from scipy import sparse
 
-from pyg_deepwalk import InputError
+from pyg_deepwalk import InputError, read_graph
 
 FRAME = pd.DataFrame({"source": ["é x", "b"], "target": ["b", "c"], "weight": [1.5, 2]})
 WEIGHTED = {("b", "é x"): 1.5, ("b", "c"): 2}
@@ -35,6 +35,19 @@ def test_what_networkx_writes(tmp_path, edges, format, kind):
 )
 def test_pajek_sections(write, edges, text, expected):
     assert edges(write(text, "graph.net")) == dict.fromkeys(map(tuple, expected))
+
+
+def test_pajek_weights_modes_and_partitions(write, edges):
+    network = '*Network n\n*Vertices 3 1\n1 "u"\n2 "a"\n3 "b"\n*Edges\n1 2 0,5\n1 3 c Blue\n'
+    path = write(f"{network}*Partition p\n*Vertices 3\n1\n2\n2\n", "project.paj")
+    assert edges(path) == {("a", "u"): 0.5, ("b", "u"): 1}
+    assert read_graph(path).node_type.tolist() == [0, 1, 1]
+
+
+def test_gml_from_igraph(write, edges):
+    nodes = 'node [ id 0 name "1e5" ] node [ id 1 name "0" ]'
+    path = write(f"graph [ {nodes} edge [ source 0 target 1 weight 25e-02 ] ]", "g.gml")
+    assert edges(path) == {("0", "1e5"): 0.25}
 
 
 def test_gml_with_repeated_labels_and_edges(write, edges):

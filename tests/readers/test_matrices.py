@@ -42,6 +42,14 @@ def test_matrix_market(tmp_path, edges):
         edges(path)
 
 
+@pytest.mark.parametrize("field", ["real", "integer"])
+def test_matrix_market_numbers_are_read_whole_or_refused(write, edges, field):
+    text = f"%%MatrixMarket matrix coordinate {field} general\n% Made by D, 2020\n3 3 2\n1 2 0.5\n"
+    assert edges(write(text + "2 3 2.5D+02\n", "g.mtx")) == {("1", "2"): 0.5, ("2", "3"): 250}
+    with pytest.raises(InputError, match="line 5: ','"):
+        edges(write(text + "2 3 0,5\n", "g.mtx"))
+
+
 def test_matlab(tmp_path, edges):
     path, matrix = tmp_path / "graph.mat", sparse.csc_array(UPPER.astype(float))
     for variables in ({"network": matrix, "group": np.eye(3)}, {"Problem": {"A": matrix, "id": 1}}):

@@ -30,7 +30,7 @@ def test_only_the_finished_parts_are_read(tmp_path, edges, suffix):
 
 
 @BOTH
-@pytest.mark.parametrize("ids", [[1, 2, 2**40], ["007", "7", "x"]])
+@pytest.mark.parametrize("ids", [[1, 2, 2**40], ["007", "7", "x"], ["1", "2", "3"]])
 def test_a_partition_key_is_a_column(tmp_path, edges, suffix, ids):
     a, b, c = ids
     for source, target in ((a, b), (b, c)):

@@ -70,7 +70,7 @@ def test_parquet_from_pandas(tmp_path, frame):
         (".csv", "id,x,y\na,one,two\nb,3,4\n", "line 2: the value 'one'"),
         (".csv", "sku,x,y\na,n/a,n/a\nb,3,4\n", "line 2: the value 'n/a'"),
         (".csv", "a,1,oops\nb,3,4\n", "oops"),
-        (".csv", "source,target\na,b\n", "line 1: the value 'target' is not"),
+        (".csv", "source,target\na,b\n", "line 2: the value 'b' is not"),
         (".csv", "0.1,0.2\n0.3,0.4\n", "Put the ids first"),
         (".csv", "id\na\n", "no column of numbers"),
         (".csv", "id,x\ncafé,1\n", "utf-8"),
@@ -156,3 +156,8 @@ def test_a_column_of_labels_is_no_dimension(tmp_path, caplog, suffix):
     for names in (["x", "y", "z", "label"], ["0", "1", "2", "3"]):
         assert f"{names[-1]!r} holds whole numbers" in refusal(save(names))
     assert Embeddings.load(save([f"dim_{i}" for i in range(4)])).vectors.shape == (8, 4)
+
+
+def test_a_first_id_may_be_the_usual_name_of_a_column(tmp_path):
+    (tmp_path / "v.csv").write_text("name,0.5,-1\nword,2,0.25\n")
+    assert Embeddings.load(tmp_path / "v.csv").ids == ["name", "word"]

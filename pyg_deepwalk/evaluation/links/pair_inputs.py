@@ -8,14 +8,14 @@ import pandas as pd
 
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.graph import Graph, as_numpy
-from pyg_deepwalk.core.matching import IdIndex
+from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.merge import clean_and_count
 from pyg_deepwalk.core.messages import key, quote, some
 from pyg_deepwalk.core.types import is_data, is_path, is_tensor
 from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.pairs import read_pairs
+from pyg_deepwalk.readers.pairs import as_pairs
 from pyg_deepwalk.readers.source import load_source
 
 NO_PAIRS = np.empty((2, 0), np.int64)
@@ -37,8 +37,8 @@ class PairReader:
         elif num_nodes is not None:
             raise InputError("num_nodes goes with training edges that are an array. Drop it.")
         train = Graph.from_data(train) if is_data(train) else train
-        self.source = load_source(_frame(train, "train") if _is_list(train) else train)
-        self.graph, self.index = self.source.graph, IdIndex(self.source.graph.ids)
+        self.source = load_source(train)
+        self.graph, self.index = self.source.graph, NodeFinder(self.source.graph.ids)
         self.by_row = isinstance(train, Graph)  # Nobody knows the rows that a reader chose.
         self.may_grow = num_nodes is None if is_array else not self.by_row
         self.new: dict[Hashable, int] = {}
@@ -72,22 +72,18 @@ class PairReader:
 
     def _read(self, pairs: Any, name: str, alone: bool) -> tuple[np.ndarray, np.ndarray]:
         """Returns the pairs, and apart from them any that a table labels as non-edges."""
-        if pairs is None or (_is_list(pairs) and not pairs):
-            return NO_PAIRS, NO_PAIRS
-        if is_path(pairs):
-            name, pairs = str(pairs), File.at(pairs, self.source.encoding)
-            if pairs.suffix == ".npy":
-                with pairs.parsed_as("an array"):
-                    pairs = np.load(pairs.path, allow_pickle=False)
+        name = str(pairs) if is_path(pairs) else name
+        if is_path(pairs) and (file := File.at(pairs, self.source.encoding)).suffix == ".npy":
+            with file.parsed_as("an array"):
+                pairs = np.load(file.path, allow_pickle=False)
         if _is_array(pairs):
             return self._rows(_ends(pairs, name), name), NO_PAIRS
-        table = pairs if isinstance(pairs, File | pd.DataFrame) else _frame(pairs, name)
-        edges = self._table(table, name)
+        edges = self._pairs([] if pairs is None else pairs, name)
         rows = self._find(list(edges.ids), name)[np.stack([edges.source, edges.target])]
         others = {key(str(column)): column for column in edges.unused}
         if "label" in others:
             label, group = (
-                self._table(table, name, others[column]).weight if column in others else None
+                self._pairs(pairs, name, others[column]).weight if column in others else None
                 for column in ("label", "group")
             )
             return _by_label(rows, label, group, name)
@@ -98,11 +94,10 @@ class PairReader:
             )
         return rows, NO_PAIRS
 
-    def _table(self, table: Any, name: str, numbers: int | str | None = None) -> RawEdges:
-        """Reads a table as the training edges were read, with ``numbers`` as its weights."""
-        like = self.source.schema
-        options = ReadOptions(weight=numbers, bipartite=bool(like.prefixes))
-        return read_pairs(table, name, options, like, self.index)
+    def _pairs(self, pairs: Any, name: str, numbers: int | str | None = None) -> RawEdges:
+        """Reads pairs as the training edges were read, with ``numbers`` as their weights."""
+        options = ReadOptions(weight=numbers, encoding=self.source.encoding)
+        return as_pairs(pairs, name, options, self.source.schema, self.index)
 
     def _rows(self, pairs: np.ndarray, name: str) -> np.ndarray:
         if not pairs.size:
@@ -130,16 +125,6 @@ class PairReader:
 
 def _is_array(value: Any) -> bool:
     return isinstance(value, np.ndarray) or is_tensor(value)
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple)
-
-
-def _frame(pairs: Any, name: str) -> pd.DataFrame:
-    if not _is_list(pairs) or not all(_is_list(pair) and len(pair) == 2 for pair in pairs):
-        raise InputError(f"{name} must be a list of pairs of ids, an array, a DataFrame or a file.")
-    return pd.DataFrame(list(pairs), columns=["source", "target"], dtype=object)
 
 
 def _ends(pairs: Any, name: str) -> np.ndarray:

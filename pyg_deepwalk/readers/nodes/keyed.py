@@ -4,17 +4,19 @@ import logging
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import PART_NAMES
-from pyg_deepwalk.core.matching import NodeFinder, kind_name
+from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import count, key, quote, some
 from pyg_deepwalk.core.types import is_instance, is_path, is_table
 from pyg_deepwalk.readers.cells import without_id
 from pyg_deepwalk.readers.files import File
+from pyg_deepwalk.readers.headers import is_header
 from pyg_deepwalk.readers.nodes.lines import count_line, frame_table, read_ragged
 from pyg_deepwalk.readers.numbers import is_number
 from pyg_deepwalk.readers.options import FORMATS, LabelOptions, TableOptions
@@ -159,7 +161,8 @@ class KeyedTable:
     def _open_text(self, file: File) -> Table:
         file.refuse_foreign()
         counts = None if self._how.header is False else count_line(file.head())
-        how = self._judge, None if self._labels else _RAGGED, self._how.delimiter, counts
+        judge = partial(is_header, names=self._expected | self._id_names, is_id=self._starts_data)
+        how = judge, None if self._labels else _RAGGED, self._how.delimiter, counts
         layout = find_layout(file, self._how.header if counts is None else False, *how)
         # A first row that names no node loses nothing by being taken as the header.
         if layout.unsure and not set(layout.sample[0]) & {c for r in layout.sample[1:] for c in r}:
@@ -187,15 +190,8 @@ class KeyedTable:
             )
         return table
 
-    def _judge(self, row: list[str], below: list[list[str]]) -> bool | None:
-        names = {key(text) for cell in row for text in (cell, kind_name(cell))}
-        if len(row) > 1 and self._expected & names and not is_number(row[0]):
-            return True
-        if is_number(row[0]) or (self.index.is_node(row[0]) and key(row[0]) not in _ID_NAMES):
-            return False
-        if len(row) > 1 and names & self._id_names:
-            return True
-        return None
+    def _starts_data(self, cell: str) -> bool:
+        return is_number(cell) or self.index.is_node(cell)
 
     def _find_ids(self) -> int:
         table = self.table
