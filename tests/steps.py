@@ -53,6 +53,20 @@ def assert_matches_torch(tables, objective, shape, chunk, train):
         torch.testing.assert_close(found.double().cpu(), wanted, rtol=2e-4, atol=2e-5)
 
 
+def assert_rounds_as_torch(tables, objective, shape, chunk, make_step):
+    """In one mini-batch on bfloat16 tables, only the few values that lie near a tie may differ."""
+    count = shape.batch_size
+    chunk = Chunk(chunk.walks[:count], *(p[: shape.tiles] for p in chunk[1:3]), chunk.rates[:1])
+    found = Tables(*(table.bfloat16() for table in tables[:2]), *tables[2:])
+    exact = Tables(*(table.double().cpu() for table in found))
+    TorchStep(exact, objective, shape)(chunk)
+    make_step(found, objective, shape)(chunk)
+    for ours, right in zip(found[:2], exact[:2], strict=True):
+        assert (ours.cpu() != right.bfloat16()).sum() <= 1 + ours.numel() // 200
+        torch.testing.assert_close(ours.double().cpu(), right, rtol=2**-8 + 2e-4, atol=2e-5)
+    torch.testing.assert_close([t.double().cpu() for t in found[2:]], exact[2:], rtol=2e-4, atol=0)
+
+
 def in_ranks(tables, ranks, train):
     """Splits the columns, runs ``train(tables, shard, rank)`` in threads, and joins them."""
     barrier, posted = Barrier(ranks, timeout=100), [None] * ranks

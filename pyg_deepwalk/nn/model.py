@@ -11,7 +11,6 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from pyg_deepwalk.backends.cpu.jit import aligned_zeros
 from pyg_deepwalk.backends.cpu.threads import num_threads
 from pyg_deepwalk.backends.devices import avoid_fork_hang
 from pyg_deepwalk.backends.gpu.support import is_host
@@ -31,6 +30,7 @@ from pyg_deepwalk.nn.tables import (
     check_memory,
     check_shapes,
     initialise,
+    new_table,
     offset_contexts,
 )
 from pyg_deepwalk.nn.typed import check_relations, report_unvisited
@@ -403,7 +403,7 @@ class DeepWalk(nn.Module):
         check_memory(graph, settings, len(self.columns))
         self.embedding, self.context = (
             nn.Embedding.from_pretrained(
-                torch.from_numpy(aligned_zeros(self.num_nodes, len(self.columns))),
+                new_table(self.num_nodes, len(self.columns), settings),
                 freeze=False,
                 sparse=sparse,
             )
@@ -445,7 +445,8 @@ class DeepWalk(nn.Module):
         return range(self.embedding_dim)
 
     def _scores(self, u_rows: Tensor, v_rows: Tensor) -> Tensor:
-        return self.embedding(u_rows) @ self.context(v_rows).mT
+        dtype = self.input_state.dtype
+        return self.embedding(u_rows).to(dtype) @ self.context(v_rows).to(dtype).mT
 
     def _set_progress(self, seed: int, epochs_trained: int) -> None:
         self._settings, self.epochs_trained = replace(self.settings, seed=seed), epochs_trained

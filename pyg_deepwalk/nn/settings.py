@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pyg_deepwalk.core.errors import InputError, check_int, check_positive
+from pyg_deepwalk.core.errors import InputError, check_choice, check_int, check_positive
 from pyg_deepwalk.walks.options import WalkOptions
 
 MAX_SEED = 2**63 - 1
@@ -22,6 +22,8 @@ class Settings(WalkOptions):
             the length of the run.
         batch_size: The number of walks in one update. By default it follows from the graph and
             from the type of the device.
+        dtype: How the two tables are stored: float32, or bfloat16 in half the memory. Arithmetic
+            and exported vectors are float32 either way.
         seed: The source of all randomness. By default it is 0 on the command line, and is drawn
             from torch's generator in Python.
     """
@@ -32,6 +34,7 @@ class Settings(WalkOptions):
     typed_negatives: bool = False
     lr: float | None = None
     batch_size: int | None = None
+    dtype: str = "float32"
     seed: int | None = None
 
     def __post_init__(self) -> None:
@@ -41,6 +44,7 @@ class Settings(WalkOptions):
             checked[name] = check_int(name, checked[name])
         if not isinstance(typed := self.typed_negatives, bool):
             raise InputError(f"typed_negatives must be true or false, not {typed!r}.")
+        check_choice("dtype", self.dtype, ("float32", "bfloat16"))
         if self.lr is not None:
             checked["lr"] = check_positive("lr", self.lr, below=1000)
         if self.batch_size is not None:

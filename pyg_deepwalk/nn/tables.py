@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from pyg_deepwalk.backends.cpu.jit import kernel
+from pyg_deepwalk.backends.cpu.jit import aligned_zeros, kernel
 from pyg_deepwalk.backends.cpu.random import Stream, fraction, random_bits, stream_key
 from pyg_deepwalk.backends.cpu.simd import SPAN
 from pyg_deepwalk.backends.cpu.threads import in_shares, num_threads
@@ -24,16 +24,36 @@ from pyg_deepwalk.walks.statistics import walk_lengths
 # A chunk's walks and negatives on a GPU, with their sorted keys and the sort's working space.
 _CHUNK_BYTES_PER_SLOT = 48
 _SAMPLE_ROWS = 256
+_BLOCK_VALUES = 2**22
 
 
 def check_memory(graph: Graph, settings: Settings, columns: int) -> None:
     """Refuses a model whose tables, samplers and gradient buffer cannot fit."""
-    needed = graph.num_nodes * (8 * columns + 64) + 12 * graph.num_edges
+    per_edge = 0 if graph.weight is None else 12  # The alias tables.
+    needed = graph.num_nodes * (_row_bytes(settings, columns) + 64) + per_edge * graph.num_edges
     require_memory(
         needed + 4 * _slots(graph, settings)[0] * (columns + SPAN),
         f"Training {graph.num_nodes:,} nodes in {settings.embedding_dim:,} dimensions",
-        "Lower embedding_dim or batch_size, or check that the nodes are numbered without gaps.",
+        f"{_less_memory(settings)}, or check that the nodes are numbered without gaps.",
     )
+
+
+def new_table(num_nodes: int, columns: int, settings: Settings) -> torch.Tensor:
+    """Returns zeros, which take no memory until they are written to."""
+    if settings.dtype == "float32":
+        return torch.from_numpy(aligned_zeros(num_nodes, columns))
+    return torch.from_numpy(aligned_zeros(num_nodes, columns, dtype=np.int16)).view(torch.bfloat16)
+
+
+def _row_bytes(settings: Settings, columns: int) -> int:
+    """The size of one node's rows in both tables."""
+    return 2 * columns * getattr(torch, settings.dtype).itemsize
+
+
+def _less_memory(settings: Settings) -> str:
+    if settings.dtype == "float32":
+        return 'Give dtype="bfloat16" to halve the tables, lower embedding_dim or batch_size'
+    return "Lower embedding_dim or batch_size"
 
 
 def check_shapes(tables: Tables, num_nodes: int, columns: int) -> None:
@@ -50,17 +70,12 @@ def initialise(tables: Tables, graph: Graph, settings: Settings, first_column: i
 
     A node that no walk can visit gets zeros, which it keeps, as it is never a negative either.
     """
-    dim, seed = settings.embedding_dim, settings.seed
-    assert seed is not None
+    assert settings.seed is not None
+    isolated = torch.from_numpy(np.flatnonzero(walked_graph(graph, settings).isolated))
     for number, bound in enumerate(_initial_bounds(graph, settings)):
-        table, key = tables[number], stream_key(seed, Stream.INIT, number)
-        direct = table.is_cpu and table.dtype == torch.float32
-        values = table.numpy() if direct else np.empty(table.shape, np.float32)
-        fill = partial(_uniform, values, first_column, dim, bound, key)
-        in_shares(fill, len(values), num_threads())
-        values[walked_graph(graph, settings).isolated] = 0
-        if not direct:
-            table.copy_(torch.from_numpy(values))
+        table, key = tables[number], stream_key(settings.seed, Stream.INIT, number)
+        _fill(table, first_column, settings.embedding_dim, bound, key)
+        table.index_fill_(0, isolated.to(table.device), 0)
     for state, value in zip(tables[2:], defaults.initial_states(settings), strict=True):
         state.fill_(value)
 
@@ -84,13 +99,24 @@ def _initial_bounds(graph: Graph, settings: Settings) -> list[float]:
     return [norm * (3 / settings.embedding_dim) ** 0.5 for norm in defaults.initial_norms(lengths)]
 
 
+def _fill(table: torch.Tensor, first_column: int, dim: int, bound: float, key: int) -> None:
+    """Values that must be converted or moved are drawn a block at a time."""
+    direct, first = table.is_cpu and table.dtype == torch.float32, first_column
+    for rows in table.split(1 + _BLOCK_VALUES // dim):
+        values = rows.numpy() if direct else np.empty(rows.shape, np.float32)
+        in_shares(partial(_uniform, values, first, dim, bound, key), len(rows), num_threads())
+        first += len(rows) * dim
+        if not direct:
+            rows.copy_(torch.from_numpy(values))
+
+
 @kernel
 def _uniform(
-    out: np.ndarray, first_column: int, dim: int, bound: float, key: int, start: int, stop: int
+    out: np.ndarray, first: int, dim: int, bound: float, key: int, start: int, stop: int
 ) -> None:
     for i in range(start, stop):
         for k in range(out.shape[1]):
-            value = fraction(random_bits(key, i * dim + first_column + k))
+            value = fraction(random_bits(key, first + i * dim + k))
             out[i, k] = (value - np.float32(0.5)) * np.float32(2 * bound)
 
 
@@ -98,7 +124,7 @@ def check_device_memory(
     device: torch.device, graph: Graph, settings: Settings, columns: int, with_tables: bool = True
 ) -> None:
     """Refuses a GPU without room for the tables, the graph, the samplers, a chunk and gradients."""
-    needed = graph.num_nodes * (with_tables * 8 * (columns + 1) + 44)
+    needed = graph.num_nodes * (with_tables * (_row_bytes(settings, columns) + 8) + 44)
     needed += graph.num_edges * (4 if graph.weight is None else 16 + 4 * settings.is_biased)
     in_batch, in_chunk = _slots(graph, settings)
     needed += 4 * columns * in_batch + _CHUNK_BYTES_PER_SLOT * in_chunk
@@ -108,7 +134,7 @@ def check_device_memory(
         raise InputError(
             f"Training {graph.num_nodes:,} nodes in {settings.embedding_dim:,} dimensions would "
             f"need {needed / 1e9:,.1f} GB on {device}, and {free / 1e9:,.1f} GB are free. "
-            "Lower embedding_dim or batch_size, or use more GPUs (--trainer.devices)."
+            f"{_less_memory(settings)}, or use more GPUs (--trainer.devices)."
         )
 
 

@@ -1,6 +1,8 @@
 """The Skip-Gram step in plain torch. This is the definition that every kernel is tested against.
 
-It runs on any device and in any precision, and never waits for the host.
+It runs on any device, and never waits for the host. All arithmetic has the precision of Adagrad's
+sums. If the tables have fewer bits, a row is rounded once in a mini-batch, when it is written back,
+to the nearest value and with ties to even.
 """
 
 import torch
@@ -85,7 +87,7 @@ class TorchStep:
         self.dim = tables.inputs.size(1) if shard is None else shard.dim
         self.device = tables.inputs.device
         distances, pairs = distance_weights(objective, shape.length)
-        self.distances, self.pairs = distances.to(self.device), pairs.to(tables.inputs)
+        self.distances, self.pairs = distances.to(self.device), pairs.to(tables.input_state)
         counted = torch.nn.functional.pad(pairs, (0, shape.shared), value=1)
         self.counted = counted.flatten().nonzero().flatten().to(self.device)
 
@@ -102,7 +104,8 @@ class TorchStep:
     ) -> None:
         """Takes one step on one mini-batch."""
         u_rows, v_rows = table_rows(walks, negatives)
-        u, v = self.tables.inputs[u_rows], self.tables.contexts[v_rows]
+        u = self.tables.inputs[u_rows].to(self.pairs.dtype)
+        v = self.tables.contexts[v_rows].to(self.pairs.dtype)
         errors = self._errors(self._whole_scores(u @ v.mT), walks, first, windows)
         sums = sum_by_node(u_rows, errors @ v), sum_by_node(v_rows, errors.mT @ u)
         squares = torch.cat([gradient.square().sum(dim=1) for _, gradient in sums])
@@ -112,7 +115,8 @@ class TorchStep:
         for side, (nodes, gradient) in enumerate(sums):
             table, state = self.tables[side], self.tables[side + 2]
             state.index_add_(0, nodes, means[side])
-            table.index_add_(0, nodes, gradient * (-lr * state[nodes].rsqrt())[:, None])
+            rows = table[nodes] + gradient * (-lr * state[nodes].rsqrt())[:, None]
+            table.index_copy_(0, nodes, rows[torch.searchsorted(nodes, nodes)].to(table.dtype))
 
     def _whole_scores(self, scores: Tensor) -> Tensor:
         """Sums the ranks' partial scores, of the pairs in the window and of the negatives."""

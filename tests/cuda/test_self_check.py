@@ -71,7 +71,9 @@ def test_the_default_is_triton_after_one_check_that_leaves_no_trace(device, monk
     ("dim", "length", "whole_dim"), [(1, 2, None), (43, 40, 128), (600, 3, None), (5, 70, None)]
 )
 def test_a_sound_step_passes_at_other_shapes(device, dim, length, whole_dim):
-    assert steps.step_agrees(device, dim, Objective(10, 50), Shape(9, length, 16), whole_dim)
+    assert steps.step_agrees(
+        device, dim, torch.float32, Objective(10, 50), Shape(9, length, 16), whole_dim
+    )
 
 
 def fails(*arguments):

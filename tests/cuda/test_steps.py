@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from steps import assert_matches_torch, in_ranks, problem, record_as_a_call
+from steps import assert_matches_torch, assert_rounds_as_torch, in_ranks, problem, record_as_a_call
 
 from pyg_deepwalk.backends.gpu import replay
 from pyg_deepwalk.skipgram.steps import make_step
@@ -38,6 +38,14 @@ def test_a_step_matches_autograd(device, step, nodes, dim, shape, window, scale)
     if step == "TritonStep":
         train.slots.fill_(torch.nan)  # No slot may be read before it is written.
     assert_matches_torch(tables, objective, shape, chunk, lambda: train(chunk))
+
+
+def test_a_step_rounds_bfloat16_rows_once_and_to_the_nearest(device, step):
+    if (step, device.type) == ("TritonStep", "cpu"):
+        pytest.skip("Triton's interpreter rounds towards zero, unlike a GPU")
+    objective, shape = Objective(5, 5, 0.6), Shape(2, 40, 20)
+    tables, chunk = on(device, 60, 70, shape)
+    assert_rounds_as_torch(tables, objective, shape, chunk, make_step)
 
 
 def test_replayed_launches_take_each_chunks_own_walks_and_rates(device, step, monkeypatch):

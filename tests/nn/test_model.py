@@ -16,12 +16,12 @@ PATH = torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]])
 
 
 def accuracy(model, blocks):
-    z = model().detach().numpy()
+    z = model().detach().float().numpy()
     return cross_val_score(KNeighborsClassifier(metric="cosine"), z, blocks.labels.y).mean()
 
 
 def vectors(model):
-    return model().detach().numpy().tobytes()
+    return model().detach().float().numpy().tobytes()
 
 
 def test_fit_finds_the_communities_and_an_untrained_model_does_not(blocks, walker):
@@ -112,7 +112,18 @@ def test_spawned_workers_draw_the_walks_of_forked_ones(blocks, walker):
     assert torch.equal(torch.cat(batches("spawn")), torch.cat(batches("fork")))
 
 
-@pytest.mark.parametrize("options", [{}, {"embedding_dim": 37, "batch_size": 100}])
+def test_bfloat16_tables_take_half_the_memory_and_find_the_communities(blocks):
+    half, whole = (DeepWalk(blocks.graph, dtype=t, **SMALL) for t in ("bfloat16", "float32"))
+    assert torch.equal(half(), whole().bfloat16())
+    assert half.context.weight.nbytes == whole.context.weight.nbytes / 2
+    assert accuracy(half, blocks) < 0.4
+    assert accuracy(half.fit(), blocks) > 0.95
+    assert half.loss(*half.sample([0])).dtype == torch.float32
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"embedding_dim": 37, "batch_size": 100}, {"dtype": "bfloat16"}]
+)
 def test_one_seed_gives_the_same_bytes_at_any_thread_count(blocks, walker, set_threads, options):
     results = set()
     for threads in (1, 2, 3):
@@ -238,6 +249,7 @@ def test_forward_takes_a_batch():
         ("lr", float("nan")),
         ("batch_size", -1),
         ("walker", "fast"),
+        ("dtype", "float16"),
         ("sparse", "yes"),
         ("seed", -1),
     ],

@@ -7,10 +7,12 @@ import sys
 import torch
 from hypothesis import example, given
 from hypothesis import strategies as st
-from steps import assert_matches_torch, problem, shapes
+from steps import assert_matches_torch, assert_rounds_as_torch, problem, shapes
 
 from pyg_deepwalk.skipgram.cpu.plan import Planner
 from pyg_deepwalk.skipgram.cpu.step import CpuStep
+from pyg_deepwalk.skipgram.reference import TorchStep
+from pyg_deepwalk.skipgram.steps import make_step
 from pyg_deepwalk.skipgram.tables import Objective, Shape, Tables
 
 
@@ -33,6 +35,13 @@ def test_the_cpu_kernel_matches_autograd(nodes, dim, shape, objective, threads):
     tables, chunk = problem(nodes, dim, shape, objective.window_size)
     step = cpu_step(tables, objective, shape)
     assert_matches_torch(tables, objective, shape, chunk, lambda: step(chunk, threads))
+
+
+@given(st.integers(2, 300), dims, shapes(9, 45, 4), objectives)
+def test_both_steps_round_bfloat16_rows_once_and_to_the_nearest(nodes, dim, shape, objective):
+    for step in (TorchStep, make_step):
+        tables, chunk = problem(nodes, dim, shape, objective.window_size)
+        assert_rounds_as_torch(tables, objective, shape, chunk, step)
 
 
 def test_the_cpu_kernel_matches_autograd_where_the_sigmoid_saturates():

@@ -122,9 +122,9 @@ def _digest(folder: Path) -> str:
     return f"{zlib.crc32(b''.join(path.read_bytes() for path in sources)):08x}"
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """Returns float32 zeros that start on a cache line, on huge pages where NumPy can get them."""
+def aligned_zeros(*shape: int, dtype: type = np.float32) -> np.ndarray:
+    """Returns zeros that start on a cache line, on huge pages where NumPy can get them."""
     size = math.prod(shape)
-    memory = np.zeros(size + CACHE_LINE // 4, np.float32)
-    start = -memory.ctypes.data % CACHE_LINE // 4
+    memory: np.ndarray = np.zeros(size + CACHE_LINE, dtype)
+    start = -memory.ctypes.data % CACHE_LINE // memory.itemsize
     return memory[start : start + size].reshape(shape)

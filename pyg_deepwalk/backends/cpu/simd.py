@@ -3,6 +3,7 @@
 A *vector* is ``LANES`` floats, and a *strip* is ``COLUMNS`` vectors in a row: ``SPAN`` floats. A
 *block* is ``ROWS`` strips: the accumulators of a small matrix product, sized to stay in registers.
 An array is a matrix, or the addresses of its rows, so a single row is passed as ``row[None]``.
+A matrix of uint16 holds bfloat16 values, which are converted as they are loaded and stored.
 Nothing here checks bounds.
 """
 
@@ -25,6 +26,7 @@ SPAN = COLUMNS * LANES
 
 _I32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_BITS, _HALF_BITS = ir.VectorType(_I32, LANES), ir.VectorType(ir.IntType(16), LANES)
 
 
 class _VectorType(types.Type):
@@ -45,6 +47,8 @@ Block = types.UniTuple(Vector, ROWS * COLUMNS)
 class _Matrix:
     """A two-dimensional array as the code generator sees it."""
 
+    stored, suffix, align = _VECTOR, "f32", 4
+
     def __init__(self, context: Any, builder: Any, numba_type: Any, value: Any) -> None:
         self.context, self.builder, self.type = context, builder, numba_type
         self.array = context.make_array(numba_type)(context, builder, value)
@@ -57,10 +61,35 @@ class _Matrix:
         return item if kind is None else self.builder.bitcast(item, kind.as_pointer())
 
     def load(self, i: Any, j: Any, down: int = 0, right: int = 0) -> Any:
-        return self.builder.load(self.at(i, j, down, right, _VECTOR), align=4)
+        address = self.at(i, j, down, right, self.stored)
+        return self.decode(self.builder.load(address, align=self.align))
 
     def store(self, value: Any, i: Any, j: Any, down: int = 0, right: int = 0) -> None:
-        self.builder.store(value, self.at(i, j, down, right, value.type), align=4)
+        value = self.encode(value)
+        self.builder.store(value, self.at(i, j, down, right, value.type), align=self.align)
+
+    def decode(self, stored: Any) -> Any:
+        return stored
+
+    def encode(self, vector: Any) -> Any:
+        return vector
+
+
+class _BFloat16(_Matrix):
+    """A matrix of the upper halves of float32 values."""
+
+    stored, suffix, align = _HALF_BITS, "i16", 2
+
+    def decode(self, stored: Any) -> Any:
+        bits = self.builder.shl(self.builder.zext(stored, _BITS), _BITS(16))
+        return self.builder.bitcast(bits, _VECTOR)
+
+    def encode(self, vector: Any) -> Any:
+        """Rounds to the nearest value, with ties to even."""
+        builder, bits = self.builder, self.builder.bitcast(vector, _BITS)
+        odd = builder.and_(builder.lshr(bits, _BITS(16)), _BITS(1))
+        rounded = builder.add(builder.add(bits, _BITS(0x7FFF)), odd)
+        return builder.trunc(builder.lshr(rounded, _BITS(16)), _HALF_BITS)
 
 
 class _Scattered(_Matrix):
@@ -72,7 +101,11 @@ class _Scattered(_Matrix):
         return self.builder.gep(self.builder.inttoptr(row, ir.FloatType().as_pointer()), [j])
 
 
-_MATRICES = {(2, types.float32): _Matrix, (1, types.int64): _Scattered}
+_MATRICES = {
+    (2, types.float32): _Matrix,
+    (2, types.uint16): _BFloat16,
+    (1, types.int64): _Scattered,
+}
 
 
 def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -180,23 +213,23 @@ def _tail(builder: Any, matrix: _Matrix, i: Any, j: Any) -> Iterator[tuple[Any, 
     for right in range(0, SPAN, LANES):
         lanes = ir.VectorType(_I32, LANES)([*range(right, right + LANES)])
         inside = builder.icmp_signed("<", lanes, _broadcast(builder, left))
-        yield matrix.at(i, j, 0, right, _VECTOR), _I32(4), inside
+        yield matrix.at(i, j, 0, right, matrix.stored), _I32(matrix.align), inside
 
 
 @_instruction(Strip)
 def load_tail(builder: Any, matrix: _Matrix, i: Any, j: Any) -> Any:
     """Loads the rest of a row, and zeros past its end."""
-    name = f"llvm.masked.load.v{LANES}f32.p0"
-    return [
-        _call(builder, name, _VECTOR, *at, _VECTOR(None)) for at in _tail(builder, matrix, i, j)
-    ]
+    name, kind = f"llvm.masked.load.v{LANES}{matrix.suffix}.p0", matrix.stored
+    places = _tail(builder, matrix, i, j)
+    return [matrix.decode(_call(builder, name, kind, *at, kind(None))) for at in places]
 
 
 @_instruction(types.void)
 def store_tail(builder: Any, matrix: _Matrix, i: Any, j: Any, strip: Any) -> None:
     """Stores as much of a strip as the row has room for."""
+    name = f"llvm.masked.store.v{LANES}{matrix.suffix}.p0"
     for value, at in zip(strip, _tail(builder, matrix, i, j), strict=True):
-        _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), value, *at)
+        _call(builder, name, ir.VoidType(), matrix.encode(value), *at)
 
 
 @_instruction(Strip)

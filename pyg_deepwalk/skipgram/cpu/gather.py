@@ -1,7 +1,7 @@
 """Finding the rows of one tile, the slots of their gradients, and the rows of the next tile.
 
-Rows are read where they lie in the table, through their addresses. Only rows that are no whole
-number of strips are copied, to pad them with zeros.
+Rows are read where they lie in the table, through their addresses. Rows are copied only to pad
+them with zeros to a whole number of strips, or to convert them from bfloat16.
 """
 
 from typing import NamedTuple
@@ -43,7 +43,7 @@ def new_rows(count: int, dim: int) -> Rows:
 
 @inline
 def find_values(rows: Rows, table: np.ndarray, nodes: np.ndarray) -> None:
-    if table.shape[1] % SPAN == 0:
+    if table.shape[1] % SPAN == 0 and table.itemsize == 4:
         for i in range(len(nodes)):
             rows.values[i] = _address(table, nodes[i])
     else:

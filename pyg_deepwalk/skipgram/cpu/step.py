@@ -43,7 +43,10 @@ class Scratch(NamedTuple):
 
 
 class CpuStep:
-    """Trains float32 arrays in place, as :class:`~pyg_deepwalk.skipgram.reference.TorchStep`."""
+    """Trains arrays in place, as :class:`~pyg_deepwalk.skipgram.reference.TorchStep` does.
+
+    The tables are float32, or the bits of bfloat16 as uint16.
+    """
 
     def __init__(self, tables: Tables, objective: Objective, shape: Shape) -> None:
         self.tables, self.shape, self.dim = tables, shape, tables.inputs.shape[1]
@@ -99,7 +102,8 @@ def tiles_of(job: Job, batch: int, part: int, parts: int) -> range:
 def gather(job: Job, t: int, scratch: Scratch) -> tile.Size:
     """Finds U and V for tile ``t`` of the chunk, the pairs among them, and the next rows."""
     u, v, shared, after = job.inputs, job.contexts, job.shared, min(t + 1, len(job.windows) - 1)
-    size = tile.Size(np.int64(job.tiles.ends[t, -1]), shared, job.used, u.table.shape[1])
+    dim, stored = u.table.shape[1], (u.table.shape[1] * u.table.itemsize + 3) // 4
+    size = tile.Size(np.int64(job.tiles.ends[t, -1]), shared, job.used, dim, stored)
     nodes = job.tiles.nodes[t, : shared + size.tokens]
     later = job.tiles.nodes[after, : shared + job.tiles.ends[after, -1]]
     find_values(scratch.inputs, u.table, nodes[shared:])

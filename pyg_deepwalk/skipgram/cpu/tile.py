@@ -50,12 +50,16 @@ class Weights(NamedTuple):
 
 
 class Size(NamedTuple):
-    """The number of a tile's tokens, of its negatives, of one token's negatives, and of columns."""
+    """The number of a tile's tokens, of its negatives, of one token's negatives, and of columns.
+
+    ``stored`` is the size of a row in its table, in units of four bytes.
+    """
 
     tokens: Any
     shared: int
     used: int
     dim: int
+    stored: int
 
 
 def new_scores(shape: Shape) -> Scores:
@@ -96,7 +100,7 @@ def score(scores: Scores, u: Rows, v: Rows, size: Size) -> None:
         for j in range(0, size.used, COLUMNS):
             block = simd.zero_block()
             for k in range(0, size.dim, SPAN):
-                if j == 0:
+                if j == 0 and k < size.stored:
                     simd.reserve_block(u.next_written, i, k)
                     simd.prefetch_block(u.next_read, i, k)
                 block = simd.add_dots(block, u.values, i, v.values, first + j, k)
@@ -123,7 +127,7 @@ def weigh_errors(scores: Scores, size: Size, weights: Weights) -> None:
 @inline
 def write_gradients(scores: Scores, u: Rows, v: Rows, size: Size) -> None:
     """The gradients are G V and Gᵀ U. Afterwards ``pulls`` is all zeros again."""
-    (tokens, shared, used, dim), pulls, pushes = size, scores.pulls, scores.pushes
+    (tokens, shared, used, dim, _), pulls, pushes = size, scores.pulls, scores.pushes
     for i in range(0, tokens, ROWS):
         start, stop, first = _band(scores.bands, i, tokens)
         for k in range(0, dim, SPAN):
@@ -133,14 +137,14 @@ def write_gradients(scores: Scores, u: Rows, v: Rows, size: Size) -> None:
             for j in range(used):
                 block = simd.add_scaled(block, pushes, i, j, v.values, first + j, k)
             simd.store_block(u.gradients, i, k, block)
-            block = _start(v.next_read, v.next_written, shared + i, k)
+            block = _start(v, shared + i, k, size)
             for j in range(start, stop):
                 block = simd.add_scaled(block, pulls.T, i, j, u.values, j, k)
             simd.store_block(v.gradients, shared + i, k, block)
     for j in range(0, shared, ROWS):
         turn, column = divmod(j, used)
         for k in range(0, dim, SPAN):
-            block = _start(v.next_read, v.next_written, j, k)
+            block = _start(v, j, k, size)
             for group in range(turn * GROUP, tokens, shared // used * GROUP):
                 for i in range(group, min(group + GROUP, tokens)):
                     block = simd.add_scaled(block, pushes.T, column, i, u.values, i, k)
@@ -167,10 +171,11 @@ def _dots(a: np.ndarray, i: int, b: np.ndarray, j: int, dim: int) -> Any:
 
 
 @inline
-def _start(next_read: np.ndarray, next_written: np.ndarray, i: int, k: int) -> Any:
+def _start(rows: Rows, i: int, k: int, size: Size) -> Any:
     """Returns a block of zeros, and prefetches the same block of the next tile's rows."""
-    simd.reserve_block(next_written, i, k)
-    simd.prefetch_block(next_read, i, k)
+    if k < size.stored:
+        simd.reserve_block(rows.next_written, i, k)
+        simd.prefetch_block(rows.next_read, i, k)
     return simd.zero_block()
 
 

@@ -9,23 +9,30 @@ from pyg_deepwalk.skipgram.tables import Chunk, Objective, Shape, Shard, Tables
 
 # So few that every row is a hub, whose gradients are summed in pieces.
 _NODES = 5
-# The largest error in a table, as a part of the largest change in it.
-_TOLERANCE = 1e-3
+# The largest error in a table, as a part of the largest change in it. In bfloat16, one step that is
+# rounded the other way makes a large difference.
+_TOLERANCE = {torch.float32: 1e-3, torch.bfloat16: 0.1}
 
 
 def step_agrees(
-    device: torch.device, dim: int, objective: Objective, shape: Shape, whole_dim: int | None
+    device: torch.device,
+    dim: int,
+    dtype: torch.dtype,
+    objective: Objective,
+    shape: Shape,
+    whole_dim: int | None,
 ) -> bool:
     """Trains tables of its own with both steps, the torch step in float64 on the CPU.
 
-    The kernels are compiled for ``dim``, the window and the walks' shape. So these are the user's,
-    which checks the very kernels that will train, and compiles no others. ``whole_dim`` is
-    set for one of several ranks, which checks its own columns and exchanges nothing.
+    The kernels are compiled for ``dim``, ``dtype``, the window and the walks' shape. So these are
+    the user's, which checks the very kernels that will train, and compiles no others.
+    ``whole_dim`` is set for one of several ranks, which checks its own columns and exchanges nothing.
     """
     from pyg_deepwalk.skipgram.triton.step import TritonStep
 
     start, shape, chunks = _tiny_problem(dim, objective, shape)
-    found = Tables(*(torch.tensor(x, dtype=torch.float32, device=device) for x in start))
+    types = dtype, dtype, torch.float32, torch.float32
+    found = Tables(*(torch.tensor(x).to(device, t) for x, t in zip(start, types, strict=True)))
     expected = Tables(*(torch.tensor(x, dtype=torch.float64) for x in start))
     shard = None if whole_dim is None else Shard(whole_dim, lambda tensor: None)
     for kind, tables in (TritonStep, found), (TorchStep, expected):
@@ -33,7 +40,7 @@ def step_agrees(
         for chunk in chunks:
             step(chunk)
     return all(
-        abs(ours.cpu().numpy() - right.numpy()).max() <= _TOLERANCE * abs(right.numpy() - x).max()
+        (ours.cpu() - right).abs().max() <= _TOLERANCE[dtype] * abs(right.numpy() - x).max()
         for ours, right, x in zip(found, expected, start, strict=True)
     )
 

@@ -117,7 +117,7 @@ def _add_rest(
 
 @triton.jit
 def _read(rows: tl.tensor, mask: tl.tensor, k: tl.tensor, DIM: tl.constexpr) -> Any:
-    return tl.load(rows[:, None] + k[None, :], mask[:, None] & (k < DIM)[None, :], 0)
+    return tl.load(rows[:, None] + k[None, :], mask[:, None] & (k < DIM)[None, :], 0).to(tl.float32)
 
 
 @triton.jit

@@ -26,16 +26,16 @@ _GROUP = 64
 
 
 class TritonStep:
-    """Trains contiguous float32 tensors in place, as ``TorchStep`` does."""
+    """Trains contiguous float32 or bfloat16 tensors in place, as ``TorchStep`` does."""
 
     def __init__(
         self, tables: Tables, objective: Objective, shape: Shape, shard: Shard | None = None
     ) -> None:
         self.tables, self.shape, self.shard = tables, shape, shard
-        self.dim, new = tables.inputs.size(1), tables.inputs.new_empty
+        self.dim, new = tables.inputs.size(1), tables.input_state.new_empty
         by_distance = objective.pair_weights(shape.length)
         by_reach = objective.negative_weights(shape)
-        self.weights = [tables.inputs.new_tensor(weights) for weights in (by_distance, by_reach)]
+        self.weights = [tables.input_state.new_tensor(each) for each in (by_distance, by_reach)]
         self.window = window = len(by_distance) - 1
         self.size = shape.batch_size * (2 * shape.length + shape.shared)
         self.slots = new(self.size, self.dim)

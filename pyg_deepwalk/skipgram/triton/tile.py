@@ -82,7 +82,7 @@ def differentiate(
 def _gather(table: tl.tensor, nodes: tl.tensor, k: tl.tensor, DIM: tl.constexpr) -> Any:
     """The columns ``k`` of these nodes' rows, with zeros past a dead end."""
     mask = (nodes != PAD)[:, None] & (k < DIM)[None, :]
-    return tl.load(table + nodes[:, None] * DIM + k[None, :], mask, 0)
+    return tl.load(table + nodes[:, None] * DIM + k[None, :], mask, 0).to(tl.float32)
 
 
 @triton.jit

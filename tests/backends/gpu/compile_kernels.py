@@ -53,7 +53,14 @@ def compile_launches(capability):
         TritonStep(tables, Objective(window, 5), shape, shard)(chunk)
     compiled = len(kernels)
     for dim, shape, window, shard in STEPS[:2]:
-        step_agrees(torch.device("cpu"), dim, Objective(window, 5), shape, shard and shard.dim)
+        step_agrees(
+            torch.device("cpu"),
+            dim,
+            torch.float32,
+            Objective(window, 5),
+            shape,
+            shard and shard.dim,
+        )
     assert len(kernels) == compiled, "The self-check must run the kernels that train."
     for weight, p in product([None, [1.0, 2.0]], [1, 2]):
         walker = NativeWalker(Graph.from_edge_index([[0, 1], [1, 0]], weight), p=p)
