@@ -54,16 +54,21 @@ def assert_matches_torch(tables, objective, shape, chunk, train):
 
 
 def assert_rounds_as_torch(tables, objective, shape, chunk, make_step):
-    """In one mini-batch on bfloat16 tables, only the few values that lie near a tie may differ."""
+    """In one mini-batch on bfloat16 tables, each value is next to the exact one.
+
+    Only the few that lie near their row's threshold may be rounded the other way than in torch.
+    """
     count = shape.batch_size
     chunk = Chunk(chunk.walks[:count], *(p[: shape.tiles] for p in chunk[1:3]), chunk.rates[:1])
     found = Tables(*(table.bfloat16() for table in tables[:2]), *tables[2:])
     exact = Tables(*(table.double().cpu() for table in found))
-    TorchStep(exact, objective, shape)(chunk)
+    rounded = Tables(*(table.cpu().clone() for table in (*found[:2], *exact[2:])))
+    for expected in (exact, rounded):
+        TorchStep(expected, objective, shape)(chunk)
     make_step(found, objective, shape)(chunk)
-    for ours, right in zip(found[:2], exact[:2], strict=True):
-        assert (ours.cpu() != right.bfloat16()).sum() <= 1 + ours.numel() // 200
-        torch.testing.assert_close(ours.double().cpu(), right, rtol=2**-8 + 2e-4, atol=2e-5)
+    for ours, right, same in zip(found[:2], exact[:2], rounded[:2], strict=True):
+        assert (ours.cpu() != same).sum() <= 1 + ours.numel() // 200
+        torch.testing.assert_close(ours.double().cpu(), right, rtol=2**-7 + 2e-4, atol=2e-5)
     torch.testing.assert_close([t.double().cpu() for t in found[2:]], exact[2:], rtol=2e-4, atol=0)
 
 

@@ -1,17 +1,17 @@
 """The Skip-Gram step in plain torch. This is the definition that every kernel is tested against.
 
 It runs on any device, and never waits for the host. All arithmetic has the precision of Adagrad's
-sums. If the tables have fewer bits, a row is rounded once in a mini-batch, when it is written back,
-to the nearest value and with ties to even.
+sums. A row of a bfloat16 table is rounded once in a mini-batch, when it is written back.
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
 from pyg_deepwalk.backends.gpu.support import upload
 from pyg_deepwalk.core.graph import PAD
-from pyg_deepwalk.skipgram.tables import GROUP, Chunk, Objective, Shape, Shard, Tables
+from pyg_deepwalk.skipgram.tables import GROUP, SPREAD, Chunk, Objective, Shape, Shard, Tables
 
 
 def table_rows(walks: Tensor, negatives: Tensor) -> tuple[Tensor, Tensor]:
@@ -77,6 +77,20 @@ def sum_by_node(nodes: Tensor, gradients: Tensor) -> tuple[Tensor, Tensor]:
     return nodes, torch.segment_reduce(gradients, "sum", lengths=lengths, unsafe=True)
 
 
+def round_rows(rows: Tensor, nodes: Tensor, lr: float, stochastic: bool) -> Tensor:
+    """Rounds to the nearest bfloat16, or else up or down so that the expected value is kept.
+
+    Contexts are rounded stochastically, because their many small steps as negative samples would
+    be lost. Inputs are not, because that noise costs a classifier more than the lost steps do.
+    A row's random number is a hash of its node and of the learning rate, which tells mini-batches
+    apart.
+    """
+    key = int(np.float32(lr).view(np.int32))
+    noise = (((nodes + key) % 2**31 * SPREAD >> 16) & 0xFFFF).int()[:, None]
+    bits = rows.float().view(torch.int32) + (noise if stochastic else 0x8000)
+    return (bits >> 16).short().view(torch.bfloat16)
+
+
 class TorchStep:
     """Trains tensors in place, by autograd and row-wise Adagrad."""
 
@@ -116,6 +130,8 @@ class TorchStep:
             table, state = self.tables[side], self.tables[side + 2]
             state.index_add_(0, nodes, means[side])
             rows = table[nodes] + gradient * (-lr * state[nodes].rsqrt())[:, None]
+            if table.dtype == torch.bfloat16:
+                rows = round_rows(rows, nodes, lr, stochastic=side == 1)
             table.index_copy_(0, nodes, rows[torch.searchsorted(nodes, nodes)].to(table.dtype))
 
     def _whole_scores(self, scores: Tensor) -> Tensor:

@@ -7,6 +7,8 @@ import numpy as np
 
 #: So many consecutive tokens of a tile have the same negatives.
 GROUP = 4
+#: 2**32 divided by the golden ratio. Its multiples spread evenly over 32 bits.
+SPREAD = 0x9E3779B1
 
 
 class Tables(NamedTuple):

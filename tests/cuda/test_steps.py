@@ -40,9 +40,7 @@ def test_a_step_matches_autograd(device, step, nodes, dim, shape, window, scale)
     assert_matches_torch(tables, objective, shape, chunk, lambda: train(chunk))
 
 
-def test_a_step_rounds_bfloat16_rows_once_and_to_the_nearest(device, step):
-    if (step, device.type) == ("TritonStep", "cpu"):
-        pytest.skip("Triton's interpreter rounds towards zero, unlike a GPU")
+def test_a_step_rounds_bfloat16_rows_as_torch_does(device, step):
     objective, shape = Objective(5, 5, 0.6), Shape(2, 40, 20)
     tables, chunk = on(device, 60, 70, shape)
     assert_rounds_as_torch(tables, objective, shape, chunk, make_step)

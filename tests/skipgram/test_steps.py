@@ -11,7 +11,7 @@ from steps import assert_matches_torch, assert_rounds_as_torch, problem, shapes
 
 from pyg_deepwalk.skipgram.cpu.plan import Planner
 from pyg_deepwalk.skipgram.cpu.step import CpuStep
-from pyg_deepwalk.skipgram.reference import TorchStep
+from pyg_deepwalk.skipgram.reference import round_rows
 from pyg_deepwalk.skipgram.steps import make_step
 from pyg_deepwalk.skipgram.tables import Objective, Shape, Tables
 
@@ -38,10 +38,17 @@ def test_the_cpu_kernel_matches_autograd(nodes, dim, shape, objective, threads):
 
 
 @given(st.integers(2, 300), dims, shapes(9, 45, 4), objectives)
-def test_both_steps_round_bfloat16_rows_once_and_to_the_nearest(nodes, dim, shape, objective):
-    for step in (TorchStep, make_step):
-        tables, chunk = problem(nodes, dim, shape, objective.window_size)
-        assert_rounds_as_torch(tables, objective, shape, chunk, step)
+def test_the_cpu_kernel_rounds_bfloat16_rows_as_torch_does(nodes, dim, shape, objective):
+    tables, chunk = problem(nodes, dim, shape, objective.window_size)
+    assert_rounds_as_torch(tables, objective, shape, chunk, make_step)
+
+
+def test_steps_too_small_for_bfloat16_add_up_to_their_sum():
+    rows, steps = torch.ones(500, 2).bfloat16(), torch.tensor([1e-4, -1e-4])
+    assert torch.equal(round_rows(rows + steps, torch.arange(500), 0.1, stochastic=False), rows)
+    for lr in torch.linspace(0.1, 0.01, 1000).tolist():
+        rows = round_rows(rows + steps, torch.arange(500), lr, stochastic=True)
+    torch.testing.assert_close(rows.float().mean(dim=0), 1 + 1000 * steps, atol=0.003, rtol=0)
 
 
 def test_the_cpu_kernel_matches_autograd_where_the_sigmoid_saturates():

@@ -85,11 +85,9 @@ class _BFloat16(_Matrix):
         return self.builder.bitcast(bits, _VECTOR)
 
     def encode(self, vector: Any) -> Any:
-        """Rounds to the nearest value, with ties to even."""
-        builder, bits = self.builder, self.builder.bitcast(vector, _BITS)
-        odd = builder.and_(builder.lshr(bits, _BITS(16)), _BITS(1))
-        rounded = builder.add(builder.add(bits, _BITS(0x7FFF)), odd)
-        return builder.trunc(builder.lshr(rounded, _BITS(16)), _HALF_BITS)
+        """Rounds towards zero. :func:`add_to_bits` comes first, to round otherwise."""
+        bits = self.builder.bitcast(vector, _BITS)
+        return self.builder.trunc(self.builder.lshr(bits, _BITS(16)), _HALF_BITS)
 
 
 class _Scattered(_Matrix):
@@ -236,6 +234,13 @@ def store_tail(builder: Any, matrix: _Matrix, i: Any, j: Any, strip: Any) -> Non
 def fma_strip(builder: Any, factor: Any, a: Any, b: Any) -> Any:
     """``factor * a + b``"""
     return [_fma(builder, factor, x, y) for x, y in zip(a, b, strict=True)]
+
+
+@_instruction(Strip)
+def add_to_bits(builder: Any, strip: Any, number: Any) -> Any:
+    """Adds an integer to the bit pattern of each float."""
+    more = _broadcast(builder, builder.trunc(number, _I32))
+    return [builder.bitcast(builder.add(builder.bitcast(x, _BITS), more), _VECTOR) for x in strip]
 
 
 @_instruction(Vector)

@@ -9,6 +9,7 @@ from pyg_deepwalk.backends.cpu import simd
 from pyg_deepwalk.backends.cpu.jit import aligned_zeros, inline
 from pyg_deepwalk.backends.cpu.simd import SPAN
 from pyg_deepwalk.skipgram.cpu.plan import Plan
+from pyg_deepwalk.skipgram.tables import SPREAD
 
 # So many values are summed and then updated at a time, while they are in the first-level cache.
 _AT_A_TIME = 4096
@@ -31,12 +32,13 @@ class Slots(NamedTuple):
 
 
 class Side(NamedTuple):
-    """The inputs or the contexts: their table and Adagrad state, plan and common slots."""
+    """The inputs or the contexts: their table and Adagrad state, plan, slots and rounding."""
 
     table: np.ndarray
     state: np.ndarray
     plan: Plan
     common: Slots
+    stochastic: bool
 
 
 @register_jitable
@@ -107,16 +109,20 @@ def list_runs(slots: Slots) -> int:
 @inline
 def descend(side: Side, slots: Slots, runs: int, dim: int, lr: float) -> None:
     """h += mean(g²), x -= lr g / √h, for rows of ``dim`` columns, of which the table has some."""
-    table, state = side.table, side.state
+    table, state, key = side.table, side.state, np.int64(np.float32(lr).view(np.int32))
     for i in slots.order[:runs]:
         node = slots.nodes[i]
         h = state[node] = state[node] + slots.squares[i] * np.float32(1 / dim)
         slots.squares[i] = np.float32(-lr) / np.sqrt(h)
     for i in slots.order[:runs]:  # Apart, so that no row waits for its square root.
         node, step = slots.nodes[i], slots.squares[i]
+        noise = ((node + key) % 2**31 * SPREAD >> 16) & 0xFFFF
         for k in range(0, table.shape[1], SPAN):
             gradient = simd.load_strip(slots.gradients, i, k)
-            _write_strip(table, node, k, simd.fma_strip(step, gradient, read_strip(table, node, k)))
+            strip = simd.fma_strip(step, gradient, read_strip(table, node, k))
+            if table.itemsize == 2:  # As round_rows does.
+                strip = simd.add_to_bits(strip, noise if side.stochastic else 0x8000)
+            _write_strip(table, node, k, strip)
 
 
 @inline

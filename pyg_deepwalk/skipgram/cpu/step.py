@@ -69,7 +69,8 @@ class CpuStep:
         # The inputs have the first slots, and the contexts the rest, so that ranks can sum the
         # norms of both in one exchange.
         rest = rows.Slots._make(array[shape.tiles * shape.room :] for array in self.common)
-        sides = map(rows.Side, self.tables[:2], self.tables[2:], plans, (self.common, rest))
+        slots = self.common, rest
+        sides = map(rows.Side, self.tables[:2], self.tables[2:], plans, slots, (False, True))
         sizes = shape.tiles, shape.shared, shape.used
         return Job._make([*sides, tiles, *chunk[2:], *sizes, self.weights])
 

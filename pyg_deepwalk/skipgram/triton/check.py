@@ -26,7 +26,7 @@ def step_agrees(
 
     The kernels are compiled for ``dim``, ``dtype``, the window and the walks' shape. So these are
     the user's, which checks the very kernels that will train, and compiles no others.
-    ``whole_dim`` is set for one of several ranks, which checks its own columns and exchanges nothing.
+    ``whole_dim`` is set for one of several ranks, which checks its own columns alone.
     """
     from pyg_deepwalk.skipgram.triton.step import TritonStep
 

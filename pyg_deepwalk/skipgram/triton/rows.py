@@ -13,10 +13,12 @@ from typing import Any
 import triton
 import triton.language as tl
 
+from pyg_deepwalk.skipgram import tables
 from pyg_deepwalk.skipgram.triton.tile import PAD
 
 FAN = tl.constexpr(32)
 _ABREAST = tl.constexpr(4)
+_SPREAD = tl.constexpr(tables.SPREAD)
 
 
 @triton.jit(do_not_specialize=["size", "stride"], do_not_specialize_on_alignment=["keys", "order"])
@@ -86,10 +88,21 @@ def update(
     if DESCEND:
         h += squares / WHOLE_DIM
         tl.store(state, h, leads)
-        _write(rows, leads, k, x - (rate * tl.rsqrt(h))[:, None] * gradient, DIM)
+        x -= (rate * tl.rsqrt(h))[:, None] * gradient
+        if inputs.dtype.element_ty == tl.bfloat16:
+            x = _round_rows(x, node, rate, key < 0)
+        _write(rows, leads, k, x, DIM)
     else:
         _write(sums, repeats, k, gradient, DIM)
         tl.store(norms + at, squares, at < size)
+
+
+@triton.jit
+def _round_rows(x: tl.tensor, node: tl.tensor, rate: tl.tensor, stochastic: tl.tensor) -> Any:
+    """Returns float32 values that bfloat16 holds exactly, as the torch step rounds them."""
+    noise = ((node + rate.to(tl.int32, bitcast=True)) % 2**31 * _SPREAD >> 16) & 0xFFFF
+    bits = x.to(tl.int32, bitcast=True) + tl.where(stochastic, noise.to(tl.int32), 0x8000)[:, None]
+    return (bits & -0x10000).to(tl.float32, bitcast=True)
 
 
 @triton.jit

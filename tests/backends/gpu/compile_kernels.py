@@ -51,6 +51,8 @@ def compile_launches(capability):
         nodes = (np.zeros((shape.batch_size, size), np.int32) for size in shape[1:3])
         chunk = Chunk(*nodes, np.ones(shape.batch_size, np.int32), np.float32([0.1]))
         TritonStep(tables, Objective(window, 5), shape, shard)(chunk)
+    halves = Tables(*(table.bfloat16() for table in tables[:2]), *tables[2:])
+    TritonStep(halves, Objective(window, 5), shape, shard)(chunk)
     compiled = len(kernels)
     for dim, shape, window, shard in STEPS[:2]:
         step_agrees(
