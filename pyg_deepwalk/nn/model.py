@@ -26,6 +26,7 @@ from pyg_deepwalk.nn.run import Run, batch_size_of, chunk_size, objective_of
 from pyg_deepwalk.nn.sampler import Sampler, checked_rows, draw_seed
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.nn.tables import (
+    Changes,
     check_device_memory,
     check_memory,
     check_shapes,
@@ -38,7 +39,7 @@ from pyg_deepwalk.skipgram.negatives import NegativeSampler, TypedNegatives, mak
 from pyg_deepwalk.skipgram.reference import mean_loss, table_rows
 from pyg_deepwalk.skipgram.tables import Shard, Tables
 from pyg_deepwalk.walks.corpus import Corpus, RandomWalks
-from pyg_deepwalk.walks.metapaths import node_types, walked_graph
+from pyg_deepwalk.walks.metapaths import typed, walked_graph
 from pyg_deepwalk.walks.sequences import Sequences
 from pyg_deepwalk.walks.statistics import mean_length
 from pyg_deepwalk.walks.walker import Walker, damped, make_walker
@@ -66,8 +67,6 @@ class DeepWalk(nn.Module):
         graph: The checked graph.
         requested: The settings as they were given.
         epochs_trained: How many epochs have been finished since the last reset.
-        is_untouched: Whether neither :meth:`fit` nor an optimizer can have changed the initial
-            vectors.
 
     Example:
         >>> from torch_geometric.datasets import KarateClub
@@ -83,10 +82,7 @@ class DeepWalk(nn.Module):
     input_state: Tensor
     context_state: Tensor
     _settings: Settings
-    is_untouched = False
-    _untrained = False  # Whether the contexts are the initial ones. It is part of the state.
     _resumed = False
-    _revision, _changed = 0, False
 
     def __init__(
         self,
@@ -120,8 +116,8 @@ class DeepWalk(nn.Module):
     def _start(self, graph: Graph, requested: Settings, sparse: bool = False) -> None:
         if not graph.num_edges:
             raise InputError("edge_index has no edges, so there is nothing to walk.")
-        if requested.typed_negatives:
-            node_types(graph, "typed_negatives")
+        if requested.metapath is not None or requested.typed_negatives:
+            graph = typed(graph, "metapath" if requested.metapath else "typed_negatives")
         if requested.metapath is not None:
             report_unvisited(graph, requested)
         elif graph.weight is None and not requested.is_biased:  # The negatives will ask for it.
@@ -155,7 +151,8 @@ class DeepWalk(nn.Module):
         seed = self.requested.seed if seed is None else seed
         self._set_progress(draw_seed() if seed is None else seed, 0)
         initialise(self.tables, self.graph, self.settings, self.columns.start)
-        self.is_untouched, self._untrained, self._changed, self._resumed = True, True, True, False
+        self._changes.note()
+        self._changes.untouched, self._resumed = True, False
 
     def mark_changed(self) -> None:
         """Call this after you write values into the tables yourself.
@@ -163,7 +160,7 @@ class DeepWalk(nn.Module):
         :meth:`fit` then starts from exactly those values, and an ``Embedder`` of this module
         computes its final vectors again.
         """
-        self.is_untouched, self._untrained, self._changed = False, False, True
+        self._changes.note()
 
     def forward(self, batch: Tensor | None = None) -> Tensor:
         """Looks up the vectors of some nodes.
@@ -174,8 +171,6 @@ class DeepWalk(nn.Module):
         Returns:
             The vectors, ``[len(batch), embedding_dim]``.
         """
-        if torch.is_grad_enabled():
-            self.is_untouched, self._changed = False, True
         return self.embedding.weight if batch is None else self.embedding(batch)
 
     def fit(
@@ -238,13 +233,13 @@ class DeepWalk(nn.Module):
         if not (self.embedding.weight.requires_grad and self.context.weight.requires_grad):
             raise InputError("fit trains both tables, and one is frozen. Call requires_grad_().")
         avoid_fork_hang()
-        if self._untrained:  # Only now are the corpus and the run's length known.
+        if self.is_untouched:  # Only now are the corpus and the run's length known.
             self._settle(corpus, epochs)
         device, columns = self.input_state.device, len(self.columns)
         self._settings = self._settings_on(device, corpus)
         if device.type == "cuda":
             check_device_memory(device, self.graph, self.settings, columns, with_tables=False)
-        if self._untrained:
+        if self.is_untouched:
             offset_contexts(self.tables, self.graph, self.settings)
         self.mark_changed()
         problem = self.tables, walked_graph(self.graph, self.settings), corpus, self.settings
@@ -331,12 +326,7 @@ class DeepWalk(nn.Module):
                 f"not {list(pos_rw.shape)} and {list(neg_rw.shape)}."
             )
         scores = self._scores(*table_rows(pos_rw, neg_rw))
-        loss = mean_loss(scores, pos_rw, objective_of(self.settings))
-        if loss.requires_grad:
-            self._changed = True
-            if self._untrained:
-                loss.register_hook(lambda _: self.mark_changed())
-        return loss
+        return mean_loss(scores, pos_rw, objective_of(self.settings))
 
     @property
     def settings(self) -> Settings:
@@ -346,10 +336,12 @@ class DeepWalk(nn.Module):
     @property
     def revision(self) -> int:
         """A number that has risen whenever the tables may have changed, as a key for caches."""
-        # Counted here, because torch.compile would compile forward again for each new count.
-        if self._changed:
-            self._revision, self._changed = self._revision + 1, False
-        return self._revision
+        return self._changes.revision
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether the tables still hold their initial values."""
+        return self._changes.untouched
 
     @property
     def seed(self) -> int:
@@ -370,15 +362,15 @@ class DeepWalk(nn.Module):
     def get_extra_state(self) -> Tensor:
         """The seed, the epochs, the learning rate's bits and whether training is yet to begin."""
         lr = np.float64(self.settings.lr).view(np.int64)
-        return torch.tensor([self.seed, self.epochs_trained, lr, int(self._untrained)])
+        return torch.tensor([self.seed, self.epochs_trained, lr, int(self.is_untouched)])
 
     def set_extra_state(self, state: Tensor) -> None:
-        seed, epochs_trained, lr, *untrained = state.tolist()  # Formats 1 and 2 lack the flag.
+        seed, epochs_trained, lr, *untouched = state.tolist()  # Formats 1 and 2 lack the flag.
         self._set_progress(seed, epochs_trained)
         if self.requested.lr is None:
             self._settings = replace(self.settings, lr=float(np.int64(lr).view(np.float64)))
         self.mark_changed()
-        self._untrained = any(untrained)
+        self._changes.untouched = any(untouched)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.num_nodes}, {self.embedding_dim})"
@@ -413,6 +405,12 @@ class DeepWalk(nn.Module):
             self.register_buffer(
                 name, torch.full([self.num_nodes], h, dtype=torch.float32, device="cpu")
             )
+        self._changes = Changes()
+        self._changes.watch(self.parameters())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._changes.watch(self.parameters())  # Copies of tensors have no hooks.
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """Every move to a device comes through here, also that of a module around this one."""
@@ -420,9 +418,12 @@ class DeepWalk(nn.Module):
         settings = self._settings_on(target)
         if target.type == "cuda" and target != self.input_state.device:
             check_device_memory(target, self.graph, settings, len(self.columns))
+        before = self.embedding.weight.dtype
         super()._apply(fn, recurse)
-        self._changed = True
-        if self._untrained:  # Trained vectors keep the settings that made them until the next run.
+        self._changes.revision += self.embedding.weight.dtype != before
+        if (
+            self.is_untouched
+        ):  # Trained vectors keep the settings that made them until the next run.
             self._settings = settings
             self._suit_walker()
         return self
@@ -464,8 +465,7 @@ class DeepWalk(nn.Module):
         return make_negatives(self.corpus().frequency(num_threads()), self._types())
 
     def _types(self) -> np.ndarray | None:
-        typed = self.settings.typed_negatives
-        return node_types(self.graph, "typed_negatives")[1] if typed else None
+        return self.graph.node_type if self.settings.typed_negatives else None
 
 
 def default_epochs(sequences: Corpus | None) -> int:

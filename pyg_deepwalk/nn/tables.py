@@ -1,5 +1,7 @@
-"""Allocating and initialising the tables."""
+"""Allocating and initialising the tables, and knowing when they change."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -25,6 +27,26 @@ from pyg_deepwalk.walks.statistics import walk_lengths
 _CHUNK_BYTES_PER_SLOT = 48
 _SAMPLE_ROWS = 256
 _BLOCK_VALUES = 2**22
+
+
+@dataclass
+class Changes:
+    """Counts the changes to a model's tables.
+
+    It is apart from the model, so that the tables' hooks form no cycle that would keep them alive.
+    """
+
+    revision: int = 0
+    untouched: bool = False
+
+    def note(self, _: object = None) -> None:
+        self.revision, self.untouched = self.revision + 1, False
+
+    def watch(self, tables: Iterable[torch.Tensor]) -> None:
+        """Counts each gradient as a change, because an optimizer's step follows it."""
+        for table in tables:
+            if table.requires_grad:
+                table.register_post_accumulate_grad_hook(self.note)
 
 
 def check_memory(graph: Graph, settings: Settings, columns: int) -> None:

@@ -71,20 +71,19 @@ def test_contexts_that_were_trained_or_given_get_no_common_part(blocks):
 
 
 def test_the_revision_rises_with_each_way_of_changing_the_tables(blocks):
-    model = DeepWalk(blocks.graph, **SMALL)
+    model = copy.deepcopy(DeepWalk(blocks.graph, **SMALL))
     run = model.new_run(1)
     for change in (
         lambda: run.train(run.chunk(0)),
-        lambda: model.loss(*model.sample([0])),
+        lambda: model.loss(*model.sample([0])).backward(),
         lambda: model.load_state_dict(model.state_dict()),
-        model,
+        lambda: model().sum().backward(),
         model.double,
         model.reset_parameters,
         model.mark_changed,
     ):
         before = model.revision
-        with torch.no_grad():
-            model(), model.state_dict()
+        model.cpu()(), model.state_dict()
         assert model.revision == before
         change()
         assert model.revision > before
