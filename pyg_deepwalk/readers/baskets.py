@@ -1,7 +1,7 @@
 """Cells that hold several ids, such as an order's products."""
 
 import re
-from collections import Counter
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,32 +15,23 @@ _LIST_NAMES = r".*(items|products|skus|ids|list|neighbou?rs|targets|tags)|basket
 
 
 def refuse_baskets(table: Table, column: int) -> None:
-    """Refuses cells that are lists, or that split into ids which also stand in other cells."""
+    """Asks about cells that are lists: in brackets, under a plural name, or of varying length."""
     cells = {cell for cell in table.cells(column) if cell[:1] not in ("", "(")}  # A tuple is an id.
     plural = re.fullmatch(_LIST_NAMES, key(table.names[column]))
     for mark in ",|; ":
-        lists = {cell: parts for cell in cells if len(parts := _split(cell, mark)) > 1}
-        if not lists or 4 * len(lists) < len(cells):
+        lists = [_split(cell, mark) for cell in cells]
+        sizes, parts = set(map(len, lists)), list(chain(*lists))
+        several = [cell for cell, ids in zip(cells, lists, strict=True) if len(ids) > 1]
+        # "New York" and "Smith, John" are single ids, unlike the codes in "17 4 250".
+        codes = all(re.fullmatch(r"[\w.-]*\d[\w.-]*", part) for part in parts)
+        if not several or 4 * len(several) < len(cells) or (mark == " " and not codes):
             continue
-        places = {(part, i) for cell in cells for i, part in enumerate(_split(cell, mark))}
-        seen, sizes = Counter(part for part, _ in places), set(map(len, lists.values()))
-        alone = cells - set(lists)
-        moving = {part for part, i in places if seen[part] > 1 or (i == 0 and part in alone)}
-        moving &= {part for parts in lists.values() for part in parts}
-        numbered = all(re.fullmatch(r"[\w.-]*\d[\w.-]*", part) for part in seen)
-        # "Smith, John" and "New York" are single ids, and so is a key of so many fixed parts.
-        wordy = mark == " " or (mark == "," and sizes == {2})
-        likely = (numbered and (alone or len(sizes) > 1)) or (
-            len(moving) > wordy * len(seen) / 3 and (numbered or mark != " ")
-        )
-        bracketed = all(re.fullmatch(r"\[.*\]", cell) for cell in cells)
-        if bracketed or (plural and (moving or mark != " ")) or (likely and len(lists) > 1):
-            answers = [f'--id_separator "{mark}" to split it', '--id_separator "" to keep it whole']
-            if wordy and not (bracketed or plural or numbered):
-                answers.reverse()
+        shared = len(set(parts)) < len(parts) and (mark != "," or max(sizes) > 2)
+        listed = len(several) > 1 and len(sizes) > 1 and (codes or shared)
+        if plural or listed or all(re.fullmatch(r"\[.*\]", cell) for cell in cells):
             raise InputError(
-                f"{table.name}: {quote(min(lists))} may be several ids. "
-                f"Give {', or '.join(answers)}."
+                f"{table.name}: {quote(min(several))} may be several ids. Give --id_separator "
+                f'"{mark}" to split it, or --id_separator "" to keep it whole.'
             )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import key
 from pyg_deepwalk.readers.baskets import refuse_baskets
-from pyg_deepwalk.readers.ends import guess_ends, holds_weights, which_ends
+from pyg_deepwalk.readers.ends import guess_ends, holds_times, is_counter, which_ends
 from pyg_deepwalk.readers.headers import are_roles, are_users_and_items, find_ends
 from pyg_deepwalk.readers.kinds import with_two_kinds
 from pyg_deepwalk.readers.numbers import is_number
@@ -116,7 +116,8 @@ def _unnamed_weight(
     if earlier and len(unnamed) == 1:
         return unnamed
     answers = [f"--weight {unnamed[0]} if it holds weights", "--weight none to leave it out"]
-    if min(ends) < unnamed[0] < max(ends) or not holds_weights(table.cells(unnamed[0])):
+    cells = table.cells(unnamed[0])
+    if min(ends) < unnamed[0] < max(ends) or holds_times(cells) or is_counter(cells):
         answers.reverse()
     raise InputError(
         f"{table.name}: column {unnamed[0]} (counting from 0) has no name. "

@@ -1,7 +1,9 @@
 """A column of dates, as people and programs write them, as seconds since 1970 in UTC."""
 
-import warnings
+import re
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,13 +14,18 @@ from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.readers.ids import Coded
 from pyg_deepwalk.readers.logs import DAY
 
-_SHORT_DATE = r"^(?:[A-Za-z]+,? )?(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(\d{4}|\d{2})\b,?(.*)$"
-#: The positions of the year, the month and the day.
-_ORDERS = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}
-# Without a year, the parser would take today's.
-_HAS_YEAR = r"\b\d{4}|\d[- /.]+[A-Za-z]{3,}[- /.]+\d\d\b(?!:)|[A-Za-z]{3} \d\d?,? \d\d\b(?!:)"
+Refuse = Callable[[Any, str], None]
+_ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
+_ISO = r"\d{4}[/.-]\d\d?([/.-]\d\d?([ T][\d:. +Z-]*)?)?|\d{8}T[\d:.+Z-]*"
+_CLOCK = r"(?i)\d\d?:\d\d(:\d\d)?(\.\d+)?( ?[AP]M)?( ?(?:Z|[+-][\d:]+))?"
+# What a pattern need not know: a weekday, the end of a month's name, the "th" of a day, and UTC.
+_SPARE = (
+    r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[,.]? | ?(?:UTC|GMT)"
+    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?|(\d)(?:st|nd|rd|th)\b"
+)
 _SPREADSHEET_1970 = 25_569
 _YEAR_2200 = 230 * 365.25 * DAY
+_PATTERN = 'a pattern such as --time_format "%Y%m%d%H"'
 
 
 def parse_times(
@@ -35,83 +42,94 @@ def parse_times(
             raise InputError(f"{place(row)}: the time {quote(texts[codes[row]])} {cause}")
 
     refuse(texts == "", "is missing. Fill it or drop the row.")
-    if texts.str.fullmatch(r"-?\d+([.,]\d*)?([eE]\+?\d+)?").all():
+    if "%" in (form or ""):
+        seconds = _parse(texts, str(form))
+        refuse(np.isnan(seconds), f"does not fit {form}. Correct it, or --time_format.")
+    elif texts.str.fullmatch(r"-?\d+([.,]\d*)?([eE]\+?\d+)?").all():
         seconds = _from_numbers(texts.str.replace(",", ".").astype(float), form, refuse)
     else:
-        iso, form = _year_first(texts, form, refuse)
-        seconds = _from_text(iso.where(iso.str.contains(_HAS_YEAR)))
-    refuse(~(seconds < _YEAR_2200), "is not a date. Write it as 2024-12-31 or 2024-12-31 23:59.")
+        seconds, form = _from_dates(texts.str.replace(_SPARE, r"\1\2", regex=True), form, refuse)
+    cause = f"is not a date like the others. Write it as 2024-12-31 23:59, or give {_PATTERN}."
+    refuse(~(seconds < _YEAR_2200), cause)
     return seconds[codes], form
 
 
 def parse_time(value: Any, form: str | None = None, name: str = "The date") -> float:
-    """Returns one date, given in any spelling that a column may have, as seconds since 1970."""
-    return float(parse_times(Coded([value], np.zeros(1, np.int32)), lambda _: name, form)[0][0])
+    """Returns one date, in the column's ``form`` or in any usual one, as seconds since 1970."""
+    cell = Coded([value], np.zeros(1, np.int32))
+    with suppress(InputError):
+        return float(parse_times(cell, lambda _: name, form)[0][0])
+    return float(parse_times(cell, lambda _: name, None if "%" in (form or "") else form)[0][0])
 
 
-def _from_numbers(numbers: Any, form: str | None, refuse: Callable[[Any, str], None]) -> np.ndarray:
-    """Each way of counting time has a range of its own."""
+def _from_numbers(numbers: Any, form: str | None, refuse: Refuse) -> np.ndarray:
+    """Each way of counting time has a range of its own, as long as no time lies in the future."""
     values = np.asarray(numbers, float)
     if form in ("days", "seconds") or not len(values):
         return values * (DAY if form == "days" else 1)
-    for digits, pattern in ((4, "%Y"), (8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
-        if (numbers / 10 ** (digits - 4)).between(1800, 2200).all() and not (values % 1).any():
-            return _parse(numbers.astype("int64").astype(str), pattern)
-    if numbers.between(_SPREADSHEET_1970, 60_000).all():
-        return np.round((values - _SPREADSHEET_1970) * DAY)
-    unit = next((unit for unit in (1, 1e3, 1e6) if np.median(values) < 1e11 * unit), 1e9)
-    refuse(
-        values < 1e8 * unit,
-        "is not a date or a Unix time. Give --time_format days or --time_format seconds.",
-    )
-    return values / unit
-
-
-def _year_first(
-    texts: Any, form: str | None, refuse: Callable[[Any, str], None]
-) -> tuple[Any, str | None]:
-    """Rewrites dates such as 31/12/2024, in the one order that fits the whole column."""
-    if not (short := texts.str.match(_SHORT_DATE)).any():
-        return texts, form
-    parts = texts[short].str.extract(_SHORT_DATE)
-    numbers = parts[[0, 1, 2]].astype(int)
-    if form in _ORDERS:
-        orders = [form]
+    digits = len(f"{values[0]:.0f}")
+    years = (numbers / 10 ** (digits - 4)).between(1800, 2200).all() and not (values % 1).any()
+    if years and digits in (4, 8, 12, 14):
+        seconds = _parse(numbers.astype("int64").astype(str), "%Y%m%d%H%M%S"[: digits - 2])
+    elif numbers.between(_SPREADSHEET_1970, 60_000).all():
+        seconds = np.round((values - _SPREADSHEET_1970) * DAY)
     else:
-        orders = ["day-first", "month-first"]
-        # Of three short numbers, the year is the one that changes least.
-        if numbers[2].max() <= 31 and numbers[0].nunique() <= numbers[2].nunique():
-            orders.append("year-first")
-        faults = {order: (numbers[_ORDERS[order][1]] > 12).sum() for order in orders}
-        orders = [order for order in orders if faults[order] == min(faults.values())]
-        if len(orders) == 1:
-            form = orders[0]
-        elif "year-first" in orders or (numbers[0] != numbers[1]).any():
-            choices = " or ".join(f"--time_format {order}" for order in orders)
-            refuse(short, f"can be read in several ways. Give {choices}.")
-    year, month, day = (numbers[i] for i in _ORDERS[orders[0]])
-    year = year + np.select([year < 69, year < 100], [2000, 1900])
-    year, month, day = (part.astype(str).str.zfill(2) for part in (year, month, day))
-    iso = (year + "-" + month + "-" + day + parts[3]).where(month <= "12", "")
-    return texts.mask(short, iso), form
-
-
-def _from_text(texts: Any) -> np.ndarray:
-    """Tries the fast parsers first: ISO, then the first row's pattern, then row by row."""
-    # People mean "UTC+2" as ahead of UTC, and dateutil would take it as behind.
-    texts = texts.str.replace(r"\s*(?:UTC|GMT)([+-]\d)", r" \1", regex=True)
-    seconds = np.full(len(texts), np.nan)
-    for pattern in ("ISO8601", None, "mixed"):
-        if (left := np.isnan(seconds) & texts.notna().to_numpy()).any():
-            seconds[left] = _parse(texts[left], pattern)
-    # Both parsers would swap the numbers of a year, a day and a month.
-    seconds[texts.str.match(r"\d{4}[/.-](1[3-9]|[2-9]\d)\b", na=False).to_numpy()] = np.nan
+        seconds = values / next((u for u in (1, 1e3, 1e6) if np.median(values) < 1e11 * u), 1e9)
+        cause = "is not a date or a Unix time. Give --time_format days or --time_format seconds."
+        refuse(seconds < 1e8, cause)
+    cause = f"would lie in the future. Give {_PATTERN}, or --time_format seconds for a Unix time."
+    refuse(seconds > time.time() + DAY, cause)
     return seconds
 
 
-def _parse(texts: Any, pattern: str | None) -> np.ndarray:
-    with warnings.catch_warnings(action="ignore"):  # That no pattern was found.
+def _from_dates(texts: Any, form: str | None, refuse: Refuse) -> tuple[np.ndarray, str | None]:
+    """Parses all rows with the first row's pattern, in the one order that fits most of them."""
+    zone = texts.str.contains(r"\d:\d\d(?: ?[AP]M)? ?(?:[A-Z]{3,5}|[B-OQ-Z][A-Z])\b")
+    refuse(zone, "has a zone's name, which is ambiguous. Write the zone as an offset like -08:00.")
+    # An offset has two digits for its hours, unlike the 2 of UTC+2.
+    texts = texts.str.replace(r"(:\d\d ?(?:[AP]M ?)?[+-])(\d)$", r"\g<1>0\2", regex=True)
+    if re.fullmatch(_ISO, first := texts[0]):
+        return _parse(texts, "ISO8601"), form
+    date = re.sub(_CLOCK, "", first)
+    if re.match(r"\d{4}", date) or re.search(r"[A-Za-z]{3}", date):
+        order = "ymd" if re.match(r"\d{4}", date) else "dmy"
+        return _parse(texts, _pattern(first, order)), form
+    parts = texts.str.extract(r"(\d+)\D+\d+\D+(\d+)")
+    # Of three short numbers, the year is the one that changes least.
+    early_year = parts[0].nunique() <= parts[1].nunique() and parts[1].str.len().max() == 2
+    orders = [form] if form in _ORDERS else list(_ORDERS)[: 2 + early_year]
+    parsed = {order: _parse(texts, _pattern(first, _ORDERS[order])) for order in orders}
+    orders.sort(key=lambda order: np.isnan(parsed[order]).sum())
+    best = parsed[orders[0]]
+    fitting = [order for order in orders if np.isnan(parsed[order]).sum() == np.isnan(best).sum()]
+    choices = " or ".join(f"--time_format {order}" for order in fitting)
+    for order in fitting[1:]:
+        refuse(np.abs(parsed[order] - best) > 0, f"can be read in several ways. Give {choices}.")
+    return best, orders[0] if len(fitting) == 1 else form
+
+
+def _pattern(text: str, order: str) -> str:
+    """Returns the ``strptime`` pattern of a date whose three parts stand in this order."""
+
+    def clock(found: re.Match[str]) -> str:
+        parts = zip(found.groups(), (":%S", ".%f", "%p", "%z"), strict=True)
+        rest = "".join(" " * part.startswith(" ") + code for part, code in parts if part)
+        return ("%I:%M" if found[3] else "%H:%M") + rest
+
+    text, named = re.subn(r"[A-Za-z]{3}", "%b", re.sub(_CLOCK, clock, text.replace("%", "")))
+    codes = order.replace("m", "") if named else order
+    if len(numbers := re.findall(r"\d+", text)) != len(codes):
+        return "%Y-%m-%d"  # It is no whole date, so it fails like any other faulty row.
+    for number, code in zip(numbers, codes, strict=True):
+        text = text.replace(number, "%Y" if code == "y" and len(number) == 4 else f"%{code}", 1)
+    return text
+
+
+def _parse(texts: Any, pattern: str) -> np.ndarray:
+    """The one library call. A text that does not fit gives NaN."""
+    try:
         dates = pd.to_datetime(texts, format=pattern, utc=True, errors="coerce")
-    return np.array(dates.dt.tz_localize(None).to_numpy("M8[us]") - np.datetime64(0, "us")) / (
-        np.timedelta64(1, "s")
-    )
+    except (ValueError, re.error) as error:
+        raise InputError(f"The times cannot be read with {pattern!r}: {error}.") from error
+    since = dates.dt.tz_localize(None).to_numpy("M8[us]") - np.datetime64(0, "us")
+    return np.array(since / np.timedelta64(1, "s"))

@@ -7,10 +7,9 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.matching import kind_name
 from pyg_deepwalk.core.messages import key, some
 from pyg_deepwalk.readers.headers import names_a_property
-from pyg_deepwalk.readers.numbers import is_number
+from pyg_deepwalk.readers.numbers import DATE, is_number
 from pyg_deepwalk.readers.table import Rows, Table
 
-_DATE = re.compile(r"(\d{4}[/.-]\d\d?[/.-]\d\d?|\d\d?[/.-]\d\d?[/.-](\d\d){1,2})([ T].*)?")
 _UNIX_TIME = re.compile(r"([7-9]|1\d)\d{8}(\d{3})?")
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*([eE]-\d+)?")
 _MANY_ROWS = 10
@@ -26,6 +25,12 @@ def guess_ends(table: Table, free: list[int]) -> list[int]:
         )
     if len(free) == 2:
         return free
+    lengths = {row.index("") if "" in row else len(row) for row in table.sample}
+    if len(lengths) > 2 and not any(table.names):
+        raise InputError(
+            f"{table.name}: its rows differ in length. Give --sequences if each is a basket or a "
+            "walk, --format adjlist if each is a node and its neighbours, or else --columns."
+        )
     values = {i: set(table.cells(i)) - {""} for i in free}
     likely = _without_properties(table, values)
 
@@ -91,28 +96,25 @@ def columns_flag(table: Table, *columns: int) -> str:
     return f'--columns "[{",".join(names if plain else map(str, columns))}]"'
 
 
-def holds_weights(cells: list[str]) -> bool:
-    return not holds_times(cells)
+def is_counter(cells: list[str]) -> bool:
+    counts = ([str(start + row) for row in range(len(cells))] for start in (0, 1))
+    return len(cells) >= _MANY_ROWS and cells in counts
 
 
 def holds_times(cells: list[str]) -> bool:
-    return any(all(map(kind.fullmatch, filter(None, cells))) for kind in (_DATE, _UNIX_TIME))
+    return any(all(map(kind.fullmatch, filter(None, cells))) for kind in (DATE, _UNIX_TIME))
 
 
 def _holds_measures(cells: list[str]) -> bool:
     """Whether a column holds dates or fractions, which are no ids."""
     cells = [cell for cell in cells if cell]
     fractions = all(map(is_number, cells)) and any(map(_FRACTION.fullmatch, cells))
-    return fractions or (bool(cells) and all(map(_DATE.fullmatch, cells)))
+    return fractions or (bool(cells) and all(map(DATE.fullmatch, cells)))
 
 
 def _without_properties(table: Table, values: dict[int, set[str]]) -> list[int]:
     """Rules out columns, by the surest signs first, as long as two others remain."""
     likely, rows = list(values), len(table.sample)
-
-    def is_counter(i: int) -> bool:
-        counts = ([str(start + row) for row in range(rows)] for start in (0, 1))
-        return rows >= _MANY_ROWS and table.cells(i) in counts
 
     def is_sorted(i: int) -> bool:
         """Whether equal cells stand together. The first rows then show few of the values."""
@@ -132,7 +134,7 @@ def _without_properties(table: Table, values: dict[int, set[str]]) -> list[int]:
         lambda i: names_a_property(table.names[i]),
         lambda i: holds_times(table.cells(i)),
         is_flag,
-        is_counter,
+        lambda i: is_counter(table.cells(i)),
         is_category,
     ):
         if len(rest := [i for i in likely if not sign(i)]) >= 2:

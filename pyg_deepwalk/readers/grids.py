@@ -51,6 +51,11 @@ def read_grid(table: Table, options: ReadOptions) -> RawEdges:
     from pyg_deepwalk.readers.matrices import read_matrix
 
     columns = _value_columns(table)
+    if columns[0] == 0 and table.names[0] and _may_be_ids(table):
+        raise InputError(
+            f"{table.name}: the column {table.names[0]!r} may hold the rows' ids or entries. "
+            "Leave its name empty if it holds ids, or else add a first column with the ids."
+        )
     rows = table.read([0], columns)
     values = np.empty((len(rows.coded[0].codes), len(columns)))
     for i, cells in enumerate(rows.plain):
@@ -94,10 +99,19 @@ def _repeats_header(table: Table, column: int) -> bool:
     return 3 * len(names.intersection(cells)) > 2 * len(cells)
 
 
+def _may_be_ids(table: Table) -> bool:
+    """Whether the first column holds distinct whole numbers, and is no node's column of entries."""
+    cells = table.cells(0)
+    distinct = len(set(cells)) == len(cells) > 1 and all(map(str.isdecimal, cells))
+    square = len(cells) == len(table.names)
+    return distinct and not (square and (cells[0] == "0" or cells == table.sample[0]))
+
+
 def _value_columns(table: Table) -> list[int]:
     """Returns the columns but for trailing empty ones, and a first one that holds the rows' ids."""
     width = max(table.content(), default=0) + 1
     labelled = not all(is_number(cell or "0") for cell in table.cells(0))
     if any(table.names):
         labelled |= table.names[0] in ("", "Unnamed: 0") or _repeats_header(table, 0)
+        labelled |= table.index_was_named
     return list(range(labelled, width)) or [0]

@@ -15,6 +15,7 @@ from pyg_deepwalk.io.arrow import is_text, matches, to_numpy
 _NUMBER = r"^[+-]?([0-9]+{0}?[0-9]*|{0}[0-9]+)([eE][+-]?[0-9]+)?$"
 _THOUSANDS = r"^[+-]?[1-9][0-9]{{0,2}}{0}[0-9]{{3}}$"
 _ANY_NUMBER = re.compile(_NUMBER.format("[.,]"))
+DATE = re.compile(r"(\d{4}[/.-]\d\d?[/.-]\d\d?|\d\d?[/.-]\d\d?[/.-](\d\d){1,2})([ T].*)?")
 
 
 def is_number(text: str) -> bool:

@@ -55,7 +55,8 @@ class ReadOptions:
         half_life: The number of days after which a row of a log counts half, or 0 if rows never
             fade. By default it is chosen on the log's own last period.
         time_format: What the column of times does not show: day-first, month-first or year-first
-            for a date such as 01/02/03, or days or seconds for a count from any start.
+            for a date such as 01/02/03, days or seconds for a count from any start, or a strptime
+            pattern.
         sheet: The sheet of a workbook, by name or by position from 0.
     """
 
@@ -96,7 +97,7 @@ class ReadOptions:
             object.__setattr__(self, "half_life", math.inf)
         if self.half_life not in (None, math.inf):
             check_positive("half_life", self.half_life)
-        if self.time_format is not None:
+        if self.time_format is not None and "%" not in str(self.time_format):
             check_choice("time_format", self.time_format, TIME_FORMATS)
         if self.columns is not None:
             object.__setattr__(self, "columns", _checked_columns(self.columns))

@@ -51,6 +51,7 @@ class Table(ABC):
         directed: Whether its format says that the edges are directed.
         bipartite: Whether its format says that the columns hold two kinds of node.
         unsure: Whether the first row might be a header.
+        index_was_named: Whether its first column was a DataFrame's index.
         notes: What was skipped above the rows, for the summary.
     """
 
@@ -58,7 +59,7 @@ class Table(ABC):
     names: list[str]
     sample: list[list[str]]
     delimiter: str | None = None
-    is_text = directed = bipartite = unsure = False
+    is_text = directed = bipartite = unsure = index_was_named = False
     notes: Sequence[str] = ()
 
     @abstractmethod

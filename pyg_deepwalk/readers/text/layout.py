@@ -8,7 +8,7 @@ from functools import partial
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.readers.files import LONG_LINE, File
-from pyg_deepwalk.readers.numbers import is_number
+from pyg_deepwalk.readers.numbers import DATE, is_number
 from pyg_deepwalk.readers.text.delimiters import (
     COMMENT,
     TITLE_ROWS,
@@ -143,7 +143,7 @@ def _find_top(rows: list[Row], header: bool | None, judge: Judge) -> tuple[int, 
     full = (i for i, row in enumerate(cells) if len(row) == width and sum(map(bool, row)) > 1)
     first = max(top, next(full, top))
     # Titles stand only above a header: without one they are faulty rows, for the read to name.
-    if header or _heads_numbers(cells[first], cells[first + 1 :], judge):
+    if header or _is_above_numbers(cells[first], cells[first + 1 :], judge):
         return first, True
     return top, False if judge(cells[top], cells[top + 1 :]) is False else None
 
@@ -175,12 +175,14 @@ def _is_remark(row: list[str], below: list[list[str]], width: int) -> bool:
     return len(row) != width or (bool(below) and all(is_number(r[0]) for r in below))
 
 
-def _heads_numbers(row: list[str], below: list[list[str]], judge: Judge) -> bool:
+def _is_above_numbers(row: list[str], below: list[list[str]], judge: Judge) -> bool:
+    """Whether a word stands above a column of numbers or of dates."""
     if not below or judge(row, below) is False:
         return False
     return any(
-        not is_number(name) and (name or i == 0) and all(map(is_number, column))
+        (name or i == 0) and not kind(name) and all(map(kind, column))
         for i, (name, column) in enumerate(zip(row, zip(*below, strict=False), strict=False))
+        for kind in (is_number, DATE.fullmatch)
     )
 
 
