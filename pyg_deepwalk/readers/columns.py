@@ -119,8 +119,11 @@ def _unnamed_weight(
     cells = table.cells(unnamed[0])
     if min(ends) < unnamed[0] < max(ends) or holds_times(cells) or is_counter(cells):
         answers.reverse()
+    if options.columns is None:
+        answers.append("--columns first if two other columns hold the nodes")
     raise InputError(
-        f"{table.name}: column {unnamed[0]} (counting from 0) has no name. "
+        f"{table.name}: columns {ends[0]} and {ends[1]} (counting from 0) are read as nodes, and "
+        f"column {unnamed[0]} has no name. "
         f"Give {', or '.join(answers)}."
     )
 

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from pyg_deepwalk.readers.logs import DAY
 
 Refuse = Callable[[Any, str], None]
 _ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
-_ISO = r"\d{4}[/.-]\d\d?([/.-]\d\d?([ T][\d:. +Z-]*)?)?|\d{8}T[\d:.+Z-]*"
+_ISO = r"\d{4}[/.-]\d\d?([/.-]\d\d?([ T][\d:. +Z-]*)?)?|\d{8}[ T][\d:.+Z-]*"
 _CLOCK = r"(?i)\d\d?:\d\d(:\d\d)?(\.\d+)?( ?[AP]M)?( ?(?:Z|[+-][\d:]+))?"
 # What a pattern need not know: a weekday, the end of a month's name, the "th" of a day, and UTC.
 _SPARE = (
@@ -88,17 +89,18 @@ def _from_dates(texts: Any, form: str | None, refuse: Refuse) -> tuple[np.ndarra
     refuse(zone, "has a zone's name, which is ambiguous. Write the zone as an offset like -08:00.")
     # An offset has two digits for its hours, unlike the 2 of UTC+2.
     texts = texts.str.replace(r"(:\d\d ?(?:[AP]M ?)?[+-])(\d)$", r"\g<1>0\2", regex=True)
-    if re.fullmatch(_ISO, first := texts[0]):
+    texts = texts.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
+    if re.fullmatch(_ISO, first := texts[texts.str.contains(":").argmax()]):
         return _parse(texts, "ISO8601"), form
     date = re.sub(_CLOCK, "", first)
     if re.match(r"\d{4}", date) or re.search(r"[A-Za-z]{3}", date):
         order = "ymd" if re.match(r"\d{4}", date) else "dmy"
-        return _parse(texts, _pattern(first, order)), form
+        return _parse_like(texts, first, order), form
     parts = texts.str.extract(r"(\d+)\D+\d+\D+(\d+)")
     # Of three short numbers, the year is the one that changes least.
     early_year = parts[0].nunique() <= parts[1].nunique() and parts[1].str.len().max() == 2
     orders = [form] if form in _ORDERS else list(_ORDERS)[: 2 + early_year]
-    parsed = {order: _parse(texts, _pattern(first, _ORDERS[order])) for order in orders}
+    parsed = {order: _parse_like(texts, first, _ORDERS[order]) for order in orders}
     orders.sort(key=lambda order: np.isnan(parsed[order]).sum())
     best = parsed[orders[0]]
     fitting = [order for order in orders if np.isnan(parsed[order]).sum() == np.isnan(best).sum()]
@@ -108,8 +110,8 @@ def _from_dates(texts: Any, form: str | None, refuse: Refuse) -> tuple[np.ndarra
     return best, orders[0] if len(fitting) == 1 else form
 
 
-def _pattern(text: str, order: str) -> str:
-    """Returns the ``strptime`` pattern of a date whose three parts stand in this order."""
+def _parse_like(texts: Any, text: str, order: str) -> np.ndarray:
+    """Parses with the pattern of one ``text``, whose day, month and year stand in this order."""
 
     def clock(found: re.Match[str]) -> str:
         parts = zip(found.groups(), (":%S", ".%f", "%p", "%z"), strict=True)
@@ -117,12 +119,17 @@ def _pattern(text: str, order: str) -> str:
         return ("%I:%M" if found[3] else "%H:%M") + rest
 
     text, named = re.subn(r"[A-Za-z]{3}", "%b", re.sub(_CLOCK, clock, text.replace("%", "")))
-    codes = order.replace("m", "") if named else order
-    if len(numbers := re.findall(r"\d+", text)) != len(codes):
-        return "%Y-%m-%d"  # It is no whole date, so it fails like any other faulty row.
+    numbers, codes = re.findall(r"\d+", text), order.replace("m", "") if named else order
+    if named and list(map(len, numbers)) == [4]:
+        codes = "y"
+    if len(numbers) != len(codes):
+        return np.full(len(texts), np.nan)
     for number, code in zip(numbers, codes, strict=True):
         text = text.replace(number, "%Y" if code == "y" and len(number) == 4 else f"%{code}", 1)
-    return text
+    if found := re.search(r"[, ]*%[HI].*", text):  # A spreadsheet leaves out midnight.
+        midnight = datetime(2000, 1, 1, tzinfo=UTC).strftime(found[0])
+        texts = texts.where(texts.str.contains(":"), texts + midnight)
+    return _parse(texts, text)
 
 
 def _parse(texts: Any, pattern: str) -> np.ndarray:

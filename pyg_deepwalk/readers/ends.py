@@ -51,7 +51,8 @@ def guess_ends(table: Table, free: list[int]) -> list[int]:
         numbers = [all(map(is_number, values[i])) for i in likely]
         if not any(table.names) and all(numbers[2:]):
             # By custom, numbers follow the two ids. They equal ids by chance.
-            if rival <= 2 * overlap(first) or len(table.sample) < _MANY_ROWS:
+            count_first = (free[1], free[2]) == pairs[0] and not overlap(first)
+            if rival <= 2 * overlap(first) or (len(table.sample) < _MANY_ROWS and not count_first):
                 return free[:2]
         elif overlap(first) > 2 * rival and (all(numbers[2:]) or not any(numbers[:2])):
             return free[:2]

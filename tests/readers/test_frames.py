@@ -46,7 +46,7 @@ def test_faults_are_named(frame, words):
 IDS = st.integers() | st.text(min_size=1) | st.tuples(st.integers(), st.text())
 
 
-@given(st.lists(IDS, min_size=2, max_size=6, unique=True))
+@given(st.lists(IDS, min_size=2, max_size=6, unique_by=str))
 def test_any_ids_survive(edges, ids):
     pairs = list(itertools.pairwise(ids))
     frame = pd.DataFrame(pairs, columns=["source", "target"], dtype=object)

@@ -42,6 +42,9 @@ def test_cases(case):
     nodes = {node for edge in expected for node in edge[:2]} | set(case.get("isolated", []))
     assert sorted(data.node_ids) == sorted(nodes)
     assert data.num_nodes == len(nodes)
+    for number, ids in enumerate(case.get("kinds", [])):
+        rows = (data.node_type == number).nonzero().flatten().tolist()
+        assert [data.node_ids[row] for row in rows] == ids
 
 
 def test_one_line_says_what_was_understood(write, caplog):

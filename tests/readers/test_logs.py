@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyg_deepwalk import InputError
+from pyg_deepwalk import InputError, read_graph
 from pyg_deepwalk.datasets.copurchase import write_copurchase
 from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.readers import EdgeSchema, ReadOptions, load_graph
@@ -99,11 +99,44 @@ def test_an_ambiguous_date_is_settled_by_the_option_or_the_earlier_log(write):
 
 
 @pytest.mark.parametrize(
-    "cell", ["", "soon", "10:30", "March 3", "31/02/2024", "2024-13-01", "9999-12-31"]
+    "cell",
+    [
+        "",
+        "soon",
+        "10:30",
+        "2024-01-01 10:30 PST",
+        "March 3",
+        "31/02/2024",
+        "2024-13-01",
+        "9999-12-31",
+    ],
 )
 def test_what_is_no_date_is_refused(write, cell):
     with pytest.raises(InputError, match="line 3: the time"):
         times(write, ["2024-01-01", cell])
+
+
+@pytest.mark.parametrize(
+    ("cells", "form"),
+    [
+        (["2024-01-05", "2024-01-15 13:00"], None),
+        (["1/5/2024", "1/15/2024 1:00 PM"], None),
+        (["5th Jan 2024 00:00", "15th January 2024 13:00"], None),
+        (["2024-01-05 02:00 UTC+2", "2024-01-15 08:00 UTC-5"], None),
+        (["2024010500", "2024011513"], "%Y%m%d%H"),
+        (["05|01|24 00h", "15|01|24 13h"], "%d|%m|%y %Hh"),
+    ],
+)
+def test_one_format_fits_the_whole_column(write, cells, form):
+    assert times(write, cells, time_format=form).rows.time.tolist() == [1704412800, 1705323600]
+
+
+def test_a_number_in_the_future_is_asked_about(write):
+    with pytest.raises(InputError, match=r"line 2.*future.*--time_format"):
+        times(write, [4_000_000_000])
+    assert times(write, [4_000_000_000], time_format="seconds").schema.latest_time == 4e9
+    with pytest.raises(InputError, match=r"line 3.*does not fit %Y%m%d%H"):
+        times(write, [2024010500, "soon"], time_format="%Y%m%d%H")
 
 
 def test_the_half_life_follows_the_log(tmp_path):
@@ -113,5 +146,8 @@ def test_the_half_life_follows_the_log(tmp_path):
     assert log.customer.isna().any()
     assert (log.quantity < 0).any()
     assert 1 < load_training_source(log, how).schema.half_life < 60
+    assert load_graph(log, how)[1].half_life is None
+    faded = read_graph(log, columns=how.columns, time="time").edge_weight
+    assert faded.min() < 0.5
     log["time"] = np.random.default_rng(0).permutation(log["time"].to_numpy())
     assert load_training_source(log, how).schema.half_life is None
