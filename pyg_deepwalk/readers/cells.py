@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import quote, some
-from pyg_deepwalk.io.arrow import is_text, matches
+from pyg_deepwalk.io.arrow import from_texts, is_text, matches, take
 from pyg_deepwalk.readers.ids import Coded
 
 logger = logging.getLogger(__name__)
 _NULL = r"(?i)^(null|nan|none|n/?a|#n/a|<na>|\\N|-|\?)$"
 _AT_MOST_ZERO = re.compile(r"[-\N{MINUS SIGN}(] ?\d.*|[\d.,]+-|0+([.,]0*)?")
 # A spreadsheet shows numbers of twelve digits or more with an exponent.
-_LARGE_FLOAT = r"^\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d)$|^\d{16,}\.0+$"
+_LARGE_FLOAT = r"^-?(\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d)|\d{16,}\.0+)$"
 _EXACT_FLOATS = 2**53
 
 
@@ -76,13 +76,13 @@ def _refuse_rounded(column: Coded, place: Callable[[int], str]) -> None:
     """Refuses ids that have lost digits, since different nodes would merge."""
     values = column.values
     if isinstance(values, list):
-        rounded = np.array([isinstance(v, float) and abs(v) >= _EXACT_FLOATS for v in values], bool)
-    elif is_text(values) and (rounded := matches(values, _LARGE_FLOAT).copy()).any():
-        numbers = [Decimal(text.replace(",", ".")) for text in values.filter(rounded).to_pylist()]
-        rounded[rounded] = [n >= _EXACT_FLOATS or int(n.as_tuple().exponent) > 0 for n in numbers]
-    else:
+        values = from_texts([str(v) if isinstance(v, float | str) else "" for v in values])
+    if not is_text(values) or not (rounded := matches(values, _LARGE_FLOAT).copy()).any():
         return
-    if rounded.any() and (rows := rounded[column.codes]).any():
+    texts = take(values, np.flatnonzero(rounded)).to_pylist()
+    numbers = [Decimal(text.replace(",", ".")) for text in texts]
+    rounded[rounded] = [abs(n) >= _EXACT_FLOATS or int(n.as_tuple().exponent) > 0 for n in numbers]
+    if (rows := rounded[column.codes]).any():
         row = int(rows.argmax())
         raise InputError(
             f"{place(row)}: the id {quote(column.value_list()[column.codes[row]])} is a rounded "

@@ -90,7 +90,8 @@ def _from_dates(texts: Any, form: str | None, refuse: Refuse) -> tuple[np.ndarra
     # An offset has two digits for its hours, unlike the 2 of UTC+2.
     texts = texts.str.replace(r"(:\d\d ?(?:[AP]M ?)?[+-])(\d)$", r"\g<1>0\2", regex=True)
     texts = texts.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
-    if re.fullmatch(_ISO, first := texts[texts.str.contains(":").argmax()]):
+    with_clock = texts.str.contains(":") & (texts.str.len() >= len(texts[0]))
+    if re.fullmatch(_ISO, first := texts[with_clock.argmax()]):
         return _parse(texts, "ISO8601"), form
     date = re.sub(_CLOCK, "", first)
     if re.match(r"\d{4}", date) or re.search(r"[A-Za-z]{3}", date):

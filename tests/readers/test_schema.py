@@ -1,4 +1,4 @@
-"""What is decided at the first read: the kinds of node, the ids, and what a later batch must fit."""
+"""What is decided at the first read: kinds of node, ids, and what a later batch must fit."""
 
 from decimal import Decimal
 
@@ -52,8 +52,8 @@ def test_a_log_under_any_names_recommends_products_only(write, header, options):
     assert read_graph(path, **options).node_type.unique().tolist() == [0, 1]
     model = Embedder.of(path, embedding_dim=4, walks_per_node=2, seed=0, **options).fit()
     offered = model.recommend("c1", k=20)
-    assert offered
-    assert all(node.split(":")[-1][0] == "p" for node, _ in offered)
+    assert len(offered)
+    assert all(match.id.split(":")[-1][0] == "p" for match in offered)
 
 
 NAMES = [("source", "target"), ("user", "item"), ("Email", "SKU"), ("caller", "callee")]
@@ -127,7 +127,7 @@ def test_one_id_in_two_spellings_is_one_node(source, target, expected):
 @pytest.mark.parametrize("later", [False, True])
 def test_a_rounded_id_is_refused(node, later):
     schema = load_graph([(1, 2)])[1] if later else None
-    with pytest.raises(InputError, match="row 1: the id .*rounded") as error:
+    with pytest.raises(InputError, match=r"row 1: the id .*rounded") as error:
         load_graph(pd.DataFrame({"source": [1, 2], "target": [2, node]}, dtype=object), like=schema)
     assert str(node) in str(error.value)
 
