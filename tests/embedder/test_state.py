@@ -108,6 +108,14 @@ def test_more_training_refits_the_whitening(blocks, tmp_path):
     assert_array_equal(Embedder.load(tmp_path / "model.pt").fit(5).vectors(), unbroken.vectors())
 
 
+def test_reading_or_moving_the_module_keeps_an_updated_models_space(model, grown):
+    whitened = Embedder(model.model, sharpening=replace(model.sharpening, whiten=True))
+    new = whitened.update(grown[1], retrain=False)
+    before = new.vectors().copy()
+    new.model.cpu()().sum()
+    assert_array_equal(new.vectors(), before)
+
+
 def test_other_sharpening_gives_other_vectors(blocks, tmp_path):
     options = {"embedding_dim": 8, "whiten": True, "seed": 0, "features": torch.eye(400)[:, :9]}
     embed(blocks.graph, save_model=tmp_path / "model.pt", **options)
