@@ -15,7 +15,8 @@ class Sharpening:
 
     Args:
         smooth: How many times each vector is averaged with those of its neighbours; by default 0.
-            With a list such as [1,4], each number applies to an equal block of the columns.
+            With a list such as [1,4], each number applies to an equal block of the columns, and
+            features join the last block.
         self_weight: The share of its own vector that a node keeps each time, from 0 to below 1. By
             default 0.3.
         degree_power: After smoothing, each vector is multiplied by its node's degree to this power,
@@ -28,7 +29,7 @@ class Sharpening:
         norm: The Euclidean norm of each final vector. By default, whitened vectors get the square
             root of their dimension to the power whiten_power, and others are not rescaled.
         feature_dim: Features with more columns are reduced to so many principal components.
-        feature_weight: How much the features count beside the structure.
+        feature_weight: How much the features count beside the structure, as in a search.
         feature_columns: The columns of a table of features. By default, all but the ids.
     """
 

@@ -39,7 +39,7 @@ class DataOptions:
             Python, also anything that read_graph takes.
         labels: A label file, which is joined to the graph by id. A dataset has its own labels.
         label: How to read the label file.
-        link_prediction: Whether to hold 15% of the edges out of training, and score those.
+        link_prediction: Whether to hold edges out of training: 5% to validate and 10% to test.
         split_seed: The seed for the splits of the nodes and of the edges.
         split: random draws splits of the nodes, even if the data has masks or a split column. By
             default such a given split is used.
