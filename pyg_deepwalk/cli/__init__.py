@@ -27,6 +27,7 @@ COMMANDS = {
     "infer": ("update", "Compute vectors for new nodes, without training."),
     "update": ("update", "Continue training a saved model around new and changed nodes."),
     "recommend": ("recommend", "List the best matches for a node, a basket or all nodes."),
+    "retrieval": ("retrieval", "Export query and item vectors for an inner-product search."),
     "backtest": ("backtest", "Train on a log up to a date, and score recommendations on the rest."),
     "score": ("score", "Give a link score to each pair of nodes in a table."),
     "fit": ("trainer", "Train through Lightning, with logs and checkpoints."),

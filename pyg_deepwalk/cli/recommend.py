@@ -27,7 +27,7 @@ def run(command: str, args: list[str]) -> None:
         raise InputError("Name a node, or give --output FILE.csv for the matches of all nodes.")
     if output is not None:
         check_suffix(output, "recommendations", ".csv")
-    check_outputs(output, inputs=[flags["model"], how.names, how.only])
+    check_outputs(output, inputs=[flags["model"], how.names, how.only, how.exclude])
 
     from pyg_deepwalk.core.progress import tracked
     from pyg_deepwalk.embedder.job import Embedder

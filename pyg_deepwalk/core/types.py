@@ -55,6 +55,8 @@ class ArrayLike(Protocol):
 StrPath: TypeAlias = str | os.PathLike[str]
 #: Node ids: a list, a range, an array, a tensor or any other iterable.
 NodeIds: TypeAlias = Iterable[Hashable]
+#: Ids, or a file with one on each line, or nothing.
+IdList = StrPath | NodeIds | None
 #: A file's path, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse matrix, an
 #: array, a table of pandas, Arrow or Polars, a list of edges, a ``Graph``, a ``LabelledGraph`` or,
 #: with ``sequences=True``, lists of ids.

@@ -39,7 +39,7 @@ from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.io.walks import write_walks
 from pyg_deepwalk.links.fitting import Log, Ranking, can_rank, fit_ranking, second_training
 from pyg_deepwalk.links.models import PairClassifier
-from pyg_deepwalk.links.options import PairReading, RecommendOptions, ScoreOptions
+from pyg_deepwalk.links.options import PairReading, RecommendOptions, ScoreOptions, Selection
 from pyg_deepwalk.links.recommending import ListSearch, to_frame
 from pyg_deepwalk.links.scoring import edge_vectors, find_pairs, score_pairs
 from pyg_deepwalk.links.searching import Search
@@ -444,6 +444,24 @@ class Embedder:
         """
         matches = ListSearch(self, *split_options(options, RecommendOptions))(ids, k)
         return to_frame([(None, matches)]).drop(columns="for") if as_frame else matches
+
+    @takes_options(Selection)
+    def retrieval_vectors(self, **options: Any) -> tuple[Embeddings, Embeddings]:
+        """Returns vectors for a vector store, whose inner product is the score ``link``.
+
+        The store must search by inner product, not by cosine. Unlike :meth:`recommend`, it also
+        finds a query itself, its neighbours, and nodes of other connected components.
+
+        Args:
+            **options: Those of ``Selection``.
+
+        Returns:
+            The queries and the items, with ``2 * embedding_dim + 1`` dimensions. In a graph with
+            two kinds of node they are by default the customers and the products.
+        """
+        (how,) = split_options(options, Selection)
+        search = ListSearch(self, RecommendOptions(score="link", **vars(how)))
+        return search._retrieval_vectors(self.metadata())
 
     @takes_options(ScoreOptions)
     def score(self, pairs: Any, **options: Any) -> np.ndarray:

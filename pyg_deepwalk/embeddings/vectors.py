@@ -11,7 +11,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy, check_types
 from pyg_deepwalk.core.matching import NodeFinder
-from pyg_deepwalk.core.types import ArrayLike, Matrix, NodeIds, StrPath, is_table, to_list
+from pyg_deepwalk.core.types import ArrayLike, IdList, Matrix, NodeIds, StrPath, is_table, to_list
 from pyg_deepwalk.embeddings.alignment import rotate
 from pyg_deepwalk.io.vectors import write_vectors
 from pyg_deepwalk.io.vectors.common import Contents, column_names
@@ -111,7 +111,14 @@ class Embeddings:
         write_vectors(path, Contents(self.ids, self.vectors, self.metadata, *types))
 
     def most_similar(
-        self, id: Hashable, k: int = 10, *, kind: str | None = None, prefixes: bool = True
+        self,
+        id: Hashable,
+        k: int = 10,
+        *,
+        kind: str | None = None,
+        prefixes: bool = True,
+        only: IdList = None,
+        exclude: IdList = None,
     ) -> list[tuple[Hashable, float]]:
         """Finds the nearest neighbours of a node by cosine similarity.
 
@@ -123,6 +130,8 @@ class Embeddings:
             kind: The kind of node to return, such as ``item``, or ``any``. By default it is the
                 node's own type. Without types, it selects the ids that start with ``item:``.
             prefixes: With false, ``id`` and the results are of ``kind``, and lack its prefix.
+            only: The nodes that may be found: a list, or a file with one id on each line.
+            exclude: The nodes that must not be found, given in the same way.
 
         Returns:
             Pairs of another id and its similarity, best first. Ties are in row order.
@@ -136,6 +145,11 @@ class Embeddings:
         mask = index.node_type == index.node_type[row] if wanted is None else wanted
         mask &= self.vectors.any(axis=1) & self.vectors[row].any()
         mask[row] = False
+        if only is not None or exclude is not None:
+            from pyg_deepwalk.readers.id_lists import filter_mask  # It loads Arrow.
+
+            own = index.type_names[index.node_type[row]] if index.type_names else None
+            mask &= filter_mask(index, only, exclude, kind or own)
         (rows,), (scores,) = top_k(self.vectors[row][None], self.vectors, k, mask=mask)
         name = self.ids.__getitem__ if prefixes else index.bare
         return [(name(row), float(scores[i])) for i, row in enumerate(rows) if row >= 0]

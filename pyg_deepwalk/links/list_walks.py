@@ -57,6 +57,9 @@ class Allowed(NamedTuple):
         rows = np.flatnonzero(mask)
         return cls(mask, rows[np.argsort(-popularity[rows], kind="stable")])
 
+    def within(self, mask: np.ndarray) -> "Allowed":
+        return Allowed(self.mask & mask, self.popular[mask[self.popular]])
+
 
 class ShortWalks:
     """Spreads probability from queries over an undirected graph, with bounded work for each."""

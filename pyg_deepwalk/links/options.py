@@ -3,28 +3,44 @@
 from dataclasses import dataclass
 
 from pyg_deepwalk.core.errors import check_choice
-from pyg_deepwalk.core.types import NodeIds, NodeTable, StrPath
+from pyg_deepwalk.core.types import IdList, NodeTable
 from pyg_deepwalk.readers.options import ReadOptions, check_switch
 
 SCORES = ("mix", "link", "context", "cosine", "dot")
 
 
 @dataclass(frozen=True, kw_only=True)
-class RecommendOptions:
+class Selection:
+    """Which nodes are recommended, and for which.
+
+    Args:
+        kind: The kind of node to recommend, such as item, or any. By default a node gets the kinds
+            that it has edges with, and a basket of products gets products.
+        for_kind: The kind of node to recommend for, such as user. Ids with no prefix are of it.
+        prefixes: Whether ids carry their kind as a prefix. Without, a single id is of the graph's
+            first column and a basket is of its second, unless for_kind says otherwise.
+        only: The nodes that may be recommended, such as the products in stock: a file with one id
+            on each line, or in Python a list. Ids that the model lacks are ignored.
+        exclude: The nodes that must not be recommended, given in the same way.
+        encoding: The encoding of text files.
+    """
+
+    kind: str | None = None
+    for_kind: str | None = None
+    prefixes: bool = True
+    only: IdList = None
+    exclude: IdList = None
+    encoding: str = ReadOptions.encoding
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecommendOptions(Selection):
     """What is recommended, and in which order.
 
     Args:
         score: mix combines short walks with the vectors, as fitted for the graph. link is the
             vectors' estimate that a walk leads from the one node to the other, and context is that
             without the match's popularity. cosine and dot compare the vectors.
-        kind: The kind of node to recommend, such as item for the ids that start with item:, or any.
-            By default a node gets the kinds that it has edges with, and a basket of products gets
-            products.
-        for_kind: The kind of node to recommend for, such as user. Ids with no prefix are of it.
-        prefixes: Whether ids carry their kind as a prefix. Without, a single id is of the graph's
-            first column and a basket is of its second, unless for_kind says otherwise.
-        only: The nodes that may be recommended, such as the products in stock: a file with one id
-            on each line, or in Python a list.
         unknown: What an id that the model lacks gets. With auto, a customer gets popular products
             and an item of a basket is skipped, both with a warning, and any other id is an error.
             popular never raises that error, and error always does.
@@ -32,21 +48,15 @@ class RecommendOptions:
         exact: Whether mix ranks all nodes, and not only the likeliest ends of short walks.
         names: Display names: a table of ids and names, or a dataset's name.
         name_column: The column of the names, by name or by position from 0.
-        encoding: The encoding of that table.
         root: The folder in which datasets are kept.
     """
 
     score: str = SCORES[0]
-    kind: str | None = None
-    for_kind: str | None = None
-    prefixes: bool = True
-    only: StrPath | NodeIds | None = None
     unknown: str = "auto"
     include_neighbors: bool = False
     exact: bool = False
     names: NodeTable | None = None
     name_column: int | str | None = None
-    encoding: str = ReadOptions.encoding
     root: str = ReadOptions.root
 
     def __post_init__(self) -> None:

@@ -2,22 +2,24 @@
 
 import logging
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.matching import ANY
 from pyg_deepwalk.core.messages import count, quote, some
-from pyg_deepwalk.core.types import NodeIds, to_list
+from pyg_deepwalk.core.types import IdList, NodeIds, to_list
+from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.links.list_walks import Allowed, Queries
 from pyg_deepwalk.links.lists import best_lists
 from pyg_deepwalk.links.options import RecommendOptions
 from pyg_deepwalk.links.searching import Searchable
 from pyg_deepwalk.readers import ReadOptions, read_names
-from pyg_deepwalk.readers.id_lists import read_nodes
+from pyg_deepwalk.readers.id_lists import filter_mask, read_nodes
 from pyg_deepwalk.readers.source import is_dataset, load_source
 
 if TYPE_CHECKING:
@@ -61,7 +63,9 @@ class ListSearch:
         self._graph, self._finder, self.ids = search.structure, search.finder, search.known.ids
         self._wanted = None if how.kind is None else search.types(how.kind)
         search.types(how.for_kind or ANY)  # It refuses a kind that does not exist.
-        self._names, self._only = _display_names(self.ids, how), self._read_only()
+        self._names = _display_names(self.ids, how)
+        self._mask: np.ndarray | None = None
+        self._mask = self._filter(how.only, how.exclude)._mask
         self._filtered: dict[bytes, Allowed] = {}
         self._rankers = model.query_ranking().mixes if how.score == "mix" else {}
         self._factors = None if how.score == "mix" else search.factors(model, how.score)
@@ -76,20 +80,24 @@ class ListSearch:
         """Whether any query could get popular matches in place of its own."""
         return self._falls_back(_CUSTOMER)
 
-    def __call__(self, nodes: Hashable | NodeIds, k: int = 10) -> Matches:
+    def __call__(
+        self, nodes: Hashable | NodeIds, k: int = 10, *, only: IdList = None, exclude: IdList = None
+    ) -> Matches:
         """Finds the best matches for a node or a basket.
 
         Args:
             nodes: An id, or a list or set of them: a basket.
             k: The number of matches.
+            only: The nodes that this call may find, within those that the recommender may.
+            exclude: Further nodes that it must not find. Both are lists, or files of ids.
 
         Returns:
             Up to ``k`` matches, best first, with ties in row order.
         """
-        given = to_list(nodes)
+        given, search = to_list(nodes), self._filter(only, exclude)
         if isinstance(given, Hashable) and not isinstance(given, frozenset | range):
-            return next(self.for_each([given], k))
-        if not (basket := list(given)):
+            return next(search.for_each([given], k))
+        if not (basket := read_nodes(given, self._how.encoding, "A basket")):
             raise InputError("The basket is empty. Name at least one node.")
         rows, k = self._rows(basket, self._kind_of_bare(_PRODUCT)), check_int("k", k)
         if missing := list(compress(basket, rows < 0)):
@@ -99,15 +107,19 @@ class ListSearch:
             logger.warning("Not in the model, and so skipped: %s (%s).", what, some(missing))
         rows = np.unique(rows[rows >= 0])
         if not len(rows := rows[self._graph.live[rows]]):
-            return self._popular(k, _CUSTOMER) if self._how.unknown == "popular" else []
-        return self._find(Queries.of([rows]), k, basket=True)[0]
+            return search._popular(k, _CUSTOMER) if self._how.unknown == "popular" else []
+        return search._find(Queries.of([rows]), k, basket=True)[0]
 
-    def for_each(self, nodes: Iterable[Hashable], k: int = 10) -> Iterator[Matches]:
+    def for_each(
+        self, nodes: Iterable[Hashable], k: int = 10, *, only: IdList = None, exclude: IdList = None
+    ) -> Iterator[Matches]:
         """Finds each node's own matches, faster than one call for each.
 
         Args:
             nodes: The ids.
             k: The number of matches for each.
+            only: The nodes that this call may find, within those that the recommender may.
+            exclude: Further nodes that it must not find. Both are lists, or files of ids.
 
         Returns:
             An iterator over the lists of matches, in the order of ``nodes``.
@@ -126,22 +138,42 @@ class ListSearch:
             hint = f" They were looked up as {kind}: set for_kind for the other kind."
             hint *= bool(kind and not self._how.for_kind)
             logger.warning("Not in the model, and so given popular matches: %s.%s", what, hint)
-        return self._in_blocks(rows, types, k)
+        return self._filter(only, exclude)._in_blocks(rows, types, k)
 
-    def for_all(self, k: int = 10, kind: str | None = None) -> Iterator[tuple[Hashable, Matches]]:
+    def for_all(
+        self, k: int = 10, kind: str | None = None, *, only: IdList = None, exclude: IdList = None
+    ) -> Iterator[tuple[Hashable, Matches]]:
         """Finds the matches of all nodes, in bounded memory.
 
         Args:
             k: The number of matches for each node.
             kind: The one kind of node to recommend for. By default, that of ``for_kind``.
+            only: The nodes that this call may find, within those that the recommender may.
+            exclude: Further nodes that it must not find. Both are lists, or files of ids.
 
         Returns:
             An iterator over each node's id and its matches, in row order.
         """
         types = self._search.types(kind or self._kind_of_bare(_CUSTOMER) or ANY)
         rows = np.flatnonzero(types[self._graph.node_type])
-        lists = self._in_blocks(rows, self._graph.node_type[rows], check_int("k", k))
+        search = self._filter(only, exclude)
+        lists = search._in_blocks(rows, self._graph.node_type[rows], check_int("k", k))
         return zip(map(self._spelling(types), rows.tolist()), lists, strict=True)
+
+    def _retrieval_vectors(self, metadata: dict[str, object]) -> tuple[Embeddings, Embeddings]:
+        """Returns the factors of the score, for the nodes that ask and those that may be found."""
+        assert self._factors is not None
+        (queries, items, usable), graph = self._factors, self._graph
+        usual = self._finder.type_names[_CUSTOMER] if graph.is_two_sided else ANY
+        asking = self._search.types(self._how.for_kind or usual)
+        allowed, wanted = self._allowed(np.flatnonzero(asking).tolist())
+
+        def select(vectors: np.ndarray, mask: np.ndarray, types: np.ndarray) -> Embeddings:
+            rows = np.flatnonzero(mask & usable & graph.live)
+            ids = list(map(self._spelling(types), rows.tolist()))
+            return Embeddings(ids, vectors[rows], metadata)
+
+        return select(queries, asking[graph.node_type], asking), select(items, allowed.mask, wanted)
 
     def _kind_of_bare(self, side: int) -> str | None:
         """The kind of an id with no prefix, if the options settle it."""
@@ -155,19 +187,15 @@ class ListSearch:
     def _rows(self, nodes: list[Hashable], kind: str | None) -> np.ndarray:
         return self._finder.match(nodes, kind, "recommend", "Add its prefix, or set for_kind.")
 
-    def _read_only(self) -> np.ndarray | None:
-        if (only := self._how.only) is None:
-            return None
-        nodes, mask = read_nodes(only, self._how.encoding, "only"), np.zeros(len(self.ids), bool)
+    def _filter(self, only: IdList, exclude: IdList) -> Self:
+        """Returns a search that also applies these filters. This one is not changed."""
+        if only is None and exclude is None:
+            return self
         usual = self._finder.type_names[_PRODUCT] if self._graph.is_two_sided else None
-        rows = self._rows(nodes, self._how.kind or usual)
-        if nodes and rows.max() < 0:
-            raise InputError(
-                f"No id of only is in the model: they are like {some(nodes)}, and its ids are "
-                f"like {some(self.ids)}. Check their spelling."
-            )
-        mask[rows[rows >= 0]] = True
-        return mask
+        mask = filter_mask(self._finder, only, exclude, self._how.kind or usual, self._how.encoding)
+        new = copy(self)
+        new._mask, new._filtered = mask if self._mask is None else mask & self._mask, {}
+        return new
 
     def _no_node(self, node: Hashable) -> InputError:
         return InputError(
@@ -201,8 +229,8 @@ class ListSearch:
         elif basket and (graph.is_two_sided or len(own) == 1):
             wanted = np.arange(len(wanted)) == (_PRODUCT if graph.is_two_sided else own[0])
         allowed, key = self._search.allowed(wanted), wanted.tobytes()
-        if self._only is not None and key not in self._filtered:
-            self._filtered[key] = Allowed.of(allowed.mask & self._only, graph.share)
+        if self._mask is not None and key not in self._filtered:
+            self._filtered[key] = allowed.within(self._mask)
         return self._filtered.get(key, allowed), wanted
 
     def _find(self, queries: Queries, k: int, basket: bool = False) -> list[Matches]:

@@ -1,21 +1,33 @@
 """A list of ids, given in Python or as a file."""
 
 import csv
+import logging
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import some
-from pyg_deepwalk.core.types import is_path
+from pyg_deepwalk.core.types import IdList, is_path, is_table, to_list
 from pyg_deepwalk.io.spreadsheet import unescape
 from pyg_deepwalk.readers.files import File
+
+logger = logging.getLogger(__name__)
 
 
 def read_nodes(source: Any, encoding: str, name: str = "remove_nodes") -> list[Any]:
     """Returns the ids of an iterable, or of a file with one to a line."""
     if not is_path(source):
-        if hasattr(source, "columns") or not hasattr(source, "__iter__"):
-            raise InputError(f"{name} must be a list of ids, or a file with one to a line.")
-        return source.tolist() if hasattr(source, "tolist") else list(source)
+        listed = isinstance(source, Iterable) and not is_table(source)
+        nodes = list(to_list(source)) if listed else []
+        if not listed or isinstance(source, Mapping) or any(type(node) is bool for node in nodes):
+            raise InputError(
+                f"{name} must be a list of ids, or a file with one to a line. Weights and flags "
+                "are not used: list the ids that you mean."
+            )
+        return nodes
     file = File.at(source, encoding)
     file.refuse_foreign()
     delimiter = "," if file.suffix == ".csv" else "\t"
@@ -27,3 +39,23 @@ def read_nodes(source: Any, encoding: str, name: str = "remove_nodes") -> list[A
         if len(row) > 1:
             raise InputError(f"{file}, line {line}: {some(row)} is not one id. Keep the ids alone.")
     return [unescape(row[0]) for row in rows if row]
+
+
+def filter_mask(
+    finder: NodeFinder, only: IdList, exclude: IdList, kind: str | None, encoding: str = "utf-8"
+) -> np.ndarray:
+    """Returns a mask of the nodes that pass both filters. Ids with no prefix are of ``kind``."""
+    mask = np.full(len(finder.ids), only is None)
+    for name, source in ("only", only), ("exclude", exclude):
+        nodes = [] if source is None else read_nodes(source, encoding, name)
+        rows = finder.match(nodes, kind, name)
+        mask[rows[rows >= 0]] = name == "only"
+        if nodes and rows.max() < 0:
+            message = (
+                f"No id of {name} is in the model: they are like {some(nodes)}, and its ids are "
+                f"like {some(finder.ids)}. Check their spelling."
+            )
+            if name == "only":
+                raise InputError(message)
+            logger.warning("%s", message)
+    return mask
