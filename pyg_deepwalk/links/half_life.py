@@ -23,8 +23,7 @@ def choose_half_life(rows: EdgeRows, graph: Graph, directed: bool) -> float | No
         graph: It gives the nodes and their types. Its edges are not used.
         directed: Whether a row is an edge in one direction only.
     """
-    assert rows.time is not None
-    if not len(rows.time):
+    if not len(rows.times):
         return None
     early, late = split_by_time(rows)
     known = faded_graph(early, graph, directed, None)
@@ -44,7 +43,7 @@ def choose_half_life(rows: EdgeRows, graph: Graph, directed: bool) -> float | No
         allowed = Allowed.of(targets, faded.strength)
         return recall(ShortWalks(faded).likeliest(nodes, allowed, known, _K), wanted)[0]
 
-    candidates = [None, *_half_lives(rows.time)]
+    candidates = [None, *_half_lives(rows.times)]
     recalls = np.stack(list(map(recalls_with, candidates)))
     gaps = recalls[recalls.mean(axis=1).argmax()] - recalls
     return candidates[(gaps.mean(axis=1) <= gaps.std(axis=1) / len(nodes) ** 0.5).argmax()]

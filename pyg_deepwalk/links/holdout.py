@@ -50,16 +50,15 @@ def last_period(time: np.ndarray) -> float:
 
 def split_by_time(rows: EdgeRows, end: float | None = None) -> tuple[EdgeRows, EdgeRows]:
     """Returns a log's rows before the time ``end``, by default its last period, and the others."""
-    assert rows.time is not None
-    early = rows.time < (last_period(rows.time) if end is None else end)
+    early = rows.times < (last_period(rows.times) if end is None else end)
     return rows.take(early), rows.take(~early)
 
 
 def faded_graph(rows: EdgeRows, nodes: Graph, directed: bool, half_life: float | None) -> Graph:
     """Returns a graph with the nodes of another, and these rows as edges at their latest time."""
-    assert rows.time is not None
-    weight = decay(rows.weight, rows.time.max(initial=-np.inf) - rows.time, half_life)
-    graph = clean_graph(rows.source, rows.target, weight, ids=nodes.ids, directed=directed)
+    weight = decay(rows.weight, rows.times.max(initial=-np.inf) - rows.times, half_life)
+    ends = rows.source, rows.target
+    graph = clean_graph(*ends, weight, ids=nodes.ids, directed=directed, events=True)
     return graph.with_types(nodes.node_type, nodes.type_names)
 
 

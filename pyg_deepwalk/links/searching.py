@@ -45,8 +45,7 @@ class Search:
     def __init__(self, model: DeepWalk, held: Graph | None) -> None:
         self.known = graph = model.graph
         self.features, self.tables = PairFeatures(graph), LinkTables.of(model)
-        self.structure = self.features.structure
-        self.finder = NodeFinder.of(self.structure.graph)
+        self.structure, self.finder = self.features.structure, NodeFinder.of(graph)
         if held is not None:
             self.known = graph.with_edges(np.r_[graph.row, held.row], np.r_[graph.col, held.col])
         self._allowed: dict[bytes, Allowed] = {}

@@ -10,7 +10,6 @@ import numpy as np
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.embeddings.neighbours import mean_operator
-from pyg_deepwalk.io.ids import types_from_prefixes
 from pyg_deepwalk.links.components import join
 from pyg_deepwalk.links.list_walks import ShortWalks
 from pyg_deepwalk.links.tables import Popularity
@@ -28,8 +27,6 @@ class Structure:
     """
 
     def __init__(self, graph: Graph) -> None:
-        if graph.node_type is None:
-            graph = graph.with_types(*types_from_prefixes(graph.ids))
         self.graph, self.popularity, self.live = graph, Popularity.of(graph), ~graph.isolated
         untyped = np.zeros(graph.num_nodes, np.int32)
         self.node_type = untyped if graph.node_type is None else graph.node_type

@@ -47,6 +47,12 @@ class EdgeRows:
     def __iter__(self) -> Iterator[np.ndarray]:
         return (column for column in vars(self).values() if column is not None)
 
+    @property
+    def times(self) -> np.ndarray:
+        """The times of rows that are known to have some."""
+        assert self.time is not None
+        return self.time
+
     def take(self, rows: np.ndarray) -> "EdgeRows":
         """Returns the rows of a mask, or those at some positions."""
         return EdgeRows(*(column[rows] for column in self))

@@ -60,12 +60,11 @@ def _item_cosine(past: csr_array) -> Scorer:
 
 def _short_walks(split: LogSplit) -> Ranker:
     """Ranks by the probability that a walk from the customer is at a product in 1 or 3 steps."""
-    graph, first = split.train.graph, split.past.shape[0]
-    walks = ShortWalks(graph)
-    products = Allowed.of(np.arange(graph.num_nodes) >= first, graph.strength)
-    return lambda rows, k, repeats: np.maximum(
-        walks.likeliest(rows, products, None if repeats else graph, k) - first, -1
-    )
+    graph = split.train.graph
+    walks, products = ShortWalks(graph), Allowed.of(graph.node_type == 1, graph.strength)
+    return lambda rows, k, repeats: split.column[
+        walks.likeliest(split.customers[rows], products, None if repeats else graph, k)
+    ]
 
 
 def _best(past: csr_array, score: Scorer, rows: np.ndarray, k: int, repeats: bool) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,24 +10,18 @@ from scipy.sparse import csr_array
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.matching import IdIndex
+from pyg_deepwalk.core.matching import IdIndex, NodeFinder
 from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.core.types import GraphSource
-from pyg_deepwalk.links.holdout import last_period
+from pyg_deepwalk.links.holdout import faded_graph, last_period, split_by_time
+from pyg_deepwalk.links.keys import pack
 from pyg_deepwalk.links.sources import load_training_source, with_chosen_half_life
 from pyg_deepwalk.readers.dates import parse_time
 from pyg_deepwalk.readers.ids import Coded, number_ids
-from pyg_deepwalk.readers.logs import (
-    DAY,
-    graph_of,
-    show_time,
-    weights_of,
-    with_half_life,
-    with_latest,
-)
+from pyg_deepwalk.readers.logs import DAY, show_time, weights_of
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.schema import EdgeSchema
-from pyg_deepwalk.readers.source import Source, load_graph
+from pyg_deepwalk.readers.source import Source, load_batch
 
 logger = logging.getLogger(__name__)
 # The default date moves back to midnight, unless more than this share of the rows then follows it.
@@ -40,7 +33,10 @@ class LogSplit:
     """Each matrix is ``[customers, products]``, for those that training knows.
 
     Attributes:
-        train: What may be learned from. Its rows are the customers and then the products.
+        train: What may be learned from.
+        customers: The row of each customer in its graph.
+        column: For each row of that graph, its position among the customers or among the products.
+            One more entry, -1, maps the padding of a list to itself.
         past: The weight of each earlier purchase, after the decay.
         recent: For a log with times, each product's weight in the last period of training.
         new: The later purchases that are not in ``past``.
@@ -50,6 +46,8 @@ class LogSplit:
     """
 
     train: Source
+    customers: np.ndarray
+    column: np.ndarray
     past: csr_array
     recent: np.ndarray | None
     new: csr_array
@@ -65,40 +63,35 @@ def split_log(
     if test is not None:
         data = _read(log, how)
         untimed = replace(how, time=None, half_life=None, time_format=None)
-        later, _ = load_graph(test, untimed, like=data.schema, known_ids=data.graph.ids)
-        first = _is_customer(later.ids, data.schema)[later.row]
-        return _joined(data, later.ids, later.row[first], later.col[first], None)
+        later = load_batch(test, untimed, data.schema, data.graph.ids)
+        _refuse_overlap(data, later)
+        return _joined(data, later.graph, None)
     if how.time is None:
         raise InputError("Name the log's column of dates with --time, or give a file as --test.")
     logger.info("Reading the whole log. Any decay is applied afterwards, to the earlier rows.")
     data = _read(log, replace(how, half_life=math.inf))
-    schema, ids = data.schema, data.graph.ids
     assert data.rows is not None
     rows = data.rows.take(data.rows.weight > 0)
-    assert rows.time is not None
-    end = _end_of_training(rows.time, until, schema)
-    early, late = rows.take(rows.time < end), rows.take(rows.time >= end)
-
-    assert schema.prefixes is not None
-    customers, source = _renumbered(early.source, ids, schema.prefixes[0])
-    products, target = _renumbered(early.target, ids, schema.prefixes[1])
+    early, late = split_by_time(rows, end := _end_of_training(rows.times, until, data.schema))
+    # Each column is numbered as if the file held the early rows alone, so no later id moves a row.
+    bare = list(map(NodeFinder.of(data.graph).bare, range(data.graph.num_nodes)))
+    customers, (source,) = number_ids(Coded.of(bare, early.source))
+    products, (target,) = number_ids(Coded.of(bare, early.target))
+    old = np.empty(len(customers) + len(products), np.int64)
+    old[source], old[target + len(customers)] = early.source, early.target
     early = replace(early, source=source, target=target + len(customers))
-    kinds = zip(schema.prefixes, (customers, products), strict=True)
-    known = [f"{prefix}{node}" for prefix, nodes in kinds for node in nodes]
-    assert early.time is not None
-    auto = how.half_life is None
-    schema = replace(schema, summary="", latest_time=None, auto_half_life=auto)
-    schema = with_half_life(with_latest(schema, early.time), early.time, how.half_life)
-    node_type = np.repeat([0, 1], [len(customers), len(products)])
-    graph = graph_of(early, known, schema).with_types(node_type, data.graph.type_names)
-    train = Source(graph, schema=schema, rows=early, half_life_due=auto, encoding=data.encoding)
-    train = with_chosen_half_life(train)
-    return _joined(train, ids, late.source, late.target, _show(end, schema))
+    nodes = Graph.from_edges(source[:0], target[:0], ids=[data.graph.ids[row] for row in old])
+    nodes = nodes.with_types(np.arange(len(old)) >= len(customers), data.graph.type_names)
+    auto, latest = how.half_life is None, float(early.times.max())
+    schema = replace(data.schema, summary="", latest_time=latest, auto_half_life=auto)
+    train = Source(nodes, schema=schema, rows=early, encoding=data.encoding)
+    train = with_chosen_half_life(replace(train.with_half_life(how.half_life), half_life_due=auto))
+    return _joined(train, faded_graph(late, data.graph, False, None), _show(end, schema))
 
 
 def _read(log: GraphSource, how: ReadOptions) -> Source:
     data = load_training_source(log, how)
-    if not data.schema.prefixes:
+    if not data.schema.kinds:
         raise InputError(
             "A backtest needs two kinds of node. Give --bipartite if the columns hold customers "
             "and products. For a graph with one kind, use links."
@@ -128,31 +121,36 @@ def _show(seconds: float, schema: EdgeSchema) -> str:
     return f"{seconds / unit:.12g}" if unit else show_time(seconds)
 
 
-def _renumbered(
-    nodes: np.ndarray, ids: Sequence[Hashable], prefix: str
-) -> tuple[list[Hashable], np.ndarray]:
-    """Numbers a column as if its file held these rows alone, so that no later id moves a row."""
-    own = [str(node).removeprefix(prefix) for node in ids]
-    used, (rows,) = number_ids(Coded.of(own, nodes))
-    return used, rows
+def _refuse_overlap(log: Source, test: Source) -> None:
+    """Refuses test rows that the log holds or that precede its end, which training would see."""
+    rows, end = IdIndex(log.graph.ids).find_all(test.graph.ids, exact=True), log.schema.latest_time
+    if log.rows is None or end is None or test.rows is None or test.rows.time is None:
+        shared = np.isin(rows[test.graph.row] << 32 | rows[test.graph.col], log.graph.keys).sum()
+        if shared and shared == min(log.graph.num_edges, test.graph.num_edges):
+            raise InputError(
+                "One of the log and the test holds all the purchases of the other. Remove the test "
+                "rows from the log, or give time to show that they came later."
+            )
+        return
+    last, later = log.rows.take(log.rows.times == end), test.rows
+    again = np.isin(pack(rows[later.source], rows[later.target]), pack(last.source, last.target))
+    if seen := int(((later.times < end) | (again & (later.times == end))).sum()):
+        raise InputError(
+            f"The test has {count(seen, 'row')} that the log holds, or from before its end at "
+            f"{_show(end, log.schema)}. Give only later rows, or divide one log with until."
+        )
 
 
-def _is_customer(ids: Sequence[Hashable], schema: EdgeSchema) -> np.ndarray:
-    assert schema.prefixes is not None
-    return np.array([str(node).startswith(schema.prefixes[0]) for node in ids], bool)
-
-
-def _joined(
-    train: Source, ids: Sequence[Hashable], buyer: np.ndarray, item: np.ndarray, until: str | None
-) -> LogSplit:
-    """Sets the later purchases, whose ends are rows of ``ids``, beside the earlier ones."""
+def _joined(train: Source, test: Graph, until: str | None) -> LogSplit:
+    """Sets the later purchases beside the earlier ones."""
     graph, schema = train.graph, train.schema
-    size = int(_is_customer(graph.ids, schema).sum())
-    past = graph.to_scipy()[:size, size:]
-    pairs = Graph.from_edges(buyer, item, ids=ids).to_scipy().tocoo()  # Each pair once.
-    rows = IdIndex(graph.ids).find_all(ids, exact=True)
+    customers, products = (np.flatnonzero(graph.node_type == side) for side in (0, 1))
+    past, column = graph.to_scipy()[customers][:, products], np.full(graph.num_nodes + 1, -1)
+    column[customers], column[products] = range(len(customers)), range(len(products))
+    buyer, item = (ends[(test.node_type == 0)[test.row]] for ends in (test.row, test.col))
+    rows = IdIndex(graph.ids).find_all(test.ids, exact=True)
     rows[graph.isolated[rows]] = -1
-    customer, product = rows[pairs.row], rows[pairs.col]
+    customer, product = column[rows[buyer]], column[rows[item]]
     stranger, novelty = customer < 0, (customer >= 0) & (product < 0)
     kept = ~stranger & ~novelty
     if not kept.any():
@@ -160,27 +158,25 @@ def _joined(
             "No test row joins a customer and a product that training knows, so there is nothing "
             "to score. Check the columns, and the date or the ids of the test file."
         )
-    later = csr_array((kept[kept], (customer[kept], product[kept] - size)), past.shape)
+    later = csr_array((kept[kept], (customer[kept], product[kept])), past.shape)
     repeat = later.multiply(past > 0).tocsr()
 
-    assert schema.prefixes is not None
     fading = f"a half-life of {schema.half_life:g} days" if schema.half_life else "no time decay"
     notes = [
-        f"Training{f' before {until}' if until else ''} has {count(size, 'customer')} and "
-        f"{count(past.shape[1], 'product')} ({some(schema.prefixes)}), with {fading} for every "
+        f"Training{f' before {until}' if until else ''} has {count(past.shape[0], 'customer')} and "
+        f"{count(past.shape[1], 'product')} ({some(graph.type_names)}), with {fading} for every "
         "method."
     ]
     if not kept.all():
         notes.append(
-            f"Of {count(pairs.nnz, 'test purchase')}, {stranger.sum():,} by "
-            f"{count(len(np.unique(pairs.row[stranger])), 'customer')} and another "
-            f"{novelty.sum():,} of {count(len(np.unique(pairs.col[novelty])), 'product')} are not "
+            f"Of {count(len(buyer), 'test purchase')}, {stranger.sum():,} by "
+            f"{count(len(np.unique(buyer[stranger])), 'customer')} and another "
+            f"{novelty.sum():,} of {count(len(np.unique(item[novelty])), 'product')} are not "
             "scored, because training has not seen the customer or the product."
         )
     recent = None
     if train.rows is not None and train.rows.time is not None:
-        start = last_period(train.rows.time)
-        latest = train.rows.take(train.rows.time >= start)
-        recent = np.bincount(latest.target - size, weights_of(latest, schema), past.shape[1])
+        _, latest = split_by_time(train.rows, start := last_period(train.rows.time))
+        recent = np.bincount(column[latest.target], weights_of(latest, schema), past.shape[1])
         notes.append(f"Recent popularity counts the rows from {_show(start, schema)}.")
-    return LogSplit(train, past, recent, later > repeat, repeat, until, notes)
+    return LogSplit(train, customers, column, past, recent, later > repeat, repeat, until, notes)

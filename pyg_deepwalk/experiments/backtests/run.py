@@ -59,17 +59,16 @@ def backtest(log: GraphSource, *, seed: int = 0, progress: bool = False, **optio
 
 def _ranker(model: Embedder, split: LogSplit, score: str) -> Ranker:
     """Returns the lists that ``recommend`` would serve."""
-    ids, first = split.train.graph.ids, split.past.shape[0]
-    column = {node: row - first for row, node in enumerate(ids) if row >= first}
+    ids, place = split.train.graph.ids, model.search().finder.exact
     recommenders: dict[bool, Recommender] = {}
 
     def rank(rows: np.ndarray, k: int, repeats: bool) -> np.ndarray:
         if repeats not in recommenders:
             recommenders[repeats] = Recommender(model, score=score, include_neighbors=repeats)
         lists = np.full((len(rows), k), -1)
-        found = recommenders[repeats].for_each([ids[row] for row in rows], k)
+        found = recommenders[repeats].for_each([ids[row] for row in split.customers[rows]], k)
         for line, matches in zip(lists, found, strict=True):
-            line[: len(matches)] = [column[match.id] for match in matches]
-        return lists
+            line[: len(matches)] = [place[match.id] for match in matches]
+        return split.column[lists]
 
     return rank

@@ -124,3 +124,29 @@ def test_the_default_date_and_a_sample_are_stated(log):
 def test_bad_input_is_refused(log, options, message):
     with pytest.raises(InputError, match=message):
         backtest(log, **READ | options)
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_test_that_training_would_see_is_refused(log, timed):
+    log = log.sort_values("time") if timed else log.sort_values("time").drop(columns="time")
+    how = {"bipartite": True, "time": "time" if timed else None, "score": "link", **QUICK}
+    early, late = log[:10_000], log[10_000:]
+    assert backtest(early, test=late, **how).scores["Short walks/new_recall@10"] > 0.02
+    cases = [(log, late), (early, log), (early, early[-1:]), *[(late, early)] * timed]
+    for train, test in cases:
+        with pytest.raises(InputError, match="that the log holds" if timed else "holds all"):
+            backtest(train, test=test, **how)
+
+
+def test_two_kinds_need_no_prefixes(log):
+    named = log.assign(Email="z" + log.customer + "@a.org", SKU="p" + log["product"])
+    how = {"columns": ["Email", "SKU"], **QUICK}
+    early, late = (
+        named.loc[rows, how["columns"]] for rows in (log.time < UNTIL, log.time >= UNTIL)
+    )
+    scores = backtest(early, test=late, **how).scores
+    prefixed = backtest(early, test=late, bipartite=True, **how).scores
+    for name in ("Item cosine/new_recall@10", "Short walks/new_recall@10"):
+        assert scores[name] == pytest.approx(prefixed[name], abs=0.005)
+    found = Embedder.of(early, seed=0, **how).fit().recommend("z1@a.org", 1000)
+    assert {match.id[0] for match in found} == {"p"}
