@@ -129,14 +129,15 @@ def speed(name, args):
 
 
 def nightly(name, args):
-    """Sixty daily updates beside a retraining, on the new purchases of the days that follow."""
+    """Daily updates beside a retraining, on the new purchases of the days that follow."""
     columns, cutoff, length = LOGS[name]
     customer, product, when, quantity = columns
     log = pd.read_csv(Path(args.data, name, "orders.csv.xz"), usecols=columns, parse_dates=[when])
     log = log[log[quantity] > 0].dropna().astype({customer: int})[columns[:3]]
     day, length = log[when].dt.normalize(), pd.Timedelta(days=length)
     cutoff = pd.Timestamp(cutoff) - length * int(args.part == "validation")
-    days = sorted(set(day[day < cutoff]))[-NIGHTS:]
+    days = sorted(set(day[(day < cutoff) & (day >= day.min() + pd.Timedelta(days=7))]))
+    days = days if args.first_week else days[-NIGHTS:]
     pairs = pd.DataFrame({c: c + ":" + log[c].astype(str) for c in (customer, product)})
     known = pairs[day < cutoff]
     new = pairs[(day >= cutoff) & (day < cutoff + length) & pairs[customer].isin(known[customer])]
@@ -170,15 +171,15 @@ def nightly(name, args):
         first = Embeddings.load(path)
         taken = sum(timed(night, today) for today in days)
         model = Embedder.load(path)
-        # The mean of a few retrainings, spread over the period, stands for all sixty.
-        times = [timed(train, days[NIGHTS * i // 6], other) for i in (1, 3, 5)]
+        # The mean of a few retrainings, spread over the period, stands for all.
+        times = [timed(train, days[len(days) * i // 6], other) for i in (1, 3, 5)]
         scores = []
         for seed in range(args.seeds):
             train(cutoff, other, seed)
             scores.append(list(recalls(Embedder.load(other))))
     cells = "default {:.2f} | link {:.2f} | {:.0f} CPU s"
     show(name, "updates", cells.format(*recalls(model), taken), f"drift {model.history.drift:.3f}")
-    show(name, "retraining", cells.format(*np.mean(scores, axis=0), NIGHTS * np.mean(times)))
+    show(name, "retraining", cells.format(*np.mean(scores, axis=0), len(days) * np.mean(times)))
     show(name, "retraining, each seed", str(np.round(scores, 2).tolist()))
     if (products := Path(args.data, name, "products.csv")).exists():
         y = pd.read_csv(products, index_col=product).category.rename(f"{product}:{{}}".format)
@@ -232,6 +233,7 @@ def main():
     parser.add_argument("--part", choices=["validation", "test"], default="test")
     parser.add_argument("--data", help="For nightly, the folder that holds NAME/orders.csv.xz.")
     parser.add_argument("--no_retrain", dest="retrain", action="store_const", const=False)
+    parser.add_argument("--first_week", action="store_true", help="For nightly, start on one week.")
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     for name in args.graphs:
