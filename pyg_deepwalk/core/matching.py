@@ -13,6 +13,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import PAD
 from pyg_deepwalk.core.messages import key, quote
+from pyg_deepwalk.core.types import to_list
 
 _NUMPY_SCALARS = (np.integer, np.floating, np.bool_, np.str_)
 _WHOLE = re.compile(r"(-?\d+)\.0+")
@@ -33,7 +34,7 @@ class IdIndex:
     """
 
     def __init__(self, ids: Sequence[Hashable]) -> None:
-        self.ids = ids.tolist() if hasattr(ids, "tolist") else ids
+        self.ids = to_list(ids)
         self.exact = dict(zip(self.ids, range(len(ids)), strict=True))
 
     def _text(self, node: Hashable) -> str:
@@ -216,7 +217,7 @@ def number_sequences(
         for sequence in sequences:
             if isinstance(sequence, str) or not isinstance(sequence, Iterable):
                 raise InputError(f"Each sequence must be a list of ids, not {sequence!r}.")
-            for node in sequence.tolist() if hasattr(sequence, "tolist") else sequence:
+            for node in to_list(sequence):
                 yield rows.setdefault(node, len(rows))
             yield PAD
 

@@ -14,7 +14,8 @@ def to_numpy(values: Any) -> np.ndarray:
         return to_numpy(values.cast(pa.uint8())).view(bool)
     if not len(values):
         return np.empty(0, values.type.to_pandas_dtype())
-    return np.from_dlpack(values.combine_chunks() if hasattr(values, "chunks") else values)
+    chunked = isinstance(values, pa.ChunkedArray)
+    return np.from_dlpack(values.combine_chunks() if chunked else values)
 
 
 def from_numpy(values: np.ndarray) -> Any:

@@ -70,7 +70,7 @@ def node_map(
 
 
 def _same_rows(before: Any, ids: Any, rows: np.ndarray) -> np.ndarray:
-    if hasattr(before, "aligned"):
+    if isinstance(before, Embeddings):
         return before.aligned([ids[row] for row in rows.tolist()])
     x = as_nodes(before, None, None).x
     if len(x) != len(ids):

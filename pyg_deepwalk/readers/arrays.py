@@ -20,6 +20,7 @@ from pyg_deepwalk.readers.ends import refuse_triples
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.frames import FrameTable
 from pyg_deepwalk.readers.matrices import read_matrix
+from pyg_deepwalk.readers.objects import edges_of
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.table import Table
 
@@ -33,7 +34,7 @@ _REMEDIES = {
 def read_array(array: Any, name: str, options: ReadOptions) -> RawEdges | Table:
     """Reads rows of edges, an ``edge_index`` or an adjacency matrix."""
     if is_adjacency(array):
-        return _read_edge_index(array, options)
+        return edges_of(Graph.from_edge_index(array), options.weight_attribute() and "weight")
     values = as_numpy(array)
     if values.dtype.names:
         return FrameTable(pd.DataFrame(values), name)
@@ -48,7 +49,7 @@ def read_array(array: Any, name: str, options: ReadOptions) -> RawEdges | Table:
     if kinds == ["matrix"]:
         return read_matrix(values, name, options)
     if kinds == ["pyg"]:
-        return _read_edge_index(array, options)
+        return edges_of(Graph.from_edge_index(array), None)
     return _read_rows(pd.DataFrame(values), name, options)
 
 
@@ -128,10 +129,3 @@ def _read_rows(frame: Any, name: str, options: ReadOptions) -> RawEdges | Table:
     if width == 2 or (weighted and 2 not in (options.columns or ())):
         frame.columns = ["source", "target", "weight"][:width]
     return FrameTable(frame, name)
-
-
-def _read_edge_index(edge_index: Any, options: ReadOptions) -> RawEdges:
-    graph = Graph.from_edge_index(edge_index)
-    weight = graph.weight if options.weight_attribute() else None
-    column = None if weight is None else "weight"
-    return RawEdges(graph.row, graph.col, graph.ids, weight, column, not graph.is_undirected)

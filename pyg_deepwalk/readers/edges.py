@@ -33,6 +33,7 @@ class RawEdges:
         binary: Whether it is a matrix of ones, which can serve as weighted or as unweighted.
         unused: The columns or attributes that were left out and might have been weights.
         notes: What was skipped, for the summary.
+        node_data: The labels, features and masks of a PyG object, as fields of a ``Source``.
     """
 
     source: np.ndarray
@@ -50,6 +51,7 @@ class RawEdges:
     binary: bool = False
     unused: list[int | str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    node_data: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of_two_kinds(

@@ -1,6 +1,7 @@
 """The edges, labels and features of a PyG ``HeteroData``."""
 
 import logging
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -31,16 +32,17 @@ class Stores:
     def __init__(self, stores: dict[Any, Any]) -> None:
         self.edges = {name: parts for name, parts in stores.items() if isinstance(name, tuple)}
         self.nodes = {n: p for n, p in stores.items() if n not in (*self.edges, "_global_store")}
-        needed: dict[str, int] = {}
+        needed: Counter[str] = Counter()
         for edge_type in self.edges:
             for name, ends in zip(edge_type[::2], self.edge_index(edge_type), strict=True):
                 self.nodes.setdefault(name, {})
-                needed[name] = max(needed.get(name, 0), int(ends.max(initial=-1)) + 1)
+                needed[name] = max(needed[name], int(ends.max(initial=-1)) + 1)
         self.rows, self.num_nodes = {}, 0
         for name, parts in self.nodes.items():
             check_type(name, "The HeteroData")
-            size = _size(parts, needed.get(name, 0))
-            if size < needed.get(name, 0):
+            if (size := stated_size(parts)) is None:
+                size = max(needed[name], 0 if "y_index" in parts else len(parts.get("y", ())))
+            if size < needed[name]:
                 raise InputError(
                     f"An edge_index holds node {needed[name] - 1:,} of the type {name!r}, which "
                     f"has {size:,} nodes. Count each type's nodes from 0."
@@ -63,8 +65,6 @@ class Stores:
 
 def stores_of(source: Any) -> Stores | None:
     """Returns the stores of a ``HeteroData``, and ``None`` for any other source."""
-    if isinstance(source, Stores):
-        return source
     return Stores(source.to_dict()) if is_hetero(source) else None
 
 
@@ -88,28 +88,21 @@ def read_stores(stores: Stores, options: ReadOptions) -> RawEdges:
         edges.weight, edges.weight_column = np.hstack(weights, dtype=np.float32), wanted
     present = {name for attributes in stores.edges.values() for name in attributes}
     edges.unused = [name for name in ("edge_weight", "edge_attr") if name in present - {wanted}]
+    edges.node_data = _node_data(stores)
     relation = np.repeat(np.arange(len(parts)), [part.num_edges for part in parts])
     return with_relations(edges, edge_types, relation, bool(options.directed))
 
 
-def typed_node_data(stores: Stores) -> dict[str, Any]:
+def _node_data(stores: Stores) -> dict[str, Any]:
     """Returns the ``labels``, ``labels_by_type`` and ``features``, as fields of a source."""
     labelled = {name: _labels(stores, name) for name, parts in stores.nodes.items() if "y" in parts}
     by_type = {name: labels for name, labels in labelled.items() if labels is not None}
     if len(by_type) > 1:
         logger.info("To score %s, give that type's name as labels.", some(list(by_type), 8))
+    labels = next(iter(by_type.values())) if len(by_type) == 1 else None
     has_features = any("x" in parts for parts in stores.nodes.values())
-    return {
-        "labels": next(iter(by_type.values())) if len(by_type) == 1 else None,
-        "labels_by_type": by_type,
-        "features": partial(_features, stores) if has_features else None,
-    }
-
-
-def _size(parts: dict[str, Any], needed: int) -> int:
-    if (size := stated_size(parts)) is not None:
-        return size
-    return max(needed, len(parts["y"]) if "y" in parts and "y_index" not in parts else 0)
+    features = partial(_features, stores) if has_features else None
+    return {"labels": labels, "labels_by_type": by_type, "features": features}
 
 
 def _ids(stores: Stores) -> list[str]:

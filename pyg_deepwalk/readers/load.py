@@ -35,8 +35,8 @@ _SUFFIXES = {suffix: name for name, (suffixes, _) in FORMATS.items() for suffix 
 
 def load_edges(
     source: Any, options: ReadOptions, earlier: EdgeSchema | None, known_ids: Sequence[Hashable]
-) -> tuple[Graph, EdgeSchema, EdgeRows | None]:
-    """Returns a source's graph, its schema and, if it has weights, its rows.
+) -> tuple[Graph, EdgeSchema, EdgeRows | None, dict[str, Any]]:
+    """Returns a source's graph, its schema, its rows if it has weights, and its ``node_data``.
 
     The arguments are those of ``load_graph``.
     """
@@ -77,7 +77,7 @@ def load_edges(
     graph = graph.with_types(edges.node_type, edges.type_names)
     summary = f"{name}: {summarise(graph, schema, cleaning, edges)}."
     logger.info("%s", summary)
-    return graph, replace(schema, summary=summary), listed
+    return graph, replace(schema, summary=summary), listed, edges.node_data
 
 
 def _read(

@@ -38,11 +38,8 @@ def read_matrix(
         )
     two_kinds = height != width or (two_kinds if options.bipartite is None else options.bipartite)
     nodes = height + width if two_kinds else height
-    require_memory(
-        nodes * (80 if written or two_kinds else 16),  # Ids that are text take the most.
-        f"{name} is {height:,} by {width:,}, and its nodes",
-        _CHECK_SIZE,
-    )
+    needed = nodes * (80 if written or two_kinds else 16)  # Ids that are text take the most.
+    require_memory(needed, f"{name} is {height:,} by {width:,}, and its nodes", _CHECK_SIZE)
 
     def numbered(size: int) -> Sequence[Hashable]:
         return [str(i + 1) for i in range(size)] if written else range(size)
@@ -66,7 +63,7 @@ def read_matrix_market(file: File, options: ReadOptions) -> RawEdges:
     with file.binary() as stream:
         # Network Repository's banner has one % where the standard has two.
         content = re.sub(rb"^(\xef\xbb\xbf)?%+", b"%%", stream.read(), count=1)
-    comments = re.match(rb"(\s*%.*)*", content)[0]  # type: ignore[index]
+    comments = re.findall(rb"\A(?:\s*%.*)*", content[:1_000_000])[0]
     # SciPy ends a number without a word at any character that it does not expect.
     body = content[len(comments) :].translate(bytes.maketrans(b"dD", b"ee"))
     if odd := body.translate(None, b"0123456789.eE+- \t\r\nNaIinf\x1a"):
@@ -86,45 +83,41 @@ def read_matrix_market(file: File, options: ReadOptions) -> RawEdges:
     return edges
 
 
-def read_matlab_labels(file: File, column: int | str | None) -> Any:
-    """Returns a DataFrame of each row number with its labels, from a vector or a 0/1 matrix."""
-    import pandas as pd
-
-    found = _find_matrices(_load_matlab(file), least=1)
-    names = [name for name in found if name == column or (not column and name.lower() in _LABELS)]
-    if len(names) != 1:
-        raise InputError(
-            f"{file}: which of {some(list(found), 8)} holds the labels? "
-            "Name it with the option column (--label.column)."
-        )
-    if min((matrix := found[names[0]]).shape) == 1:
-        labels = (matrix.toarray() if sparse.issparse(matrix) else matrix).ravel()
-        return pd.DataFrame({"id": np.arange(len(labels)), names[0]: labels})
-    rows, classes, values = sparse.find(matrix)
-    if (values != 1).any():
-        raise InputError(f"{file}: {names[0]} is not a matrix of 0 and 1. Name another variable.")
-    return pd.DataFrame({"id": rows, names[0]: classes})
-
-
-def _load_matlab(file: File) -> dict[str, Any]:
-    with file.binary() as stream, file.parsed_as("a MATLAB file of version 7 or earlier"):
-        return dict(scipy.io.loadmat(io.BytesIO(stream.read())))
-
-
 def read_matlab(file: File, options: ReadOptions) -> RawEdges:
-    matrices = _find_matrices(_load_matlab(file))
+    matrices = _load_matlab(file, least=2)
     if options.columns is not None:
         found = [name for name in matrices if [name] == options.columns]
     else:
         square = [name for name, m in matrices.items() if m.shape[0] == m.shape[1]]
         found = [name for name in matrices if name.lower() in _GRAPH_NAMES]
         found = found or square or [name for name, m in matrices.items() if sparse.issparse(m)]
+    name = _only(file, found, matrices, 'the graph? Name it with --columns "[name]"')
+    return read_matrix(matrices[name], f"{file}, {name}", options)
+
+
+def read_matlab_labels(file: File, column: int | str | None) -> dict[str, np.ndarray]:
+    """Returns columns of row numbers and of their labels, from a vector or a 0/1 matrix."""
+    matrices = _load_matlab(file, least=1)
+    found = [n for n in matrices if n == column or (not column and n.lower() in _LABELS)]
+    name = _only(file, found, matrices, "the labels? Name it with column (--label.column)")
+    if min((matrix := matrices[name]).shape) == 1:
+        labels = (matrix.toarray() if sparse.issparse(matrix) else matrix).ravel()
+        return {"id": np.arange(len(labels)), name: labels}
+    rows, classes, values = sparse.find(matrix)
+    if (values != 1).any():
+        raise InputError(f"{file}: {name} is not a matrix of 0 and 1. Name another variable.")
+    return {"id": rows, name: classes}
+
+
+def _only(file: File, found: list[str], matrices: dict[str, Any], question: str) -> str:
     if len(found) != 1:
-        raise InputError(
-            f"{file}: which matrix is the graph? It holds {some(list(matrices), 8) or 'none'}. "
-            'Name one with --columns "[name]".'
-        )
-    return read_matrix(matrices[found[0]], f"{file}, {found[0]}", options)
+        raise InputError(f"{file} has {some([*matrices], 8) or 'no matrix'}. Which is {question}.")
+    return found[0]
+
+
+def _load_matlab(file: File, least: int) -> dict[str, Any]:
+    with file.binary() as stream, file.parsed_as("a MATLAB file of version 7 or earlier"):
+        return _find_matrices(scipy.io.loadmat(io.BytesIO(stream.read())), least)
 
 
 def _find_matrices(variables: dict[str, Any], least: int = 2) -> dict[str, Any]:

@@ -41,13 +41,21 @@ def check_one_graph(graphs: int, name: str) -> None:
 
 
 def read_data(data: Any, options: ReadOptions) -> RawEdges:
-    """Takes a ``Data``'s direction as PyG does: it is directed unless every edge goes both ways."""
     data = with_edge_index(data)
     used = weight_name(data, options.weight_attribute("auto"))
     graph = Graph.from_data(data, used)
-    edges = RawEdges(graph.row, graph.col, graph.ids, graph.weight, used, not graph.is_undirected)
-    edges.node_type, edges.type_names = graph.node_type, graph.type_names
+    edges = edges_of(graph, used)
+    edges.node_data = node_data(data, graph.num_nodes)
     edges.unused = [name for name in ("edge_weight", "edge_attr") if name in data and name != used]
+    return edges
+
+
+def edges_of(graph: Graph, weight_column: str | None) -> RawEdges:
+    """Takes the direction as PyG does: a graph is directed unless every edge goes both ways."""
+    weight = graph.weight if weight_column else None
+    edges = RawEdges(graph.row, graph.col, graph.ids, weight, directed=not graph.is_undirected)
+    edges.weight_column = None if weight is None else weight_column
+    edges.node_type, edges.type_names = graph.node_type, graph.type_names
     return edges
 
 

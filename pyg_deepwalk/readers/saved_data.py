@@ -18,7 +18,6 @@ from pyg_deepwalk.readers.hetero import Stores, read_stores
 from pyg_deepwalk.readers.objects import check_one_graph, read_data, stated_size
 from pyg_deepwalk.readers.options import ReadOptions
 
-_WHAT = "a saved PyG Data"
 _EDGES = ("edge_index", "edge_weight", "adj_t")
 _CLASSES = [
     f"torch_geometric.data.{name}"
@@ -47,17 +46,11 @@ class SavedData(SimpleNamespace):
 
 
 def read_saved_data(file: File, options: ReadOptions) -> RawEdges:
-    with file.parsed_as(_WHAT), ZipFile(file.path) as archive:
+    """Maps the file's tensors into memory, and runs none of its code."""
+    with file.parsed_as("a saved PyG Data"), ZipFile(file.path) as archive:
         require_unpacking(archive, str(file))
         if archive.testzip() is not None:  # torch would load flipped bits without a word.
             raise InputError(f"{file} is damaged. Save it again.")
-    data = open_saved_data(file)
-    return read_stores(data, options) if isinstance(data, Stores) else read_data(data, options)
-
-
-def open_saved_data(file: File) -> SavedData | Stores:
-    """Maps the file's tensors into memory, and runs none of its code."""
-    with file.parsed_as(_WHAT):
         saved = _unpickle(file)
         if isinstance(saved, dict) and KEY in saved:
             raise InputError(f"{file} is a saved model, not a graph. Give the graph's own file.")
@@ -70,13 +63,12 @@ def open_saved_data(file: File) -> SavedData | Stores:
             stores = saved._node_store_dict | saved._edge_store_dict
             saved = {name: store._mapping for name, store in stores.items()}
         if isinstance(saved, dict) and any(isinstance(name, tuple) for name in saved):
-            return Stores(saved)
+            return read_stores(Stores(saved), options)
         parts = saved._store._mapping if hasattr(saved, "_store") else saved
         if not isinstance(parts, dict) or not {"edge_index", "adj_t"} & set(parts):
             raise InputError(f"{file} holds no Data with an edge_index. Save one with torch.save.")
-        data = SavedData(**parts)
-        data.num_nodes = stated_size({k: v for k, v in parts.items() if k not in _EDGES})
-        return data
+        size = stated_size({name: value for name, value in parts.items() if name not in _EDGES})
+        return read_data(SavedData(**parts | {"num_nodes": size}), options)
 
 
 def _unpickle(file: File) -> Any:

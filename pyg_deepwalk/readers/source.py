@@ -17,20 +17,17 @@ from pyg_deepwalk.core.types import (
     GraphSource,
     LabelSource,
     NodeTable,
-    is_data,
     is_instance,
     is_path,
 )
 from pyg_deepwalk.datasets.labelled import LabelledGraph
 from pyg_deepwalk.datasets.load import NAMES, load_dataset, load_features
 from pyg_deepwalk.io.output import user_path
-from pyg_deepwalk.readers.files import File
-from pyg_deepwalk.readers.hetero import stores_of, typed_node_data
 from pyg_deepwalk.readers.load import load_edges
 from pyg_deepwalk.readers.logs import EdgeRows, graph_of, with_half_life
 from pyg_deepwalk.readers.nodes.labels import read_labels
-from pyg_deepwalk.readers.objects import check_one_graph, node_data
-from pyg_deepwalk.readers.options import FORMATS, LabelOptions, ReadOptions
+from pyg_deepwalk.readers.objects import check_one_graph
+from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
 from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.readers.sequences import load_sequences
 
@@ -185,25 +182,12 @@ def load_batch(
     if isinstance(source, Source):
         if like is None and not len(known_ids) and not options.describe_edges:
             return source
-        graph, schema, rows = load_edges(source.graph.to_data(), options, like, known_ids)
+        graph, schema, rows, _ = load_edges(source.graph.to_data(), options, like, known_ids)
         schema = replace(schema, relations=schema.relations or source.schema.relations)
         return replace(source, graph=graph, schema=schema, rows=rows, half_life_due=False)
-    graph, schema, rows = load_edges(source, options, like, known_ids)
-    if saved := is_path(source) and _is_saved_data(source, options):
-        from pyg_deepwalk.readers.saved_data import open_saved_data
-
-        source = open_saved_data(File(user_path(source)))
-    stores = stores_of(source)
-    own = node_data(source, graph.num_nodes) if (saved or is_data(source)) and not stores else {}
-    own = typed_node_data(stores) if stores else own
+    graph, schema, rows, own = load_edges(source, options, like, known_ids)
     due = schema.auto_half_life and like is None
     return Source(graph, schema=schema, rows=rows, half_life_due=due, **own)
-
-
-def _is_saved_data(path: Any, options: ReadOptions) -> bool:
-    suffix = user_path(path).suffix.lower()
-    by_name = options.format is None and suffix in FORMATS["pyg"][0]
-    return by_name or (options.format == "pyg" and suffix not in FORMATS["npz"][0])
 
 
 def _holds_sequences(source: Any, options: ReadOptions, like: EdgeSchema | None) -> bool:

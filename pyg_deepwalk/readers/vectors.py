@@ -2,12 +2,9 @@
 
 import logging
 import re
-import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from tokenize import TokenError
-from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -37,8 +34,6 @@ _INDEX_NAMES = ("", "unnamed: 0", "__index_level_0__")
 # A missing value counts as a number, so that its row is refused and not taken for a header.
 _NUMBER = re.compile(r"(?i)[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf)|nan|#?n/?a|null|none")
 _REMEDY = "Give an id and then a vector of numbers in each row."
-# What Arrow, NumPy and zipfile raise for a damaged file.
-_DAMAGE = (ValueError, OSError, EOFError, RuntimeError, BadZipFile, TokenError, zlib.error)
 
 
 class _Utf8File(File):
@@ -62,10 +57,11 @@ def read_vectors(path: StrPath) -> Contents:
     try:
         return read(file)
     except InputError as error:
-        if str(error).startswith(str(file)):
-            raise
-        raise InputError(f"{path}: {error}") from error
-    except _DAMAGE as error:
+        named = str(error).startswith(str(file))
+        raise error if named else InputError(f"{path}: {error}") from None
+    except MemoryError:
+        raise
+    except Exception as error:  # Arrow, NumPy and zipfile raise many types for a damaged file.
         raise InputError(
             f"{path} is damaged or holds no vectors: {one_line(error)}. Export the vectors again."
         ) from error

@@ -48,8 +48,10 @@ def _find(path: Path, names: list[str], sheet: int | str) -> str:
 
 def _rows(sheet: CalamineSheet) -> list[Row]:
     """A cell that is merged over several rows counts in each of them."""
-    cells = sheet.to_python(skip_empty_area=False)
-    rows = [{i: _plain(cell) for i, cell in enumerate(row) if cell != ""} for row in cells]
+    if sheet.start is None:
+        return []
+    numbered = (enumerate(row, sheet.start[1]) for row in sheet.iter_rows())
+    rows = [{i: _plain(cell) for i, cell in row if cell != ""} for row in numbered]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         for row in rows[top + 1 : bottom + 1]:
             row[left] = rows[top].get(left)

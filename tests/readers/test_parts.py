@@ -59,6 +59,14 @@ def test_text_parts_must_share_their_header(tmp_path, edges):
         edges(tmp_path, header=True)
 
 
+def test_without_a_header_a_partition_key_is_asked_about(tmp_path, edges):
+    save(pd.DataFrame([[1, 2], [2, 3]]), tmp_path / "k=7/part-0.csv", header=False)
+    with pytest.raises(InputError, match=r"\[0,1\].*\[k,0\]"):
+        edges(tmp_path)
+    assert list(edges(tmp_path, columns=[0, 1])) == [("1", "2"), ("2", "3")]
+    assert list(edges(tmp_path, columns=["k", 0], weight=None)) == [("1", "7"), ("2", "7")]
+
+
 @pytest.mark.parametrize(("suffix", "place"), [("csv", "line 3"), ("parquet", "row 1")])
 def test_a_fault_is_placed_in_its_part(tmp_path, suffix, place):
     for i, weight in enumerate([2, -2, 2]):

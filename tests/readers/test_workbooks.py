@@ -21,6 +21,7 @@ def workbook(path, rows, merged=()):
         book.active.append(row)
     for cells in merged:
         book.active.merge_cells(cells)
+    book.create_sheet("empty")
     book.save(path)
     return path
 
@@ -41,7 +42,8 @@ def test_sheets(tmp_path, edges):
 def test_an_id_that_is_merged_over_its_rows_counts_in_each(tmp_path, edges):
     days = datetime(2024, 1, 1), datetime(2024, 1, 1, 12)
     rows = [["Orders"], ["order", "sku", "at"], [1, "a", days[0]], [None, "b"], [2, "a", days[1]]]
-    path = workbook(tmp_path / "orders.xlsx", rows, ["A1:C1", "A3:A4", "C3:C4"])
+    shifted = [[], *([None, *row] for row in rows)]
+    path = workbook(tmp_path / "orders.xlsx", shifted, ["B2:D2", "B4:B5", "D4:D5"])
     found = edges(path, columns=["order", "sku"], time="at", half_life=0.5)
     assert found == {("order:1", "sku:a"): 0.5, ("order:1", "sku:b"): 0.5, ("order:2", "sku:a"): 1}
 

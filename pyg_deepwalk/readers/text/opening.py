@@ -35,6 +35,11 @@ def open_text(file: File, options: ReadOptions, earlier: EdgeSchema | None = Non
     said = read_metadata(layout.preamble)
     if said.names and not any(layout.names) and len(layout.names) <= len(said.names):
         layout = replace(layout, names=list(said.names[: len(layout.names)]))
+    if not (any(layout.names) or columns) and (keys := list(file.partitions())):
+        raise InputError(
+            f"{file}: the parts have no header, and the folders add the column {keys[0]!r}. Give "
+            f'--columns "[0,1]" if the parts hold both ends, or else --columns "[{keys[0]},0]".'
+        )
     table: Table = text_table(file, layout, ragged)
     if layout.attributes:
         table = NetworkxTable(
