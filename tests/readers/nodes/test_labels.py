@@ -135,10 +135,3 @@ def test_masks_written_as_columns_are_the_split(tmp_path):
     assert sorted(nodes.tolist() for nodes in split.values()) == [[0, 3], [1], [2]]
     assert split["train"].tolist() == [0, 3]
     assert read_labels(path, list("abcd"), split_column="").split is None
-
-
-def test_gephis_label_is_a_name_and_no_class(write):
-    path = write("Id,Label,party\na,Book A,red\nb,Book B,blue\nc,Book C,red\n")
-    with pytest.raises(InputError, match=r"'Label', 'party'.*column"):
-        read_labels(path, IDS)
-    assert read_labels(path, IDS, column="party").y.tolist() == [1, 0, 1, -1]

@@ -22,6 +22,10 @@ def named(source, ids=("1", "2"), **options):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
 def test_cases(case):
+    if "or_error" in case:
+        with pytest.raises(InputError, match=".*".join(case["or_error"])):
+            named(INPUTS / case["file"], list(case["labels"]))
+        return
     found = named(INPUTS / case["file"], list(case["labels"]), **case.get("options", {}))
     assert found == list(case["labels"].values())
 
