@@ -31,6 +31,12 @@ def check_positive(name: str, value: Any, below: float = math.inf) -> float:
     return float(value)
 
 
+def check_switch(name: str, value: object) -> None:
+    """Refuses anything but ``True``, ``False`` and ``None``."""
+    if value is not None and not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false, not {value!r}.")
+
+
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     """Returns ``value`` if it is one of ``choices``."""
     if not isinstance(value, str) or value not in choices:

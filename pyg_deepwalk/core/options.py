@@ -1,21 +1,42 @@
 """Options are declared once, as the fields of a dataclass whose docstring describes them.
 
-A function's signature, its docstring and a command's flags all follow from that declaration.
+Their checks, a function's signature and docstring, and a command's flags all follow from that.
 """
 
 import inspect
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, TypeVar
 
-from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.errors import InputError, check_switch
 
 Target = TypeVar("Target")
 
 _ARGS = re.compile(r"^Args:\n((?: +.*\n?)+)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"^( +)\*\*\w+:.*(?:\n\1 +.*)*", re.MULTILINE)
+
+
+def option(default: object, check: Callable[..., object], *bounds: object) -> Any:
+    """Declares a field of a :class:`Checked` class, with ``check(name, value, *bounds)``."""
+    return field(default=default, metadata={"check": check, "bounds": bounds})
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Options that check their declared fields and their switches. ``None`` may mean unset.
+
+    A field keeps what its check returns, such as a plain number, which a checkpoint can hold.
+    """
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            name, value, declared = item.name, getattr(self, item.name), item.metadata
+            if item.type in (bool, bool | None):
+                check_switch(name, value)
+            elif declared and not (value is None and item.default is None):
+                vars(self)[name] = declared["check"](name, value, *declared["bounds"])
 
 
 def descriptions(kind: type) -> dict[str, str]:

@@ -5,21 +5,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int, check_positive
-from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.options import Checked, option, split_options, takes_options
 from pyg_deepwalk.core.types import FeatureSource, GraphSource, NodeIds, StrPath
 from pyg_deepwalk.embedder.recipes import RECIPES, Recipe
 from pyg_deepwalk.embeddings.options import MAX_HOPS, Sharpening
 from pyg_deepwalk.nn.settings import Settings
-from pyg_deepwalk.readers.options import ReadOptions, check_switch
+from pyg_deepwalk.readers.options import ReadOptions
 
 METHODS = ("tfidf", "walks", "mean")
-REPEATS = ("add", "replace")
 #: The options for reading that a later batch takes from the model's first graph.
 FIXED_BY_MODEL = ("directed", "bipartite")
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Passes:
+class _Passes(Checked):
     """How long, where and with which features to train, at first and in an update.
 
     Args:
@@ -30,13 +29,9 @@ class _Passes:
             dataset or a Data. In Python also a mapping or Embeddings, or a matrix in row order.
     """
 
-    epochs: int | None = None
+    epochs: int | None = option(None, check_int)
     device: Any = "cpu"
     features: Any = None
-
-    def __post_init__(self) -> None:
-        if self.epochs is not None:
-            vars(self)["epochs"] = check_int("epochs", self.epochs)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,13 +73,8 @@ class Config:
         recipe = Recipe(options.get("recipe", Recipe.recipe)).recipe
         implied = {name: v for name, v in RECIPES[recipe].items() if options.get(name) is None}
         _, settings, training, sharpening = split_options(options | implied, *TRAINING)
-        vars(self).update(
-            recipe=recipe,
-            settings=settings,
-            training=training,
-            sharpening=sharpening,
-            given=options,
-        )
+        parsed = {"settings": settings, "training": training, "sharpening": sharpening}
+        vars(self).update(parsed, recipe=recipe, given=options)
 
     def with_options(self, **changes: object) -> "Config":
         """Returns the configuration that these options would have given beside the others."""
@@ -97,7 +87,7 @@ class Config:
 
 
 @dataclass(frozen=True, kw_only=True)
-class InferOptions:
+class InferOptions(Checked):
     """How new nodes get vectors.
 
     Args:
@@ -109,14 +99,10 @@ class InferOptions:
         output: Where to save the vectors.
     """
 
-    method: str = METHODS[0]
-    steps: int = 2
+    method: str = option(METHODS[0], check_choice, METHODS)
+    steps: int = option(2, check_int, 1, MAX_HOPS)
     features: FeatureSource | None = None
     output: StrPath | None = None
-
-    def __post_init__(self) -> None:
-        check_choice("method", self.method, METHODS)
-        vars(self)["steps"] = check_int("steps", self.steps, 1, MAX_HOPS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,9 +135,9 @@ class UpdateOptions(_Passes):
     remove_nodes: StrPath | NodeIds | None = None
     freeze: bool = False
     retrain: bool | None = None
-    repeats: str = REPEATS[0]
+    repeats: str = option("add", check_choice, ("add", "replace"))
     new_batch: bool = False
-    max_gap: float | None = None
+    max_gap: float | None = option(None, check_positive)
     output: StrPath | None = None
     save_model: StrPath | None = None
     ranking: bool = True
@@ -159,14 +145,8 @@ class UpdateOptions(_Passes):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_choice("repeats", self.repeats, REPEATS)
-        check_switch("freeze", self.freeze)
-        check_switch("retrain", self.retrain)
         if self.freeze and self.retrain:
             raise InputError("retrain moves the old vectors, and freeze keeps them. Drop one.")
-        check_switch("new_batch", self.new_batch)
-        if self.max_gap is not None:
-            check_positive("max_gap", self.max_gap)
 
 
 INFER = (InferOptions, ReadOptions)

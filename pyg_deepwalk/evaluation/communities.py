@@ -50,8 +50,7 @@ def cluster(
         community in the run that has the highest modularity, with -1 for a node that has no edge.
     """
     (how,), data = split_options(options, ClusterOptions), as_source(graph, labels)
-    graph, labels, repeats = data.graph, data.labels, check_int("repeats", how.repeats)
-    seed = check_int("seed", how.seed, 0)
+    graph, labels, repeats, seed = data.graph, data.labels, how.repeats, how.seed
     seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
     adjacency, notes = undirected_view(graph)
     notes += origin_notes(Trainings.of(vectors), graph)

@@ -17,7 +17,6 @@ from pyg_deepwalk.io.ids import id_text
 from pyg_deepwalk.readers.convert import as_source, has_ids, holds_graph
 from pyg_deepwalk.readers.relations import NO_PAIRS
 
-PARTS = ("validation", "test")
 #: One vector for each node: with ids, or in the rows of the graph.
 Vectors: TypeAlias = Embeddings | Matrix
 

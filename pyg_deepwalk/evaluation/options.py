@@ -4,9 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pyg_deepwalk.core.errors import check_choice, check_int, check_positive
+from pyg_deepwalk.core.options import Checked, option
+
+PARTS = ("validation", "test")
+
 
 @dataclass(frozen=True)
-class NodeSplitOptions:
+class NodeSplitOptions(Checked):
     """How the labelled nodes are split.
 
     Args:
@@ -24,11 +29,11 @@ class NodeSplitOptions:
             a part may be a dict by node type, as in ogbn-mag.
     """
 
-    part: str = "test"
+    part: str = option("test", check_choice, PARTS)
     shares: Sequence[float] | None = None
-    folds: int | None = None
-    repeats: int | None = None
-    seed: int = 0
+    folds: int | None = option(None, check_int, 2)
+    repeats: int | None = option(None, check_int)
+    seed: int = option(0, check_int, 0)
     split: Any = None
 
 
@@ -69,7 +74,7 @@ COMPARE = (CompareOptions, NodeSplitOptions)
 
 
 @dataclass(frozen=True)
-class SplitOptions:
+class SplitOptions(Checked):
     """How the edges are split.
 
     Args:
@@ -81,9 +86,9 @@ class SplitOptions:
     """
 
     validation: float = 0.05
-    test: float = 0.10
+    test: float = option(0.10, check_positive, 1)
     forest: bool = True
-    seed: int = 0
+    seed: int = option(0, check_int, 0)
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,7 @@ class PairOptions:
 
 
 @dataclass(frozen=True)
-class LinkOptions:
+class LinkOptions(Checked):
     """How link prediction is scored.
 
     Args:
@@ -123,15 +128,15 @@ class LinkOptions:
         seed: The seed of all that is random, such as the random baseline.
     """
 
-    part: str = "test"
+    part: str = option("test", check_choice, PARTS)
     scores: Sequence[str] = ("all",)
     baselines: Sequence[str] = ("all",)
     hits: Sequence[int] = (10, 100)
-    seed: int = 0
+    seed: int = option(0, check_int, 0)
 
 
 @dataclass(frozen=True)
-class ClusterOptions:
+class ClusterOptions(Checked):
     """How communities are found.
 
     Args:
@@ -142,5 +147,5 @@ class ClusterOptions:
     """
 
     num_clusters: int | None = None
-    repeats: int = 3
-    seed: int = 0
+    repeats: int = option(3, check_int)
+    seed: int = option(0, check_int, 0)

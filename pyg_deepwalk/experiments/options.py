@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pyg_deepwalk.core.errors import check_int
-
-MAX_SEEDS = 1000
+from pyg_deepwalk.core.errors import check_choice, check_int
+from pyg_deepwalk.core.options import Checked, option
 
 
 @dataclass(frozen=True, kw_only=True)
-class Seeds:
+class Seeds(Checked):
     """How often to train, and how many trainings run side by side.
 
     Args:
@@ -20,17 +19,12 @@ class Seeds:
             cuda:0,cuda:1.
     """
 
-    seeds: int = 1
-    workers: int | None = None
-
-    def __post_init__(self) -> None:
-        vars(self)["seeds"] = check_int("seeds", self.seeds, 1, MAX_SEEDS)
-        if self.workers is not None:
-            vars(self)["workers"] = check_int("workers", self.workers)
+    seeds: int = option(1, check_int, 1, 1000)
+    workers: int | None = option(None, check_int)
 
 
 @dataclass(frozen=True)
-class SweepOptions:
+class SweepOptions(Checked):
     """How a sweep chooses its best combination.
 
     Args:
@@ -49,9 +43,9 @@ class SweepOptions:
             the rows of train, valid and test.
     """
 
-    task: str = "nodes"
+    task: str = option("nodes", check_choice, ("nodes", "links"))
     scorer: str | None = None
     metric: str | None = None
     repeats: int | None = None
-    seed: int = 0
+    seed: int = option(0, check_int, 0)
     split: Any = None

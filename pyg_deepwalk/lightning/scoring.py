@@ -3,13 +3,12 @@
 from typing import Any
 
 import pyg_deepwalk.evaluation as evaluation
-from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.core.errors import InputError, check_int, check_switch
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import check_choices
 from pyg_deepwalk.evaluation.nodes.given import for_choosing
 from pyg_deepwalk.lightning.data import GraphDataModule
 from pyg_deepwalk.lightning.options import Scoring
-from pyg_deepwalk.readers.options import check_switch
 
 
 def checked(options: Scoring) -> Scoring:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from pyg_deepwalk.core.errors import InputError, check_choice, check_int, check_positive
+from pyg_deepwalk.core.errors import check_choice, check_int, check_positive
+from pyg_deepwalk.core.options import option
 from pyg_deepwalk.walks.options import WalkOptions
 
 MAX_SEED = 2**63 - 1
@@ -28,29 +29,14 @@ class Settings(WalkOptions):
             from torch's generator in Python.
     """
 
-    embedding_dim: int = 128
-    window_size: int = 5
-    num_negative_samples: int = 5
+    embedding_dim: int = option(128, check_int)
+    window_size: int = option(5, check_int)
+    num_negative_samples: int = option(5, check_int)
     typed_negatives: bool = False
-    lr: float | None = None
-    batch_size: int | None = None
-    dtype: str = "float32"
-    seed: int | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checked = vars(self)
-        for name in ("embedding_dim", "window_size", "num_negative_samples"):
-            checked[name] = check_int(name, checked[name])
-        if not isinstance(typed := self.typed_negatives, bool):
-            raise InputError(f"typed_negatives must be true or false, not {typed!r}.")
-        check_choice("dtype", self.dtype, ("float32", "bfloat16"))
-        if self.lr is not None:
-            checked["lr"] = check_positive("lr", self.lr, below=1000)
-        if self.batch_size is not None:
-            checked["batch_size"] = check_int("batch_size", self.batch_size, 1, 2**20)
-        if self.seed is not None:
-            checked["seed"] = check_int("seed", self.seed, 0, MAX_SEED)
+    lr: float | None = option(None, check_positive, 1000)
+    batch_size: int | None = option(None, check_int, 1, 2**20)
+    dtype: str = option("float32", check_choice, ("float32", "bfloat16"))
+    seed: int | None = option(None, check_int, 0, MAX_SEED)
 
     @property
     def method(self) -> str:
@@ -58,5 +44,5 @@ class Settings(WalkOptions):
         name = "DeepWalk" if self.metapath is None else "metapath2vec"
         details = [f"p={self.p:g}, q={self.q:g}"] * self.is_biased
         details += [f"weight_power={self.weight_power:g}"] * (self.weight_power != 1)
-        details += ["typed negatives"] * self.typed_negatives
+        details += ["typed negatives"] * bool(self.typed_negatives)
         return f"{name} ({', '.join(details)})" if details else name

@@ -4,7 +4,7 @@ import codecs
 import math
 from dataclasses import dataclass
 
-from pyg_deepwalk.core.errors import InputError, check_choice, check_positive
+from pyg_deepwalk.core.errors import InputError, check_choice, check_positive, check_switch
 
 #: Each format's extensions and its reader, as ``module:function`` within this package. A reader is
 #: imported when it is needed. It takes ``(file, options)`` and returns ``RawEdges`` or a ``Table``.
@@ -173,12 +173,6 @@ class LabelOptions(TableOptions):
     numeric: bool | None = None
     separator: str | None = None
     split_column: int | str | None = None
-
-
-def check_switch(name: str, value: object) -> None:
-    """Refuses anything but ``True``, ``False`` and ``None``."""
-    if value is not None and not isinstance(value, bool):
-        raise InputError(f"{name} must be true or false, not {value!r}.")
 
 
 def check_encoding(encoding: str) -> None:

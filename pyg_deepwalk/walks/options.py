@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int, check_positive
+from pyg_deepwalk.core.options import Checked, option
 from pyg_deepwalk.walks.metapath_text import metapath_text, parse_metapaths
 
 WALKERS = ("auto", "torch_cluster", "native")
@@ -11,7 +12,7 @@ MAX_WALK_LENGTH = 1024
 
 
 @dataclass(frozen=True, kw_only=True)
-class WalkOptions:
+class WalkOptions(Checked):
     """How to walk a graph.
 
     Args:
@@ -28,30 +29,24 @@ class WalkOptions:
             model takes native, and a saved one keeps its walker.
     """
 
-    walk_length: int = 40
-    walks_per_node: int | None = None
-    p: float = 1.0
-    q: float = 1.0
-    weight_power: float = 1.0
+    walk_length: int = option(40, check_int, 2, MAX_WALK_LENGTH)
+    walks_per_node: int | None = option(None, check_int)
+    p: float = option(1.0, check_positive)
+    q: float = option(1.0, check_positive)
+    weight_power: float = option(1.0, check_positive)
     metapath: str | list[Any] | None = None
-    walker: str = "auto"
+    walker: str = option("auto", check_choice, WALKERS)
 
     def __post_init__(self) -> None:
-        checked = vars(self)  # Plain numbers, because NumPy's would not load from a checkpoint.
-        checked["walk_length"] = check_int("walk_length", self.walk_length, 2, MAX_WALK_LENGTH)
-        if self.walks_per_node is not None:
-            checked["walks_per_node"] = check_int("walks_per_node", self.walks_per_node)
-        for name in ("p", "q"):
-            checked[name] = check_positive(name, checked[name])
-            if not 1e-6 <= checked[name] <= 1e6:
-                raise InputError(f"{name} must be from 1e-6 to 1e6, not {checked[name]!r}.")
-        checked["weight_power"] = check_positive("weight_power", self.weight_power)
+        super().__post_init__()
+        for name, value in (("p", self.p), ("q", self.q)):
+            if not 1e-6 <= value <= 1e6:
+                raise InputError(f"{name} must be from 1e-6 to 1e6, not {value!r}.")
         if self.weight_power > 1:
             raise InputError(f"weight_power must be at most 1, not {self.weight_power!r}.")
-        check_choice("walker", self.walker, WALKERS)
         if self.metapath is not None:
             paths = parse_metapaths(self.metapath)
-            checked["metapath"] = metapath_text(paths)
+            vars(self)["metapath"] = metapath_text(paths)
             if self.is_biased:
                 raise InputError("A metapath decides each step, so it takes no p or q. Drop them.")
             if self.walk_length <= (steps := max(map(len, paths))):

@@ -6,13 +6,13 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
-from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import FeatureSource
 from pyg_deepwalk.embeddings.leaks import read_record, seen_by
 from pyg_deepwalk.evaluation import inputs
-from pyg_deepwalk.evaluation.inputs import PARTS, Trainings, Vectors, check_choices
+from pyg_deepwalk.evaluation.inputs import Trainings, Vectors, check_choices
 from pyg_deepwalk.evaluation.links.given import check_trained_on
 from pyg_deepwalk.evaluation.links.metrics import link_metrics
 from pyg_deepwalk.evaluation.links.scores import (
@@ -90,7 +90,7 @@ def evaluate_links(vectors: Method, split: EdgeSplit, **options: Any) -> Report:
     (how,) = split_options(options, LinkOptions)
     if not isinstance(split, EdgeSplit):
         raise InputError(f"split must be an EdgeSplit (see split_edges), not {type(split)}.")
-    part, seed = check_choice("part", how.part, PARTS), check_int("seed", how.seed, 0)
+    part, seed = how.part, how.seed
     scores = check_choices("scores", how.scores, SCORES, required=True)
     baselines = check_choices("baselines", how.baselines, BASELINES)
     hits = [check_int("hits", k) for k in np.ravel(how.hits).tolist()]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.core.errors import InputError, check_int, check_switch
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.core.types import is_data, is_hetero
@@ -21,7 +21,6 @@ from pyg_deepwalk.links.keys import (
 )
 from pyg_deepwalk.links.non_edges import draw_non_edges, orient_non_edges
 from pyg_deepwalk.readers.convert import as_graph
-from pyg_deepwalk.readers.options import check_switch
 from pyg_deepwalk.readers.relations import Relation, relations_of
 
 Parts = dict[str, np.ndarray]

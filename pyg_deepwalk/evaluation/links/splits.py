@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyg_deepwalk.core.errors import InputError, check_int, check_positive
+from pyg_deepwalk.core.errors import InputError, check_positive
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, StrPath
@@ -16,7 +16,6 @@ from pyg_deepwalk.evaluation.options import SplitOptions
 from pyg_deepwalk.links.holdout import split_at_random
 from pyg_deepwalk.links.keys import linked_pairs
 from pyg_deepwalk.readers.convert import as_graph
-from pyg_deepwalk.readers.options import check_switch
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -170,13 +169,12 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
     """
     (how,) = split_options(options, SplitOptions)
     graph = as_graph(graph)
-    test, seed = check_positive("test", how.test, 1), check_int("seed", how.seed, 0)
+    test, seed = how.test, how.seed
     validation = 0.0 if how.validation == 0 else check_positive("validation", how.validation, 1)
     if validation + test >= 1:
         raise InputError(
             "validation and test must leave edges to train on. Keep their sum below 1."
         )
-    check_switch("forest", how.forest)
     linked = linked_pairs(graph)
     sizes = [_size(share, len(linked)) for share in (test, validation)]
     train, edges, non_edges = split_at_random(graph, linked, sum(sizes), seed, how.forest)

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyg_deepwalk.core.errors import InputError, check_choice, check_int, check_positive
+from pyg_deepwalk.core.errors import InputError, check_choice, check_positive
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.evaluation.inputs import PARTS
 from pyg_deepwalk.evaluation.nodes.given import Masks, for_choosing, given_masks
 from pyg_deepwalk.evaluation.options import NodeSplitOptions
 
@@ -36,13 +35,8 @@ class Protocol(NodeSplitOptions):
     """The checked splitting options of :func:`evaluate`."""
 
     def __post_init__(self) -> None:
-        check_choice("part", self.part, PARTS)
+        super().__post_init__()
         checked = vars(self)
-        checked["seed"] = check_int("seed", self.seed, 0)
-        if self.repeats is not None:
-            checked["repeats"] = check_int("repeats", self.repeats)
-        if self.folds is not None:
-            checked["folds"] = check_int("folds", self.folds, 2)
         if self.shares is not None:
             shares = np.ravel(self.shares).tolist()
             checked["shares"] = sorted({check_positive("shares", share, 1) for share in shares})

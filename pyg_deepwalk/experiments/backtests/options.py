@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.options import Checked, option
 from pyg_deepwalk.core.types import GraphSource
-from pyg_deepwalk.links.options import RecommendOptions
+from pyg_deepwalk.links.options import SCORES
 
 MAX_K = 1000
 #: The options of ``embed`` that a backtest does not take. Given vectors may have seen the test.
@@ -13,7 +14,7 @@ NOT_TAKEN = ("init", "sequences", "types")
 
 
 @dataclass(frozen=True, kw_only=True)
-class BacktestOptions:
+class BacktestOptions(Checked):
     """What is held out, and which lists are scored.
 
     Args:
@@ -27,14 +28,11 @@ class BacktestOptions:
 
     until: Any = None
     test: GraphSource | None = None
-    k: int = 10
-    score: str = RecommendOptions.score
-    sample: int | None = None
+    k: int = option(10, check_int, 1, MAX_K)
+    score: str = option(SCORES[0], check_choice, SCORES)
+    sample: int | None = option(None, check_int)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.until is not None and self.test is not None:
             raise InputError("until and test both say what is held out. Give one of them.")
-        vars(self)["k"] = check_int("k", self.k, 1, MAX_K)
-        RecommendOptions(score=self.score)
-        if self.sample is not None:
-            vars(self)["sample"] = check_int("sample", self.sample)

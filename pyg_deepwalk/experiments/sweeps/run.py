@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from pyg_deepwalk.core.errors import check_choice, check_int
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, LabelSource, StrPath
 from pyg_deepwalk.embedder.options import EMBEDDING, Config
@@ -107,9 +106,9 @@ class Sweep:
         """Runs the sweep on a source that has been read."""
         grid, how, output = self.grid, self.how, self.output
         check_targets(None, self.save_model, data.graph.ids)
-        config = self.config.with_options(seed=check_int("seed", how.seed, 0))
+        config = self.config.with_options(seed=how.seed)
         state = State(None if output is None else files_beside(output).state)
-        task = TASKS[check_choice("task", how.task, TASKS)](data, how, grid is None)
+        task = TASKS[how.task](data, how, grid is None)
         cache = TrialCache(for_scoring(data, task.held_out), config, self.seeds, keep=grid is None)
         tried = Validation(cache, task, how.metric, state)
         if grid is None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.errors import InputError, check_switch
 from pyg_deepwalk.core.labels import PART_NAMES, Labels
 from pyg_deepwalk.core.matching import as_text
 from pyg_deepwalk.core.messages import count, key, quote, some
@@ -18,7 +18,7 @@ from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import NodeTable, is_instance
 from pyg_deepwalk.readers.nodes.keyed import Joined, KeyedTable
 from pyg_deepwalk.readers.numbers import is_number, parse_numbers
-from pyg_deepwalk.readers.options import LabelOptions, check_switch
+from pyg_deepwalk.readers.options import LabelOptions
 
 logger = logging.getLogger(__name__)
 _CLASS_NAMES = r".*(class|category|group|community|cluster|type)(id)?"
