@@ -11,7 +11,7 @@ from pyg_deepwalk.cli import inputs
 from pyg_deepwalk.cli.parser import Flags, Parser
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import descriptions
-from pyg_deepwalk.plots.options import Captions, ConfusionOptions, CurveOptions, Projection
+from pyg_deepwalk.plots.options import Captions, Projection
 
 if TYPE_CHECKING:
     from pyg_deepwalk.embeddings.vectors import Embeddings
@@ -38,9 +38,9 @@ def run(command: str, args: list[str]) -> None:
         parser.parse_args(args)  # It prints the help, or says what is wrong.
     flags = parsers[kind].parse(args[1:])
     if kind == "confusion":
-        plots.confusion_matrix(flags["report"], flags["output"], **flags.keywords(ConfusionOptions))
+        plots.confusion_matrix(flags["report"], flags["output"], classifier=flags["classifier"])
     elif kind == "shares":
-        plots.share_curves(flags["report"], flags["output"], **flags.keywords(CurveOptions))
+        plots.share_curves(flags["report"], flags["output"], metrics=flags["metrics"])
     elif kind == "loss":
         plots.loss_curve(flags["run"], flags["output"])
     else:
@@ -54,10 +54,10 @@ def _parser_of(kind: str) -> Parser:
     parser.add_argument("--output", required=True, help=formats)
     if kind == "confusion":
         parser.add_argument("report", help="A .json report from evaluate.")
-        parser.add_options(ConfusionOptions)
+        parser.add_argument("--classifier", help="One of the report's. By default, its first.")
     elif kind == "shares":
         parser.add_argument("report", help="A .json report from evaluate or compare with --shares.")
-        parser.add_options(CurveOptions)
+        parser.add_argument("--metrics", type=list[str] | None, help="One for each panel.")
     elif kind == "loss":
         parser.add_argument("run", help="A run's folder, or its metrics.csv.")
     else:

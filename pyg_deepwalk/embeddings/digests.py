@@ -7,6 +7,7 @@ depends neither on the order of the rows nor on the values that stand for the gr
 from base64 import b64decode, b64encode
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from hashlib import blake2b
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -48,9 +49,9 @@ def find_recorded(records: list[str], labels: Labels, ids: Sequence[Hashable]) -
     """Returns the names of the recorded columns that are copies of the labels."""
     if not records:
         return []
-    parts, rows = [record.partition(" ") for record in records], np.flatnonzero(labels.known)
+    parts, known = [record.partition(" ") for record in records], labels.known
     columns = (np.frombuffer(b64decode(text), "<u8") for text, _, _ in parts)
-    return [parts[i][2] for i in _matches(columns, labels.y[rows], _keys(ids[i] for i in rows))]
+    return [parts[i][2] for i in _matches(columns, labels.y[known], _keys(compress(ids, known)))]
 
 
 def _keys(ids: Iterable[Hashable]) -> np.ndarray:
@@ -68,7 +69,7 @@ def _digest_columns(x: Any, keys: np.ndarray, min_size: float) -> Iterator[np.nd
         rows, column = (x.indices[part], x.data[part]) if sparse else (part, x[:, i])
         sums, sizes = _groups(column, keys[rows])
         if 2 * len(sizes) > len(keys):
-            dense = np.bincount(rows, column, len(keys)) if sparse else column
+            dense = x[:, [i]].toarray().ravel() if sparse else column
             yield np.array([_digest_order(dense, keys)])
         else:
             groups = np.flatnonzero(sizes >= min_size)

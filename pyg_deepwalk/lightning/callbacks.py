@@ -45,9 +45,9 @@ class LatestCheckpoint(Checkpoint):
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         if trainer.strategy.broadcast(monotonic() - self._saved_at > self.every_seconds):
-            self.on_train_end(trainer)
+            self.on_train_end(trainer, trainer.lightning_module)
 
-    def on_train_end(self, trainer: Trainer, *_: Any) -> None:
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.global_step == self._saved_step or trainer.fast_dev_run:  # type: ignore[attr-defined]
             return
         with ExitStack() as saving:
@@ -63,7 +63,7 @@ class LatestCheckpoint(Checkpoint):
         # Several ranks stop at different places, so they cannot gather the model.
         alone = trainer.world_size == 1 and trainer.state.fn == "fit" and trainer.global_step
         if alone and isinstance(exception, KeyboardInterrupt | SIGTERMException):
-            self.on_train_end(trainer)
+            self.on_train_end(trainer, trainer.lightning_module)
             logger.info("To resume, add to the command: --ckpt_path %s", shlex.quote(self.path))
 
     def _reserve_path(self, saving: ExitStack) -> str:
@@ -91,7 +91,7 @@ class RequeueBetweenSteps(Callback):
     signal at different moments wait for each other for ever. After the last step it is ignored.
     """
 
-    def on_train_start(self, trainer: Trainer, *_: Any) -> None:
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         environment = getattr(trainer.strategy, "cluster_environment", None)
         self._number = getattr(environment, "requeue_signal", signal.SIGUSR1)
         self._handler, self._caught = signal.getsignal(self._number), False

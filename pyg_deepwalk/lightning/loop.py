@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from lightning.pytorch import Trainer
+from lightning.pytorch import Trainer, callbacks
 from torch import Tensor
 
 from pyg_deepwalk.core.errors import InputError
@@ -15,16 +15,15 @@ from pyg_deepwalk.nn.run import Run
 
 # What Lightning makes of a ``max_epochs`` that was left unset.
 _UNSET_EPOCHS = (None, -1, 1000)
-_OWN_UPDATE = "DeepWalk's kernels compute and apply each update themselves"
-_UNUSABLE_CALLBACKS = {
-    "BaseFinetuning": "DeepWalk has no layers to freeze",
-    "BatchSizeFinder": "A step is not a mini-batch (set the model's batch_size)",
-    "GradientAccumulationScheduler": _OWN_UPDATE,
-    "LearningRateFinder": "DeepWalk has its own schedule (set the model's lr)",
-    "ModelPruning": _OWN_UPDATE,
-    "StochasticWeightAveraging": _OWN_UPDATE,
-    "WeightAveraging": _OWN_UPDATE,
-}
+_UNUSABLE_CALLBACKS = (
+    callbacks.BaseFinetuning,
+    callbacks.BatchSizeFinder,
+    callbacks.GradientAccumulationScheduler,
+    callbacks.LearningRateFinder,
+    callbacks.ModelPruning,
+    callbacks.StochasticWeightAveraging,
+    callbacks.WeightAveraging,
+)
 
 
 class FusedOptimizer(torch.optim.Optimizer):
@@ -96,16 +95,20 @@ def show_rate(trainer: Trainer, run: Run, position: int) -> None:
     trainer.optimizers[0].param_groups[0]["lr"] = float(run.rates(position)[0])
 
 
-def check_callbacks(trainer: Trainer) -> None:
-    """Refuses the callbacks that need gradients or change the weights, and their subclasses."""
-    for kind in map(type, trainer.callbacks):  # type: ignore[attr-defined]
-        for base in kind.__mro__:
-            if reason := _UNUSABLE_CALLBACKS.get(base.__name__):
-                raise InputError(f"{reason}, so {kind.__name__} cannot work. Remove that callback.")
+def refuse_unusable(trainer: Any) -> None:
+    """Refuses the callbacks and flags that need gradients or batches, or change the weights."""
+    names = [type(c).__name__ for c in trainer.callbacks if isinstance(c, _UNUSABLE_CALLBACKS)]
+    defaults = {"accumulate_grad_batches": 1, "gradient_clip_val": 0, "overfit_batches": 0}
+    names += [name for name, off in defaults.items() if getattr(trainer, name) not in (off, None)]
+    if names:
+        raise InputError(
+            f"{names[0]} cannot work, because DeepWalk's kernels draw each batch and apply its "
+            "update themselves. Remove it. The model has its own options lr and batch_size."
+        )
 
 
 def adopt_trainer(trainer: Trainer, epochs: int, *, validates: bool) -> None:
-    """Sets the trainer's epochs, and refuses the options with which it would train wrongly."""
+    """Sets the trainer's epochs, which the learning rate schedule fixes."""
     if trainer.fast_dev_run:  # type: ignore[attr-defined]
         epochs = 1
     if trainer.max_epochs not in (*_UNSET_EPOCHS, epochs):
@@ -116,14 +119,6 @@ def adopt_trainer(trainer: Trainer, epochs: int, *, validates: bool) -> None:
     trainer.fit_loop.max_epochs = epochs
     if not validates:
         trainer.limit_val_batches = 0
-    if trainer.accumulate_grad_batches != 1:
-        raise InputError("accumulate_grad_batches must be 1. Raise the model's batch_size instead.")
-    if trainer.gradient_clip_val:
-        raise InputError(f"{_OWN_UPDATE}, so gradient_clip_val has no effect. Leave it out.")
-    if trainer.overfit_batches:  # type: ignore[attr-defined]
-        raise InputError(
-            "Each step draws new walks, so overfit_batches cannot work. Use max_steps."
-        )
 
 
 def align_progress(checkpoint: dict[str, Any], position: int, per_epoch: int) -> None:

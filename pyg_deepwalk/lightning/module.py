@@ -137,8 +137,8 @@ class LitDeepWalk(LightningModule):
         self.position = checkpoints.run_of(checkpoint)["position"]
 
     def configure_callbacks(self) -> list[Callback]:
-        """Also checks the others, as no other hook runs before the callbacks' own ``setup``."""
-        loop.check_callbacks(self.trainer)
+        """Also checks the trainer, as no other hook runs before the callbacks' own ``setup``."""
+        loop.refuse_unusable(self.trainer)
         return [RequeueBetweenSteps()] if SLURMEnvironment.detect() else []
 
     def setup(self, stage: str) -> None:
@@ -189,8 +189,8 @@ class LitDeepWalk(LightningModule):
         """Sets up training, and returns the number of steps in an epoch."""
         run = {"epochs": self._epochs, "position": self.position, **asdict(self.sharpening)}
         strategy.check_ranks(self.model, self.trainer, **run, labels=self._data.can_be_scored)
-        self._corpus = sequences_of(self._data.data, self.model)  # A checkpoint may set the seed.
-        self._run = self.model.new_run(self._epochs, self._corpus)
+        corpus = sequences_of(self._data.data, self.model)  # A checkpoint may have set the seed.
+        self._run, self._trained().sequences = self.model.new_run(self._epochs, corpus), corpus
         self._per_epoch = self._run.chunks_per_epoch
         return self._per_epoch
 
@@ -206,13 +206,9 @@ class LitDeepWalk(LightningModule):
         for experiment in self.loggers:
             experiment.log_hyperparams({**self.hparams, **in_force})
 
-    def on_train_end(self) -> None:
-        self.gather()  # Next, Lightning moves the tables to the CPU, where NCCL cannot send them.
-
     def on_fit_end(self) -> None:
         self._fitting = False
-        for name in ("_run", "_corpus"):  # Frees their buffers.
-            vars(self).pop(name, None)
+        vars(self).pop("_run", None)  # Frees its buffers.
         if self.position < self._steps and self.trainer.is_global_zero:
             logger.warning("The run is unfinished: %d of %d steps.", self.position, self._steps)
 
@@ -235,7 +231,7 @@ class LitDeepWalk(LightningModule):
         loop.show_rate(self.trainer, self._run, self.position)
         if self.position == len(self._run):
             self.model.epochs_trained += self._epochs
-            clear_isolated(self.model, self._corpus)
+            clear_isolated(self.model, self._trained().sequences)
 
     def validation_step(self, batch: int) -> None:
         if not self.trainer.sanity_checking:

@@ -50,7 +50,7 @@ class SplitColumns(DDPStrategy):
         self.setup_precision_plugin()
 
     def teardown(self) -> None:
-        """Gathers the model first, because a ``fit`` with no step left skips ``on_train_end``."""
+        """Gathers the model before Lightning moves it to the CPU, where NCCL cannot send it."""
         module: Any = self.lightning_module
         if module and module.trainer.state.fn == "fit" and not module.trainer.interrupted:
             module.gather()

@@ -1,6 +1,6 @@
 """Scores over the training steps, and over the share of labelled nodes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.evaluation.inputs import check_choices
 from pyg_deepwalk.evaluation.layout import heading, scale_of
@@ -21,7 +20,6 @@ from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.plots.colours import PALETTE
 from pyg_deepwalk.plots.figures import add_caption, add_legend, check_picture, finish, new_figure
 from pyg_deepwalk.plots.inputs import as_report
-from pyg_deepwalk.plots.options import CurveOptions
 from pyg_deepwalk.plots.text import keep_literal, shorten
 
 _SIZE = (4, 3)
@@ -52,26 +50,26 @@ def loss_curve(run: StrPath | pd.DataFrame, path: StrPath | None = None) -> Figu
     return finish(figure, path)
 
 
-@takes_options(CurveOptions)
-def share_curves(report: Report | StrPath, path: StrPath | None = None, **options: Any) -> Figure:
+def share_curves(
+    report: Report | StrPath, path: StrPath | None = None, *, metrics: Sequence[str] | None = None
+) -> Figure:
     """Draws each row's score against the train ratio.
 
     Args:
         report: A result of ``evaluate`` or ``compare`` with ``shares``, or its JSON file.
         path: A ``.png``, ``.pdf`` or ``.svg`` file to write.
-        **options: Those of ``CurveOptions``.
+        metrics: One metric for each panel. By default micro_f1 and macro_f1, or r2 and rmse.
 
     Returns:
         The Matplotlib figure.
     """
-    (how,) = split_options(options, CurveOptions)
     check_picture(path, report)
     rows = sorted((r for r in as_report(report).rows if r.share), key=lambda r: r.share or 0)
     if not rows:
         raise InputError("This report has no curve. Run evaluate or compare with shares.")
     known = [metric for metric in rows[0].runs if all(metric in row.runs for row in rows)]
     usual = [metric for metric in _USUAL_METRICS if metric in known]
-    chosen = check_choices("metrics", how.metrics or usual or known[:1], known)
+    chosen = check_choices("metrics", metrics or usual or known[:1], known)
     names = list(dict.fromkeys(row.name for row in rows))
     figure, panels = new_figure(*_SIZE, panels=len(chosen), gap=0.9)
     for axes, metric in zip(panels, chosen, strict=True):

@@ -1,7 +1,5 @@
 """Tables as coloured grids."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
@@ -9,12 +7,10 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from pyg_deepwalk.core.errors import InputError, check_choice
-from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.plots.figures import check_picture, finish, new_figure
 from pyg_deepwalk.plots.inputs import as_report
-from pyg_deepwalk.plots.options import ConfusionOptions
 from pyg_deepwalk.plots.text import keep_literal, shorten
 
 MAX_CLASSES = 40
@@ -49,21 +45,19 @@ def heatmap(
     return finish(_grid(table, values, cells, title, label, "viridis", Normalize()), path)
 
 
-@takes_options(ConfusionOptions)
 def confusion_matrix(
-    report: Report | StrPath, path: StrPath | None = None, **options: Any
+    report: Report | StrPath, path: StrPath | None = None, *, classifier: str | None = None
 ) -> Figure:
     """Draws what each class was taken for, as shares of its test nodes and as counts.
 
     Args:
         report: A result of ``evaluate`` or its JSON file, on nodes with one class each.
         path: A ``.png``, ``.pdf`` or ``.svg`` file to write.
-        **options: Those of ``ConfusionOptions``.
+        classifier: One of the report's classifiers. By default, its first.
 
     Returns:
         The Matplotlib figure.
     """
-    classifier = split_options(options, ConfusionOptions)[0].classifier
     check_picture(path, report)
     report = as_report(report)
     if not (names := confusions_in(report)):

@@ -1,6 +1,5 @@
 """The options of the plots. Imports nothing heavy."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -30,25 +29,3 @@ class Captions:
 
     title: str = ""
     label: str | None = None
-
-
-@dataclass(frozen=True)
-class ConfusionOptions:
-    """Which confusion matrix to draw.
-
-    Args:
-        classifier: One of the report's classifiers. By default, its first.
-    """
-
-    classifier: str | None = None
-
-
-@dataclass(frozen=True)
-class CurveOptions:
-    """Which curves to draw.
-
-    Args:
-        metrics: One metric for each panel. By default micro_f1 and macro_f1, or r2 and rmse.
-    """
-
-    metrics: Sequence[str] | None = None

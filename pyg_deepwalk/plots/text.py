@@ -29,10 +29,11 @@ def keep_literal(texts: Iterable[Text]) -> None:
         text.set(parse_math=False, usetex=False)
         own = font_manager.findfont(text.get_fontproperties())
         missing = frozenset(text.get_text()) - _letters(own) - {"\n"}
-        if missing:
-            families, missing = _fallbacks(missing)
-            text.set_fontfamily([*text.get_fontfamily(), *families])
-            absent += sorted(missing)
+        for family, path in _families().items() if missing else ():
+            if missing and missing & _letters(path):
+                text.set_fontfamily([*text.get_fontfamily(), family])
+                missing -= _letters(path)
+        absent += sorted(missing)
     if absent:
         logger.warning(
             "No font that matplotlib knows has %r, which is drawn as a box. Install one, such as "
@@ -47,18 +48,6 @@ def quiet_glyphs() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
-
-
-def _fallbacks(missing: frozenset[str]) -> tuple[list[str], frozenset[str]]:
-    """Returns the families that hold some of these letters, and the letters that none holds."""
-    families = []
-    for name, path in _families().items():
-        if not missing:
-            break
-        if missing & _letters(path):
-            families.append(name)
-            missing -= _letters(path)
-    return families, missing
 
 
 def _families() -> dict[str, str]:

@@ -67,7 +67,9 @@ def html_report(
     if names is not None and len(names) != len(nodes.x):
         raise InputError(f"names has {len(names):,} entries for {len(nodes.x):,} nodes.")
     rows, caption = projector.sample(nodes.x)
-    scores = _own_scores(nodes, projector.seed) if reports is None else map(as_report, given)
+    scores = (
+        _own_scores(vectors, nodes, projector.seed) if reports is None else map(as_report, given)
+    )
     sections = [_section(report) for report in scores]
     named = [section["report"].settings.get("graph") for section in sections]
     colouring = colour_nodes(nodes.labels, len(nodes.x))
@@ -119,15 +121,14 @@ def _training_line(metadata: dict[str, Any]) -> str:
     return ", ".join(f"{name}={value}" for name, value in settings.items() if value is not None)
 
 
-def _own_scores(nodes: Nodes, seed: int) -> list[Report]:
+def _own_scores(vectors: Embeddings | Matrix, nodes: Nodes, seed: int) -> list[Report]:
     from pyg_deepwalk.evaluation import evaluate
 
     if nodes.labels is None:
         return []
+    rows = Embeddings(nodes.ids, nodes.x, metadata_of(vectors))  # The record reveals any leak.
     try:
-        return [
-            evaluate(nodes.x, nodes.labels, graph=nodes.graph, classifiers=["logistic"], seed=seed)
-        ]
+        return [evaluate(rows, nodes.labels, graph=nodes.graph, classifiers="logistic", seed=seed)]
     except InputError as error:  # Labels too few to score can still colour a map.
         logger.warning("The page has no scores: %s", error)
         return []

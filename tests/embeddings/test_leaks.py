@@ -17,6 +17,7 @@ from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.embeddings.digests import copies_of
 from pyg_deepwalk.evaluation import cluster, compare, evaluate, evaluate_links, split_edges
 from pyg_deepwalk.experiments.sweeps.run import sweep
+from pyg_deepwalk.plots import html_report
 from pyg_deepwalk.readers.source import load_source
 
 SMALL = {"embedding_dim": 8, "walks_per_node": 2, "walk_length": 10, "seed": 0}
@@ -178,6 +179,13 @@ def test_a_renamed_copy_is_refused_after_any_step_and_a_near_copy_is_not(nodes, 
     near = labels.copy()
     near[-12:] = labels[-24:-12]
     assert score(near).rows
+
+
+def test_a_page_shows_no_score_for_vectors_that_hold_the_labels(nodes, caplog):
+    vectors = embed("g.csv", features=nodes.rename(columns={"churned": "left"}), smooth=1, **SMALL)
+    html_report(vectors, nodes[["id", "churned"]], "page.html", method="pca")
+    assert "no scores: The vectors have the labels to predict" in caplog.text
+    assert "Confusion matrix" not in Path("page.html").read_text()
 
 
 def test_an_unchanged_copy_is_refused_for_labels_on_a_part_of_the_nodes(nodes):
