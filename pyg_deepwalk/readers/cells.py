@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import quote, some
-from pyg_deepwalk.io.arrow import from_texts, is_text, matches, take
+from pyg_deepwalk.io.arrow import from_texts, is_text, matches, take, to_numpy
 from pyg_deepwalk.readers.ids import Coded
 
 logger = logging.getLogger(__name__)
@@ -25,16 +25,19 @@ _EXACT_FLOATS = 2**53
 
 def without_id(column: Coded, null_words: bool = False) -> np.ndarray:
     """Returns a mask of the empty cells and, among ids that all have digits, of words like NULL."""
-    if isinstance(column.values, list):
-        missing = np.array([value in (None, "") for value in column.values], bool)
-    elif is_text(column.values):
-        missing = matches(column.values, "^$")
-        if null_words and (null := matches(column.values, _NULL)).any():
-            numbered = matches(column.values, r"\d")
-            missing = missing | (null & (numbered.sum() > 0.9 * (~missing & ~null).sum()))
-    else:
-        missing = np.zeros(0, bool)
+    texts, missing = _texts(column), np.zeros(len(column.values), bool)
+    if texts is not None:
+        missing = to_numpy(pc.binary_length(texts)) == 0
+        if null_words and (null := matches(texts, _NULL)).any():
+            missing |= null & (matches(texts, r"\d").sum() > 0.9 * (~missing & ~null).sum())
     return missing[column.codes] if missing.any() else np.zeros(len(column.codes), bool)
+
+
+def _texts(column: Coded) -> Any:
+    """Returns the values as Arrow text, or ``None`` for integers, with which nothing goes wrong."""
+    if isinstance(column.values, list):
+        return from_texts(["" if value is None else str(value) for value in column.values])
+    return column.values if is_text(column.values) else None
 
 
 def is_return(quantity: Coded) -> np.ndarray:
@@ -57,15 +60,16 @@ def as_ids(ends: list[Coded], place: Callable[[int], str], log: bool) -> list[Co
 
 
 def _as_whole_numbers(column: Coded) -> Coded | None:
-    values = column.values
-    if isinstance(values, list):
+    if isinstance(values := column.values, list):
         if not all(v.is_integer() for v in values if isinstance(v, float)):
             return None
         # The rows without an id are gone, and None would keep the others out of Arrow.
         blank = next((v for v in values if v is not None), None)
         filled = (blank if v is None else v for v in values)
-        return Coded.of([int(v) if isinstance(v, float) else v for v in filled], column.codes)
-    if not is_text(values) or not pc.any(pc.match_substring(values, ".")).as_py():
+        column = Coded.of([int(v) if isinstance(v, float) else v for v in filled], column.codes)
+    if isinstance(values := column.values, list) or not is_text(values):
+        return column
+    if not pc.any(pc.match_substring(values, ".")).as_py():
         return column
     if not matches(values, r"^\d+(\.0+)?$")[column.codes].all():
         return None
@@ -74,10 +78,8 @@ def _as_whole_numbers(column: Coded) -> Coded | None:
 
 def _refuse_rounded(column: Coded, place: Callable[[int], str]) -> None:
     """Refuses ids that have lost digits, since different nodes would merge."""
-    values = column.values
-    if isinstance(values, list):
-        values = from_texts([str(v) if isinstance(v, float | str) else "" for v in values])
-    if not is_text(values) or not (rounded := matches(values, _LARGE_FLOAT).copy()).any():
+    values = _texts(column)
+    if values is None or not (rounded := matches(values, _LARGE_FLOAT).copy()).any():
         return
     texts = take(values, np.flatnonzero(rounded)).to_pylist()
     numbers = [Decimal(text.replace(",", ".")) for text in texts]
@@ -92,10 +94,16 @@ def _refuse_rounded(column: Coded, place: Callable[[int], str]) -> None:
 
 def report_lookalikes(name: str, ids: Sequence[Any]) -> None:
     """Warns of ids that are probably typos. They stay as written, since any text may be an id."""
+    if (joined := "".join(ids)).isdecimal():
+        return
     words = [node for node in ids if not node.isdecimal()]
     if 0 < 2 * len(words) <= len(ids):
         logger.warning("%s: the ids are whole numbers, except %s.", name, some(words))
-    odd = [node for node in words if not unicodedata.is_normalized("NFKC", node)]
+    odd = (
+        []
+        if joined.isascii()
+        else [node for node in words if not unicodedata.is_normalized("NFKC", node)]
+    )
     present = set(ids) if odd else set()
     if twins := [node for node in odd if unicodedata.normalize("NFKC", node) in present]:
         cause = "a no-break space or the form of a character"

@@ -15,7 +15,6 @@ from pyg_deepwalk.readers.schema import Column, EdgeSchema
 from pyg_deepwalk.readers.table import Table
 from pyg_deepwalk.readers.typed import find_type_columns, order_type_columns
 
-_DIRECTIONS = {"directed", "undirected", "mutual", ""}
 _WEIGHT_NAMES = ("weight", "weights", "edge_weight")
 _QUANTITY = re.compile(r"(order|item|line)?(quantity|qty|units)(ordered|sold|purchased)?")
 
@@ -38,7 +37,7 @@ def resolve_schema(table: Table, options: ReadOptions, earlier: EdgeSchema | Non
             f"{table.name}: source, target, weight and time need columns of their own. "
             "Check --columns, --weight and --time."
         )
-    rest = [i for i in free if i not in (*ends, *find_direction(table))]
+    rest = [i for i in free if i not in (*ends, *table.direction())]
     if not weight and options.weight == "auto":
         weight = _unnamed_weight(table, options, earlier, ends, rest)
     schema = replace(
@@ -56,13 +55,6 @@ def resolve_schema(table: Table, options: ReadOptions, earlier: EdgeSchema | Non
         id_separator=schema.id_separator if options.id_separator is None else options.id_separator,
         time_format=options.time_format or schema.time_format,
     )
-
-
-def find_direction(table: Table) -> list[int]:
-    """Returns Gephi's Type column, if there is one."""
-    named = [i for i, name in enumerate(table.names) if key(name) == "type"]
-    values = {i: {cell.lower() for cell in table.cells(i)} for i in named}
-    return [i for i in named if any(values[i]) and values[i] <= _DIRECTIONS][:1]
 
 
 def find_quantity(table: Table, schema: EdgeSchema) -> list[int]:

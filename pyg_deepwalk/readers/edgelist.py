@@ -9,7 +9,7 @@ from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.readers import cells, kinds, typed
 from pyg_deepwalk.readers.baskets import unfold
-from pyg_deepwalk.readers.columns import find_direction, find_quantity, resolve_schema
+from pyg_deepwalk.readers.columns import find_quantity, resolve_schema
 from pyg_deepwalk.readers.edges import RawEdges, parse_weights
 from pyg_deepwalk.readers.ends import columns_flag, refuse_properties
 from pyg_deepwalk.readers.headers import find_ends
@@ -32,7 +32,7 @@ def read_table(
     schema = resolve_schema(table, options, earlier)
     ends, types = table.positions(schema.columns), table.positions(schema.types)
     time, weight = table.positions([schema.time_column]), table.positions([schema.weight_column])
-    direction, quantity = find_direction(table), find_quantity(table, schema)
+    direction, quantity = table.direction(), find_quantity(table, schema)
     coded = [*ends, *types, *time, *direction, *quantity]
     rows = table.read(coded, weight)
     if earlier is None and not options.columns and not find_ends(table.names):
@@ -81,12 +81,12 @@ def _edge_rows(
     """Returns the rows that are edges, with one id in each of the first two columns."""
     for end in (0, 1) if schema.id_separator else ():
         rows = unfold(rows, end, str(schema.id_separator))
-    missing = np.stack([cells.without_id(column, schema.log) for column in rows.coded[:2]])
-    skipped = missing.any(axis=0)
+    missing = [cells.without_id(column, schema.log) for column in rows.coded[:2]]
+    skipped = missing[0] | missing[1]
     if skipped.any() and not schema.skip_missing:
         row, flag = int(skipped.argmax()), columns_flag(table, *table.positions(schema.columns))
         raise InputError(
-            f"{rows.place(row)}: the {'source' if missing[0, row] else 'target'} is missing. "
+            f"{rows.place(row)}: the {'source' if missing[0][row] else 'target'} is missing. "
             f"Fill it, or give {flag} to skip such rows."
         )
     if skipped.any():

@@ -68,18 +68,16 @@ def refuse_triples(table: Table) -> None:
 
 def refuse_properties(table: Table, rows: Rows, ends: list[int]) -> None:
     """Refuses columns that were taken by position, but hold dates, fractions or two classes."""
-    measures = [_holds_measures(table.cells(i)) for i in ends]
+    cells, (a, b) = [table.cells(i) for i in ends], rows.coded[:2]
     # Codes such as 0704.0001 show that they are ids by standing at both ends.
-    codes = all(measures) and set(rows.coded[0].value_list()) & set(rows.coded[1].value_list())
-    for column, position, measured in zip(rows.coded, ends, measures, strict=False):
-        two = len(column.values) == 2 and len(column.codes) >= _MANY_ROWS
-        words = {str(value) for value in column.value_list()} if two else {"2"}
-        classes = words == {"0", "1"} or not any(re.search(r"\d", word) for word in words)
-        if classes or (measured and not codes):
+    codes = all(map(_holds_measures, cells)) and set(a.value_list()) & set(b.value_list())
+    for position, first, column in zip(ends, cells, (a, b), strict=True):
+        two = len(column.values) == 2 and len(first) >= _MANY_ROWS
+        classes = two and (set(first) <= {"0", "1"} or not re.search(r"\d", "".join(first)))
+        if classes or (_holds_measures(first) and not codes):
             raise InputError(
-                f"{table.name}: column {table.label(position)!r} holds "
-                f"{some(sorted(set(table.cells(position))))}, which do not look like nodes. "
-                f"If they are, give {columns_flag(table, *ends)}."
+                f"{table.name}: column {table.label(position)!r} holds {some(sorted(set(first)))}, "
+                f"which do not look like nodes. If they are, give {columns_flag(table, *ends)}."
             )
 
 
@@ -121,9 +119,6 @@ def _without_properties(table: Table, values: dict[int, set[str]]) -> list[int]:
         """Whether equal cells stand together. The first rows then show few of the values."""
         return len(list(groupby(table.cells(i)))) == len(values[i])
 
-    def is_flag(i: int) -> bool:
-        return rows >= _MANY_ROWS and len(values[i]) == 2 and not is_sorted(i)
-
     def is_category(i: int) -> bool:
         size = len(values[i])
         few = 2 * size**2 < rows  # So few nodes could not have so many edges.
@@ -134,7 +129,7 @@ def _without_properties(table: Table, values: dict[int, set[str]]) -> list[int]:
         lambda i: not values[i] or _holds_measures(table.cells(i)),
         lambda i: names_a_property(table.names[i]),
         lambda i: holds_times(table.cells(i)),
-        is_flag,
+        lambda i: rows >= _MANY_ROWS and len(values[i]) == 2 and not is_sorted(i),  # A flag.
         lambda i: is_counter(table.cells(i)),
         is_category,
     ):

@@ -1,11 +1,14 @@
 """Tables that hold an adjacency matrix."""
 
+from itertools import chain
+
 import numpy as np
 import pyarrow as pa
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.messages import some
+from pyg_deepwalk.io.arrow import from_texts
 from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.files import HEAD_LINES
 from pyg_deepwalk.readers.headers import find_ends
@@ -23,14 +26,13 @@ def is_matrix(table: Table, options: ReadOptions) -> bool:
     if len(table.names) < 3 or len(table.sample) < 2:
         return False
     # Under pandas' header 0, 1, 2, such numbers are as likely to be entries.
-    numbered = is_number(table.names[0])
-    if not numbered and _repeats_header(table, 0):
+    if not is_number(table.names[0]) and _repeats_header(table):
         return True
-    if not numbered and _repeats_header(table, -1):
+    if set(table.cells(-1)) == set(table.names[:-1]) and not is_number(table.names[0]):
         raise InputError(f"{table.name} looks like an adjacency matrix. Put its rows' ids first.")
     columns = _value_columns(table)
     cells = [[row[i] or "0" for i in columns] for row in table.sample]
-    if not all(is_number(cell) for row in cells for cell in row):
+    if not all(map(is_number, chain(*cells))):
         return False
     values = np.array([[float(cell.replace(",", ".")) for cell in row] for row in cells])
     height, width = values.shape
@@ -59,9 +61,7 @@ def read_grid(table: Table, options: ReadOptions) -> RawEdges:
     rows = table.read([0], columns)
     values = np.empty((len(rows.coded[0].codes), len(columns)))
     for i, cells in enumerate(rows.plain):
-        filled = pa.array(
-            [cell or "0" for cell in cells.cast(pa.string()).to_pylist()], pa.string()
-        )
+        filled = from_texts([cell or "0" for cell in cells.cast(pa.string()).to_pylist()])
         values[:, i] = parse_numbers(filled, rows.place, "the entry", "Fix it.", table.delimiter)
     if not any(table.names) and values[:1].tolist() == [[*range(len(values) - 1)]]:
         values = values[1:]  # pandas numbers the columns that have no names.
@@ -92,11 +92,9 @@ def read_grid(table: Table, options: ReadOptions) -> RawEdges:
     return edges
 
 
-def _repeats_header(table: Table, column: int) -> bool:
-    """Whether most of a column's cells are the names of the other columns."""
-    cells = table.cells(column)
-    names = set(table.names) - {table.names[column], ""}
-    return 3 * len(names.intersection(cells)) > 2 * len(cells)
+def _repeats_header(table: Table) -> bool:
+    """Whether most of the first column's cells are the names of the other columns."""
+    return 3 * len((set(table.names[1:]) - {""}) & set(table.cells(0))) > 2 * len(table.sample)
 
 
 def _may_be_ids(table: Table) -> bool:
@@ -112,6 +110,6 @@ def _value_columns(table: Table) -> list[int]:
     width = max(table.content(), default=0) + 1
     labelled = not all(is_number(cell or "0") for cell in table.cells(0))
     if any(table.names):
-        labelled |= table.names[0] in ("", "Unnamed: 0") or _repeats_header(table, 0)
+        labelled |= table.names[0] in ("", "Unnamed: 0") or _repeats_header(table)
         labelled |= table.index_was_named
     return list(range(labelled, width)) or [0]

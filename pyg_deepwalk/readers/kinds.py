@@ -40,14 +40,11 @@ def decide_kinds(table: str, names: list[str], schema: EdgeSchema, edges: RawEdg
     # Two kinds of node are often numbered apart, so their numbers may be equal by chance.
     by_chance = are_different_nouns(*names) and as_text(shared[0]).isdecimal()
     if timed or by_chance or are_users_and_items(*names):
-        first, second = (
-            name or f"column {i}" for name, i in zip(names, schema.columns or (), strict=True)
-        )
         answers = ["true if these are different nodes", "false if they are one"]
         if not as_text(shared[0]).isdecimal() and not are_users_and_items(*names):
             answers.reverse()
         raise InputError(
-            f"{table}: {quote(shared[0])} is both in {first} and in {second}. "
+            f"{table}: {quote(shared[0])} is in both of {schema.columns}. "
             f"Give --bipartite {', or --bipartite '.join(answers)}."
         )
     return schema
@@ -60,12 +57,12 @@ def apply_kinds(name: str, edges: RawEdges, schema: EdgeSchema, later: bool) -> 
         edges.node_type = np.zeros(len(edges.ids), np.int32)
         edges.node_type[edges.target] = 1
     if prefixes := schema.prefixes:
-        pairs = list(
-            zip(map(prefixes.__getitem__, edges.node_type.tolist()), edges.ids, strict=True)
-        )
-        # A later batch may name the nodes of a kind as the outputs do, with their prefix.
-        bare = {p for p, node in pairs if not str(node).startswith(p)} if later else prefixes
-        edges.ids = [f"{prefix}{node}" if prefix in bare else node for prefix, node in pairs]
+        size, ids = int((edges.node_type == 0).sum()), []
+        for prefix, nodes in zip(prefixes, (edges.ids[:size], edges.ids[size:]), strict=True):
+            # A later batch may name the nodes of a kind as the outputs do, with their prefix.
+            spelled = later and all(str(node).startswith(prefix) for node in nodes)
+            ids += nodes if spelled else [f"{prefix}{node}" for node in nodes]
+        edges.ids = ids
         return
     if edges.two_kinds:  # Without prefixes, a row and a column of one name are one node.
         edges.rename(list(edges.ids))

@@ -83,11 +83,17 @@ class ReadOptions:
         for name in ("header", "directed", "bipartite", "sequences"):
             check_switch(name, getattr(self, name))
         check_encoding(self.encoding)
-        if (types := self.types) is not None:
-            listed = list(types) if isinstance(types, list | tuple) else [types]
-            if len(listed) > 3 or not all(map(_is_column, listed)):
-                raise InputError(f"types must name at most three columns, not {types!r}.")
-            object.__setattr__(self, "types", listed)
+        if _is_column(self.types):
+            object.__setattr__(self, "types", [self.types])
+        for name, sizes, wanted in (
+            ("types", (0, 1, 2, 3), "at most three columns"),
+            ("columns", (1, 2), "two columns, as in [from,to]"),
+        ):
+            if (given := getattr(self, name)) is not None:
+                sized = isinstance(given, list | tuple) and len(given) in sizes
+                if not sized or not all(map(_is_column, given)):
+                    raise InputError(f"{name} must name {wanted}, not {given!r}.")
+                object.__setattr__(self, name, list(given))
         object.__setattr__(self, "delimiter", checked_delimiter(self.delimiter))
         if not isinstance(self.id_separator, str | None):
             raise InputError(f"id_separator must be text, such as |, not {self.id_separator!r}.")
@@ -99,8 +105,6 @@ class ReadOptions:
             check_positive("half_life", self.half_life)
         if self.time_format is not None and "%" not in str(self.time_format):
             check_choice("time_format", self.time_format, TIME_FORMATS)
-        if self.columns is not None:
-            object.__setattr__(self, "columns", _checked_columns(self.columns))
         if isinstance(self.weight, str) and self.weight.lower() == "none":
             object.__setattr__(self, "weight", None)
         if self.weight is not None and not _is_column(self.weight):
@@ -194,10 +198,3 @@ def checked_delimiter(delimiter: object) -> str | None:
 
 def _is_column(value: object) -> bool:
     return isinstance(value, int | str) and not isinstance(value, bool)
-
-
-def _checked_columns(columns: object) -> list[int | str]:
-    sized = isinstance(columns, list | tuple) and len(columns) in (1, 2)
-    if not (sized and isinstance(columns, list | tuple) and all(map(_is_column, columns))):
-        raise InputError(f"columns must name two columns, as in [from,to], not {columns!r}.")
-    return list(columns)

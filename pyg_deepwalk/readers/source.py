@@ -13,13 +13,7 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels, with_split
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import (
-    GraphSource,
-    LabelSource,
-    NodeTable,
-    is_instance,
-    is_path,
-)
+from pyg_deepwalk.core.types import GraphSource, LabelSource, NodeTable, is_instance, is_path
 from pyg_deepwalk.datasets.labelled import LabelledGraph
 from pyg_deepwalk.datasets.load import NAMES, load_dataset, load_features
 from pyg_deepwalk.io.output import user_path

@@ -1,5 +1,6 @@
 """What text files, Parquet files and DataFrames have in common."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from pyg_deepwalk.core.matching import kind_name
 from pyg_deepwalk.core.messages import key, some
 from pyg_deepwalk.io.arrow import take
 from pyg_deepwalk.readers.ids import Coded
+
+_DIRECTIONS = re.compile("((un)?directed|mutual)+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,11 @@ class Table(ABC):
         columns = [i for i, name in enumerate(self.names) if name or any(self.cells(i))]
         indexed = any(self.names) and key(self.names[0]) in ("", "unnamed0")
         return columns[1:] if indexed and len(columns) > 2 and columns[0] == 0 else columns
+
+    def direction(self) -> list[int]:
+        """Returns Gephi's Type column, if there is one."""
+        named = (i for i, name in enumerate(self.names) if key(name) == "type")
+        return [i for i in named if _DIRECTIONS.fullmatch("".join(self.cells(i)))][:1]
 
     def cells(self, column: int) -> list[str]:
         return [row[column] for row in self.sample]

@@ -4,6 +4,7 @@ They become ordinary graphs whose ids are ``type:id``. Only the names of the rel
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from hashlib import blake2b
@@ -23,12 +24,10 @@ from pyg_deepwalk.readers.table import Table
 
 EdgeType = tuple[str, str, str]
 _ROLES = (
-    "(source|src|from|head|subject|start|node1|x)",
-    "(target|tgt|dst|destination|dest|to|tail|object|end|node2|y)",
+    "(source|src|from|head|subject|start|node1|x)(node)?(type|kind)",
+    "(target|tgt|dst|destination|dest|to|tail|object|end|node2|y)(node)?(type|kind)",
 )
-_RELATION = re.compile(
-    r"(edge|e|rel|relation|relationship)?type|rel|relation|relationship|predicate"
-)
+_RELATION = re.compile(r"(edge|e|rel|relation(ship)?)?type|rel|relation(ship)?|predicate")
 # An edge type in one cell: p-a, user-buys-item or user__buys__item.
 _CELL = re.compile(r"([^\W\d_]\w*?)(?:-|__)(?:(\w+?)(?:-|__))?([^\W\d_]\w*)")
 
@@ -42,16 +41,9 @@ def find_type_columns(table: Table, options: ReadOptions) -> list[int]:
     if options.types is not None:
         return [table.require(column, "--types") for column in options.types]
     keys = [key(name) for name in table.names]
-    relations = [
-        i
-        for i, name in enumerate(keys)
-        if _RELATION.fullmatch(name)
-        and not any(c.lower().endswith("directed") for c in table.cells(i))
-    ]
-    ends = [
-        [i for i, name in enumerate(keys) if re.fullmatch(f"{role}(node)?(type|kind)", name)]
-        for role in _ROLES
-    ]
+    named = [i for i, name in enumerate(keys) if _RELATION.fullmatch(name)]
+    relations = [i for i in named if i not in table.direction()]
+    ends = [[i for i, name in enumerate(keys) if re.fullmatch(role, name)] for role in _ROLES]
     if all(ends):
         return [ends[0][0], ends[1][0], *relations[:1]]
     unnamed = [i for i, name in enumerate(keys) if not name]
@@ -75,14 +67,11 @@ def _holds_edge_types(table: Table, column: int) -> bool:
 
 def order_type_columns(table: Table, columns: list[int], ends: list[int]) -> list[int]:
     """Returns found columns in the order of the ends, which ``columns=`` may have reversed."""
-    if len(columns) < 2:
-        return columns
     stems = [re.sub("(node)?(type|kind)$", "", key(table.names[i])) for i in columns[:2]]
-    for order in ([0, 1], [1, 0]):
-        if all(
-            key(table.names[end]).startswith(stems[i]) for end, i in zip(ends, order, strict=True)
-        ):
-            return [columns[order[0]], columns[order[1]], *columns[2:]]
+    names = [key(table.names[end]) for end in ends]
+    for step in (1, -1):
+        if len(columns) < 2 or all(map(str.startswith, names, stems[::step])):
+            return [*columns[:2][::step], *columns[2:]]
     raise InputError(
         f"{table.name}: which nodes have the types in {table.listing(columns[:2])}? Name both "
         'pairs of columns, source first: --columns "[a,b]" --types "[type of a,type of b]".'
@@ -102,18 +91,15 @@ def apply_types(
         for row in np.unique(codes, return_index=True)[1].tolist()
     ]
     names = sorted({name for edge_type in listed for name in edge_type[::2]})
-    numbers, size = {name: i for i, name in enumerate(names)}, max(len(edges.ids), 1)
-    ends = [
-        np.array([numbers[each[side]] for each in listed], np.int64)[codes] * size + nodes
-        for side, nodes in ((0, edges.source), (2, edges.target))
-    ]
-    nodes, rows = np.unique(np.hstack(ends), return_inverse=True)
+    size = max(len(edges.ids), 1)
+    types = np.searchsorted(names, [each[::2] for each in listed]).reshape(-1, 2)[codes]
+    ends = types.T * size + [edges.source, edges.target]
+    nodes, rows = np.unique(ends.ravel(), return_inverse=True)
     source, target = rows.reshape(2, -1)
     edges = replace(edges, source=source, target=target, node_type=nodes // size, type_names=names)
     edges.rename([typed_id(names[n // size], edges.ids[n % size]) for n in nodes.tolist()])
     edge_types = sorted(set(listed))
-    order = {edge_type: i for i, edge_type in enumerate(edge_types)}
-    relation = np.array([order[each] for each in listed], np.int64)[codes]
+    relation = np.array([bisect_left(edge_types, each) for each in listed], np.int64)[codes]
     return with_relations(edges, edge_types, relation, directed)
 
 
@@ -161,10 +147,8 @@ def with_relations(
         if len(rows) and not directed:
             ends = edges.source[rows], edges.target[rows]
             weight = np.full(len(rows), np.nan) if edges.weight is None else edges.weight[rows]
-            (own, forward), (reverse, backward) = (
-                _digest(*ends, weight),
-                _digest(*ends[::-1], weight),
-            )
+            own, forward = _digest(*ends, weight)
+            reverse, backward = _digest(*ends[::-1], weight)
             other, theirs = earlier.get(reverse, (None, forward))
             if other and (np.isnan(backward).all() or np.array_equal(theirs, backward)):
                 other[3], keep[rows] = edge_type[1], False

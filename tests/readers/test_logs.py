@@ -28,7 +28,7 @@ EDGES = {("CustomerID:7", "StockCode:7"): 0.75, ("CustomerID:9", "StockCode:8"):
 def test_a_raw_log_as_a_file_a_frame_and_parquet(write, edges, tmp_path):
     frame = pd.read_csv(path := write(LOG), parse_dates=["InvoiceDate"])
     frame.to_parquet(tmp_path / "log.parquet")
-    for source in (path, frame, tmp_path / "log.parquet"):
+    for source in (path, frame, pd.read_csv(path, dtype=str), tmp_path / "log.parquet"):
         assert edges(source, **HOW) == EDGES
     data = load_batch(path, ReadOptions(**HOW), None, ())
     assert "2 rows without an id skipped; 1 return" in data.schema.summary

@@ -13,7 +13,7 @@ from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import Coded, Coder, number_ids
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.text.counts import refuse_solver_format
+from pyg_deepwalk.readers.text.counts import count_line
 from pyg_deepwalk.readers.text.dialects import read_metadata
 from pyg_deepwalk.readers.text.layout import count_comments
 from pyg_deepwalk.readers.text.stream import find_filler, read_lines, split
@@ -38,14 +38,13 @@ def advise_on_lists(head: list[str]) -> str:
 
 def read_adjacency_list(file: File, options: ReadOptions) -> RawEdges:
     head = file.head()
-    refuse_solver_format(file, head)
+    count_line(file, head, header=False)  # It refuses METIS.
     skip = count_comments(head)
     delimiter = options.delimiter or {".csv": ",", ".tsv": "\t"}.get(file.suffix)
-    if delimiter == " ":
-        delimiter = None
     coder, widths, tokens = Coder(), [np.empty(0, np.int32)], []
     for lines in read_lines(file, skip, long_lines=True):
-        cells = split(take(lines, np.flatnonzero(~find_filler(lines))), delimiter)
+        filled = take(lines, np.flatnonzero(~find_filler(lines)))
+        cells = split(filled, None if delimiter == " " else delimiter)
         widths.append(to_numpy(pc.list_value_length(cells)))
         tokens.append(cells.flatten())
     coder.add(tokens)

@@ -159,12 +159,10 @@ class TextTable(Table):
 
 def _repeated_headers(columns: list[Coded], names: list[str]) -> np.ndarray | bool:
     """Finds the headers inside files that were joined end to end."""
-    masks = []
-    for column, name in zip(columns, names, strict=True):
-        named = to_numpy(pc.ends_with(column.values, name))
-        if not named.any():
-            return False
-        masks.append(matches(column.values, rf"^\x{{feff}}?\Q{name}\E$")[column.codes])
+    pairs = list(zip(columns, names, strict=True))
+    if not all(pc.any(pc.ends_with(column.values, name)).as_py() for column, name in pairs):
+        return False
+    masks = [matches(c.values, rf"^\x{{feff}}?\Q{name}\E$")[c.codes] for c, name in pairs]
     # Where the names also stand in other rows, they are ids.
     return masks[0] if all(np.array_equal(mask, masks[0]) for mask in masks) else False
 

@@ -12,7 +12,7 @@ from pyg_deepwalk.readers.parts import text_table
 from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.readers.table import Table
 from pyg_deepwalk.readers.text.adjlist import advise_on_lists
-from pyg_deepwalk.readers.text.counts import count_line, refuse_solver_format
+from pyg_deepwalk.readers.text.counts import count_line
 from pyg_deepwalk.readers.text.dialects import NetworkxTable, read_metadata
 from pyg_deepwalk.readers.text.layout import find_layout
 
@@ -22,11 +22,10 @@ def open_text(file: File, options: ReadOptions, earlier: EdgeSchema | None = Non
     head = file.head()
     if "%matrixmarket" in "".join(head[:1]).lower():
         raise InputError(f"{file} is a Matrix Market file. Give --format mtx.")
-    refuse_solver_format(file, head)
     columns = options.columns or (earlier and earlier.columns) or []
     weight = None if options.weight in ("auto", "count") else options.weight
     names = [name for name in (*columns, weight, options.time) if isinstance(name, str)]
-    counts = None if earlier else count_line(file, head, options.header)
+    counts = count_line(file, head, False if earlier else options.header)
     header = options.header if counts is None else False
     # KONECT's columns are separated by any white space.
     delimiter = options.delimiter or (" " if read_metadata(head[:1]).names else None)
@@ -42,9 +41,8 @@ def open_text(file: File, options: ReadOptions, earlier: EdgeSchema | None = Non
         )
     table: Table = text_table(file, layout, ragged)
     if layout.attributes:
-        table = NetworkxTable(
-            file, table, options.weight_attribute(earlier and earlier.weight_column)
-        )
+        usual = earlier and earlier.weight_column
+        table = NetworkxTable(file, table, options.weight_attribute(usual))
     table.directed, table.bipartite = said.directed, said.bipartite
     table.unsure = layout.unsure and not (earlier and isinstance((earlier.columns or [""])[0], int))
     if counts is not None:
