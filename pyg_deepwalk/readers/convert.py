@@ -28,7 +28,7 @@ def as_source(source: Any, labels: Any = None) -> Source:
     by_position = is_data(source) or isinstance(source, Graph)
     if is_data(source):
         graph = Graph.from_data(source)
-        own = node_data(source, graph.num_nodes) | {"labels": None}
+        own: dict[str, Any] = node_data(source, graph.num_nodes) | {"labels": None}
         source = replace(load_source(graph), **own)
     if holds_graph(labels) and not is_data(labels):
         labels = None if labels is source else load_source(labels).labels

@@ -38,3 +38,13 @@ def test_nodes_are_counted_as_pyg_counts_them(tmp_path, name):
     for data in (typed, Data(edge_index=EDGES, **{name: torch.arange(11)})):
         torch.save(data, tmp_path / "data.pt")
         assert as_graph(data).num_nodes == as_graph(tmp_path / "data.pt").num_nodes == 11
+
+
+def test_node_types_survive_a_data_and_its_file(tmp_path):
+    typed = HeteroData({"user": {"num_nodes": 3}, "item": {"num_nodes": 4}})
+    typed["user", "buys", "item"].edge_index = EDGES
+    torch.save(data := read_graph(typed), tmp_path / "data.pt")
+    for source in (typed, data, read_graph(data), tmp_path / "data.pt"):
+        graph = as_graph(source)
+        assert graph.node_type.tolist() == [0, 0, 0, 1, 1, 1, 1]
+        assert graph.type_names == ("user", "item")
