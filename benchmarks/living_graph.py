@@ -23,10 +23,11 @@ from pyg_deepwalk import DeepWalk, Embedder, Embeddings, embed, infer, update
 from pyg_deepwalk.datasets import load_dataset
 from pyg_deepwalk.datasets.sources import URLS
 from pyg_deepwalk.embedder.functions import Recommender
-from pyg_deepwalk.embedder.options import METHODS, SCORES
+from pyg_deepwalk.embedder.options import METHODS
 from pyg_deepwalk.embeddings.features import fit_features
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.evaluation import evaluate
+from pyg_deepwalk.links.options import SCORES
 from pyg_deepwalk.readers.source import load_source
 
 DAYS, K = 10, 10

@@ -6,12 +6,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
 from itertools import compress, repeat
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import PAD
+from pyg_deepwalk.core.graph import PAD, Graph
 from pyg_deepwalk.core.messages import key, quote
 from pyg_deepwalk.core.types import to_list
 
@@ -19,8 +19,8 @@ _NUMPY_SCALARS = (np.integer, np.floating, np.bool_, np.str_)
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 _SCIENTIFIC = re.compile(r"-?\d\.(\d+)e\+(\d\d)")
 _DECLARED_TYPE = re.compile(r"(?i)(?<=\w):(token|string|int|long|float|double)$|(?<=_ID)\(.*\)$")
-#: With more prefixes than this, a colon is just a part of ids that have no types.
-MAX_PREFIXES = 50
+# With more prefixes than this, a colon is just a part of ids that have no types.
+_MAX_PREFIXES = 50
 #: In place of a type's name, this stands for all nodes.
 ANY = "any"
 
@@ -86,15 +86,25 @@ def kind_name(column: str) -> str:
     return _DECLARED_TYPE.sub("", column).strip(":").replace(":", "_")
 
 
-class Nodes(Protocol):
-    """A ``Graph`` or ``Embeddings``."""
+def types_from_prefixes(
+    ids: Sequence[Hashable], first: str | None = None, *, stated: bool = False
+) -> tuple[np.ndarray | None, list[str]]:
+    """Returns ``node_type`` and ``type_names`` for ids that spell their types.
 
-    @property
-    def ids(self) -> Sequence[Hashable]: ...
-    @property
-    def node_type(self) -> np.ndarray | None: ...
-    @property
-    def type_names(self) -> tuple[str, ...]: ...
+    Args:
+        ids: They have types if all are ``type:id``, and not addresses such as ``https://a.org``.
+        first: The type that comes first. The others follow in the order of their first nodes.
+        stated: Whether the user or a file says that there are types, however many.
+    """
+    numbers = {} if first is None else {first: 0}
+    node_type = np.empty(len(ids), np.int32)
+    for row, node in enumerate(ids):
+        name, colon, rest = node.partition(":") if isinstance(node, str) else ("", "", "")
+        if not colon or (name not in numbers and rest.startswith("//") and not stated):
+            return None, []
+        node_type[row] = numbers.setdefault(name, len(numbers))
+    typed = stated or 2 <= len(numbers) <= _MAX_PREFIXES
+    return (node_type, list(numbers)) if typed else (None, [])
 
 
 class NodeFinder(IdIndex):
@@ -116,23 +126,18 @@ class NodeFinder(IdIndex):
         self.type_names = tuple(type_names)
 
     @classmethod
-    def of(cls, nodes: Nodes) -> Self:
-        """Returns the finder for the nodes of a ``Graph`` or ``Embeddings``."""
-        return cls(nodes.ids, nodes.node_type, nodes.type_names)
+    def of(cls, graph: Graph) -> Self:
+        """Returns the finder for the nodes of a graph."""
+        return cls(graph.ids, graph.node_type, graph.type_names)
 
     @cached_property
     def prefixes(self) -> list[str]:
         """What all the ids start with, such as ``["user:", "item:"]``, in the types' order."""
-        if self.type_names:
-            prefixes = [f"{name}:" for name in self.type_names]
-            own = zip(self.ids, self.node_type.tolist(), strict=True)
-            return prefixes if all(str(node).startswith(prefixes[t]) for node, t in own) else []
-        found: set[str] = set()
-        for node in self.ids:
-            if not isinstance(node, str) or ":" not in node or len(found) > MAX_PREFIXES:
-                return []
-            found.add(node[: node.index(":") + 1])
-        return sorted(found) if 2 <= len(found) <= MAX_PREFIXES else []
+        if not self.type_names:
+            return [f"{name}:" for name in types_from_prefixes(self.ids)[1]]
+        prefixes = [f"{name}:" for name in self.type_names]
+        own = zip(self.ids, self.node_type.tolist(), strict=True)
+        return prefixes if all(str(node).startswith(prefixes[t]) for node, t in own) else []
 
     def _text(self, node: Hashable) -> str:
         """The text after a prefix is matched in the same way: user:7.0 is user:7."""

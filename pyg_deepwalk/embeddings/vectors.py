@@ -60,7 +60,7 @@ class Embeddings:
         self.ids = _as_list(ids)
         self.node_type = check_types(node_type, type_names, len(self.ids))
         self.type_names = tuple(type_names)
-        self._index = NodeFinder.of(self)
+        self._index = NodeFinder(self.ids, self.node_type, self.type_names)
         if len(rows := self._index.exact) < len(self.ids):
             node = next(node for row, node in enumerate(self.ids) if rows[node] != row)
             raise InputError(f"The id {node!r} occurs more than once. Keep one row for each id.")

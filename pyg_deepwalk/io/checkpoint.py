@@ -21,8 +21,9 @@ import torch
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.matching import types_from_prefixes
 from pyg_deepwalk.core.types import StrPath
-from pyg_deepwalk.io.ids import decode_ids, encode_ids, types_from_prefixes
+from pyg_deepwalk.io.ids import decode_ids, encode_ids
 from pyg_deepwalk.io.output import atomic_path, user_path
 from pyg_deepwalk.io.sizes import require_unpacking
 from pyg_deepwalk.io.vectors import FORMATS

@@ -5,10 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.matching import MAX_PREFIXES, to_python
+from pyg_deepwalk.core.matching import to_python
 
 
 def encode_ids(ids: Iterable[Hashable]) -> str:
@@ -25,27 +23,6 @@ def decode_ids(text: str) -> list[Hashable]:
         return [_hashable(item) for item in ids]
     except (ValueError, RecursionError) as error:
         raise InputError("The stored ids are damaged. Save the file again.") from error
-
-
-def types_from_prefixes(
-    ids: Sequence[Hashable], first: str | None = None, *, stated: bool = False
-) -> tuple[np.ndarray | None, list[str]]:
-    """Returns ``node_type`` and ``type_names`` for a file that keeps the types in its ids.
-
-    Args:
-        ids: They have types if all are ``type:id``, and not addresses such as ``https://a.org``.
-        first: The type that comes first. The others follow in the order of their first nodes.
-        stated: Whether the file says that it has types, so that there may be any number of them.
-    """
-    numbers = {} if first is None else {first: 0}
-    node_type = np.empty(len(ids), np.int32)
-    for row, node in enumerate(ids):
-        name, colon, rest = node.partition(":") if isinstance(node, str) else ("", "", "")
-        if not colon or (name not in numbers and rest.startswith("//") and not stated):
-            return None, []
-        node_type[row] = numbers.setdefault(name, len(numbers))
-    typed = stated or 2 <= len(numbers) <= MAX_PREFIXES
-    return (node_type, list(numbers)) if typed else (None, [])
 
 
 def id_text(node: Hashable) -> str:

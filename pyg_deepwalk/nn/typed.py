@@ -9,7 +9,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.walks.metapath_text import Step, metapath_text, parse_metapaths
-from pyg_deepwalk.walks.metapaths import node_types, walked_graph
+from pyg_deepwalk.walks.metapaths import walked_graph
 from pyg_deepwalk.walks.options import WalkOptions
 
 logger = logging.getLogger(__name__)
@@ -61,8 +61,8 @@ def _relations(step: Step, schema: EdgeSchema) -> list[list[str]]:
 def report_unvisited(graph: Graph, settings: WalkOptions) -> None:
     """Warns of the nodes that have edges, and that no metapath reaches."""
     if (left := walked_graph(graph, settings).isolated & ~graph.isolated).any():
-        names, types = node_types(graph, "metapath")
-        sizes = zip(names, np.bincount(types[left], minlength=len(names)), strict=True)
+        assert graph.node_type is not None
+        sizes = zip(graph.type_names, np.bincount(graph.node_type[left]), strict=False)
         logger.warning(
             "No metapath visits %s, so they are not trained: %s.",
             count(int(left.sum()), "node"),

@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.matching import as_text
+from pyg_deepwalk.core.matching import as_text, types_from_prefixes
 from pyg_deepwalk.core.messages import count, key, quote
-from pyg_deepwalk.io.ids import types_from_prefixes
 from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.ids import Coded
 from pyg_deepwalk.readers.options import ReadOptions

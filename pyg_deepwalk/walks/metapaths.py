@@ -12,8 +12,8 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import PAD, Graph
+from pyg_deepwalk.core.matching import types_from_prefixes
 from pyg_deepwalk.core.messages import some
-from pyg_deepwalk.io.ids import types_from_prefixes
 from pyg_deepwalk.walks.metapath_text import Step, metapath_text, parse_metapaths
 from pyg_deepwalk.walks.options import WalkOptions
 
@@ -57,7 +57,7 @@ def states_of(graph: Graph, settings: WalkOptions) -> States | None:
         return None
     latest = _LATEST.get(graph)
     if latest is None or latest[0] != settings.metapath:
-        states = _build_states(graph, parse_metapaths(settings.metapath))
+        states = _build_states(typed(graph, "metapath"), parse_metapaths(settings.metapath))
         latest = _LATEST[graph] = settings.metapath, states
     return latest[1]
 
@@ -79,14 +79,9 @@ def typed(graph: Graph, option: str) -> Graph:
     return graph
 
 
-def node_types(graph: Graph, option: str) -> tuple[tuple[str, ...], np.ndarray]:
-    graph = typed(graph, option)
-    assert graph.node_type is not None
-    return graph.type_names, graph.node_type
-
-
 def _build_states(graph: Graph, paths: Sequence[Sequence[Step]]) -> States:
-    names, types = node_types(graph, "metapath")
+    names, types = graph.type_names, graph.node_type
+    assert types is not None
     if unknown := [t for path in paths for step in path for t in step[::2] if t not in names]:
         raise InputError(f"metapath has the type {unknown[0]!r}. Choose from {some(names, 12)}.")
     row, target_type = graph.row, types[graph.col]

@@ -38,7 +38,7 @@ def test_a_colon_in_an_id_is_no_type(edges, tmp_path):
     vectors = embed(terms, output=tmp_path / "v.parquet", save_model=tmp_path / "m.pt", **SMALL)
     for each in (vectors, *map(Embeddings.load, (tmp_path / "v.parquet", tmp_path / "m.pt"))):
         assert similar(each, "GO:1") == {"HP:2", "GO:3", "HP:4"}
-    for asked in ({"types": "prefix"},):
+    for asked in ({"types": "prefix"}, {"metapath": "GO-HP-GO"}):
         assert similar(embed(terms, **asked, **SMALL), "GO:1") == {"GO:3"}
 
 

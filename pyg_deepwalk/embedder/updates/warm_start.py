@@ -27,9 +27,8 @@ def retrain(old: DeepWalk, new: DeepWalk, change: Change, epochs: int, progress:
     """
     kept = kept_rows(old.graph, change)
     tables = [as_numpy(table) for table in new.fit(epochs, progress=progress).tables[:2]]
-    rotate(tables[0][kept], as_numpy(old.tables.inputs.float())[change.origin[kept]], *tables)
-    for table, rotated in zip(new.tables[:2], tables, strict=True):
-        table.copy_(torch.from_numpy(rotated))
+    rotate(tables[0][kept], as_numpy(old.tables.inputs)[change.origin[kept]], *tables)
+    _store(new, tables)
 
 
 def carry_over(old: DeepWalk, new: DeepWalk, change: Change, around: Graph, freeze: bool) -> None:
@@ -45,8 +44,7 @@ def carry_over(old: DeepWalk, new: DeepWalk, change: Change, around: Graph, free
     kept = kept_rows(old.graph, change)
     rows, earlier = np.flatnonzero(kept), change.origin[kept]
     share = np.zeros(len(rows)) if freeze else change.share[rows]
-    tables = [table.numpy() for table in new.tables]
-    trained = [as_numpy(table.float()) for table in old.tables]
+    tables, trained = list(map(as_numpy, new.tables)), list(map(as_numpy, old.tables))
     for table, before in zip(tables[:2], trained[:2], strict=True):
         table[rows] = before[earlier]
     for state, before in zip(tables[2:], trained[2:], strict=True):
@@ -59,7 +57,15 @@ def carry_over(old: DeepWalk, new: DeepWalk, change: Change, around: Graph, free
         mean, pull = mean_operator(around)[rows[moved]], 2 * share[moved, None] - 1
         for table in tables[:2]:
             table[rows[moved]] += pull * (mean @ table - table[rows[moved]])
+    _store(new, tables)
     new.set_extra_state(old.get_extra_state())  # With the rate that the sums were gathered at.
+
+
+def _store(model: DeepWalk, arrays: list[np.ndarray]) -> None:
+    """Writes arrays back to the first tables. Of bfloat16 or GPU tables, they were copies."""
+    for table, array in zip(model.tables, arrays, strict=False):
+        table.copy_(torch.from_numpy(array))
+    model.mark_changed()
 
 
 def train_changes(

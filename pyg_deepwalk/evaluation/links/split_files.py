@@ -12,8 +12,9 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.matching import types_from_prefixes
 from pyg_deepwalk.core.types import StrPath
-from pyg_deepwalk.io.ids import decode_ids, encode_ids, ids_as_text, types_from_prefixes
+from pyg_deepwalk.io.ids import decode_ids, encode_ids, ids_as_text
 from pyg_deepwalk.io.output import atomic_path, user_path
 
 # Version 2 can hold a given split, whose negatives may have three axes. Version 3 has node types.

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.io.ids import decode_ids, encode_ids, id_text, ids_as_text, types_from_prefixes
+from pyg_deepwalk.core.matching import types_from_prefixes
+from pyg_deepwalk.io.ids import decode_ids, encode_ids, id_text, ids_as_text
 
 VERSION = 2
 HEADER_KEY = "pyg_deepwalk"

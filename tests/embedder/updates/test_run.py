@@ -55,7 +55,7 @@ def test_the_graph_equals_networkx(first, added, cut, dropped, directed, replace
     assert vectors.ids[: len(stayed)] == stayed
 
 
-@pytest.mark.parametrize("options", [{}, SHARP])
+@pytest.mark.parametrize("options", [{}, SHARP, {"dtype": "bfloat16"}])
 def test_an_old_classifier_keeps_working(blocks, grown, walker, options):
     model = Embedder.of(grown[0], embedding_dim=8, seed=0, walker=walker, **options).fit()
     old, y, new = model.embeddings(), blocks.labels.y, list(range(0, 400, 10))
@@ -83,7 +83,7 @@ def test_training_goes_where_the_graph_changed(small, edges):
     assert not np.allclose(new["n"], infer(model, edges("a n, b n"))["n"])
 
 
-@pytest.mark.parametrize("options", [{}, SHARP])
+@pytest.mark.parametrize("options", [{}, SHARP, {"dtype": "bfloat16"}])
 def test_freeze_keeps_old_vectors_through_saving(grown, tmp_path, options):
     old = embed(grown[0], embedding_dim=8, save_model=tmp_path / "a.pt", **options)
     new = update(tmp_path / "a.pt", grown[1], freeze=True, save_model=tmp_path / "b.pt")

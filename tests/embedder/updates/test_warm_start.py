@@ -41,6 +41,14 @@ def test_a_large_change_is_a_new_training_in_the_old_space(blocks, parts, option
     assert np.linalg.norm(later - after.vectors) < 0.2 * np.linalg.norm(later)
 
 
+def test_a_full_training_in_bfloat16_stays_in_the_old_space(blocks, parts):
+    old = Embedder.of(parts[0], embedding_dim=8, seed=0, dtype="bfloat16").fit(2)
+    before, after, y = old.embeddings(), old.update(pd.concat(parts[1])), blocks.labels.y
+    assert after.model.tables.inputs.dtype == old.model.tables.inputs.dtype
+    classifier = LogisticRegression().fit(before.vectors, y[before.ids])
+    assert classifier.score(after.vectors(), y[after.model.graph.ids]) > 0.95
+
+
 def test_small_changes_add_up_through_saving(parts, tmp_path):
     path, drifts = tmp_path / "model.pt", []
     Embedder.of(parts[0], embedding_dim=8, seed=0).fit().save(path)

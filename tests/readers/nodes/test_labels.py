@@ -59,7 +59,7 @@ def test_kinds_of_node(write):
     ids = ["user:1", "item:1", "item:2"]
     for text in ("Item,label\n1,x\n2,y\n", "id,label\nitem:1,x\nitem:2,y\n"):
         assert named(read_labels(write(text), ids)) == [[], ["x"], ["y"]]
-    with pytest.raises(InputError, match="'1' may be 'item:1' or 'user:1'"):
+    with pytest.raises(InputError, match="'1' may be 'user:1' or 'item:1'"):
         read_labels(write("id,label\n1,x\n2,y\n"), ids)
 
 
