@@ -1,6 +1,6 @@
 """Adding edges to a graph, and taking edges and nodes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -89,7 +89,7 @@ def change_log(
 
     if (new := batch.listed) is not None:
         if new.time is None:
-            new = EdgeRows(*new, np.full(len(new.source), batch.schema.latest_time))
+            new = replace(new, time=np.full(len(new.source), batch.schema.latest_time))
         log = without(log, batch.graph.keys if repeats == "replace" else NONE)
         log = EdgeRows(*map(np.concatenate, zip(log, new, strict=True)))
     log = log if stays.all() else log.take(stays[log.source] & stays[log.target])

@@ -54,7 +54,7 @@ def drop_counted_rows(
 
 def _outside_batches(hashes: np.ndarray, batches: Sequence[Applied]) -> np.ndarray:
     """Returns the positions of the rows that remain once the batches among them are taken out."""
-    new, present, found = np.arange(len(hashes)), np.sort(hashes), []
+    new, present, found = np.arange(len(hashes)), np.sort(hashes), list[int]()
     # The largest go first, so that a small batch cannot take a row of theirs by chance.
     for number, (rows, _) in sorted(enumerate(batches), key=lambda each: -len(each[1].rows)):
         if not _counts(rows[:32], present).all():  # This rules out most batches without a sort.

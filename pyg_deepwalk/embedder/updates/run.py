@@ -1,6 +1,7 @@
 """An update from start to end: reading the change, training, and saving."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -83,6 +84,7 @@ def update_model(
     else:
         carry_over(old.model, trained, change, around, freeze)
         train_changes(trained.to(device), change.share, kept & freeze, options)
+    spent = trained.epochs_trained - old.model.epochs_trained
 
     history = replace(
         old.history,
@@ -91,11 +93,10 @@ def update_model(
         batches=batches,
         log=log,
         drift=0.0 if anew else drift,
-        epochs=0
-        if anew
-        else old.history.epochs + trained.epochs_trained - old.model.epochs_trained,
+        epochs=0 if anew else old.history.epochs + spent,
     )
-    new = type(old)(trained, schema, old.sharpening, features, history)
+    embedder: Callable[..., State] = type(old)
+    new = embedder(trained, schema, old.sharpening, features, history)
     new.ranking = None if anew else old.ranking  # After a full training it is due again.
     new.origin = old.origin._replace(file=target or old.origin.file, updated=True)
     if old.steps and anew:
