@@ -41,11 +41,11 @@ def read_table(
     rows = _edge_rows(table, rows, schema, bool(quantity), notes)
     columns = dict(zip(coded, rows.coded, strict=True))
 
-    edges = kinds.number_edges(*rows.coded[:2], apart=schema.prefixed)
+    edges = kinds.number_edges(rows.coded[:2], apart=schema.prefixed)
     if earlier is None and options.bipartite is None and not (schema.kinds or types):
         schema = kinds.decide_kinds(table.name, [table.names[i] for i in ends], schema, edges)
         if schema.prefixed:
-            edges = kinds.number_edges(*rows.coded[:2], apart=True)
+            edges = kinds.number_edges(rows.coded[:2], apart=True)
     if schema.kinds:
         kinds.apply_kinds(table.name, edges, schema, later=earlier is not None)
     elif table.is_text:

@@ -63,7 +63,7 @@ class RawEdges:
     ) -> Self:
         """Returns edges whose ends are positions in two lists of ids, which have no prefixes."""
         edges = cls(source, target + len(sources), [*sources, *targets], two_kinds=True)
-        edges.node_type = np.repeat(np.int32([0, 1]), [len(sources), len(targets)])
+        edges.node_type = np.repeat(np.arange(2, dtype=np.int32), [len(sources), len(targets)])
         return edges
 
     def take(self, rows: np.ndarray) -> Self:

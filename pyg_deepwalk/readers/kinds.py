@@ -14,12 +14,12 @@ from pyg_deepwalk.readers.ids import Coded, number_ids
 from pyg_deepwalk.readers.schema import EdgeSchema
 
 
-def number_edges(sources: Coded, targets: Coded, apart: bool) -> RawEdges:
+def number_edges(ends: list[Coded], apart: bool) -> RawEdges:
     """Numbers the ids of two columns together, or ``apart`` as two kinds of node."""
     if apart:
-        (first, (source,)), (second, (target,)) = number_ids(sources), number_ids(targets)
+        (first, (source,)), (second, (target,)) = map(number_ids, ends)
         return RawEdges.of_two_kinds(source, target, first, second)
-    ids, (source, target) = number_ids(sources, targets)
+    ids, (source, target) = number_ids(*ends)
     return RawEdges(source, target, ids)
 
 
@@ -57,7 +57,8 @@ def apply_kinds(name: str, edges: RawEdges, schema: EdgeSchema, later: bool) -> 
         edges.node_type = np.zeros(len(edges.ids), np.int32)
         edges.node_type[edges.target] = 1
     if prefixes := schema.prefixes:
-        size, ids = int((edges.node_type == 0).sum()), []
+        size = int((edges.node_type == 0).sum())
+        ids: list[Hashable] = []
         for prefix, nodes in zip(prefixes, (edges.ids[:size], edges.ids[size:]), strict=True):
             # A later batch may name the nodes of a kind as the outputs do, with their prefix.
             spelled = later and all(str(node).startswith(prefix) for node in nodes)

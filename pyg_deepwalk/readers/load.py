@@ -67,7 +67,7 @@ def load_edges(
         schema = with_half_life(schema, edges.time, options.half_life)
     if edges.time is not None:
         schema = with_latest(schema, edges.time)
-    ends, weight = (edges.source, edges.target), listed and weights_of(listed, schema)
+    ends, weight = (edges.source, edges.target), weights_of(listed, schema) if listed else None
     graph, cleaning = clean_and_count(*ends, weight, edges.ids, directed, edges.time is not None)
     if not graph.num_edges and earlier is None:
         skipped = f" ({', '.join(edges.notes)})" if edges.notes else ""
