@@ -112,7 +112,7 @@ def winner(name, dim, seed, split):
     data = load(name)
     (splits,) = Protocol(shares=search_shares(name)).splits(data.labels).values()
     how = SweepOptions(seed=seed)
-    return search_split(data, splits[split], shared(name, dim, seed), how, None)
+    return search_split(splits[split], shared(name, dim, seed), how)
 
 
 @kept

@@ -8,7 +8,7 @@ from pyg_deepwalk.cli.reports import REPORT_HELP, Printer
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.embedder.options import TRAINING
 from pyg_deepwalk.evaluation.options import COMPARE
-from pyg_deepwalk.experiments.options import Seeds, SweepOptions
+from pyg_deepwalk.experiments.options import Seeds
 from pyg_deepwalk.io.output import user_path
 
 
@@ -33,16 +33,15 @@ def run(command: str, args: list[str]) -> None:
     from pyg_deepwalk.evaluation import compare
 
     rows: dict[str, Any] = {name: Embeddings.load(path) for name, path in files.items()}
-    training = flags.config, flags.parsed(Seeds)
     if flags["search"]:
-        from pyg_deepwalk.experiments.sweeps.search import per_split
+        from pyg_deepwalk.experiments.sweeps.search import searched
 
-        how = SweepOptions(scorer=flags["classifier"], seed=flags["seed"])
-        rows = {"Searched": per_split(data, how, *training, flags["directed"]), **rows}
+        fixed = flags.keywords(*TRAINING, Seeds)
+        rows = {"Searched": searched(data, scorer=flags["classifier"], **fixed), **rows}
     if flags["train"]:
         from pyg_deepwalk.experiments.seeds import trainer
 
-        rows = {"DeepWalk": trainer(data, data.labels, *training), **rows}
+        rows = {"DeepWalk": trainer(data, data.labels, flags.config, flags.parsed(Seeds)), **rows}
     show(compare(data, vectors=rows, **flags.keywords(*COMPARE)))
 
 

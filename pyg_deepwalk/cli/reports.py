@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from pyg_deepwalk.cli.inputs import input_paths
 from pyg_deepwalk.cli.parser import Flags
 from pyg_deepwalk.core.options import option_names
+from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.evaluation.options import PairOptions
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.readers.options import ReadOptions
@@ -26,7 +27,7 @@ class Printer:
     """
 
     def __init__(
-        self, flags: Flags, inputs: Iterable[object] = (), outputs: Iterable[str | None] = ()
+        self, flags: Flags, inputs: Iterable[object] = (), outputs: Iterable[StrPath | None] = ()
     ) -> None:
         from pyg_deepwalk.evaluation.report import check_report_path
 

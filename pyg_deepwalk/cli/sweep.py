@@ -8,7 +8,6 @@ from pyg_deepwalk.cli.reports import REPORT_HELP, Printer
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.embedder.options import TRAINING
 from pyg_deepwalk.experiments.options import Seeds, SweepOptions
-from pyg_deepwalk.readers.options import ReadOptions
 
 
 def run(command: str, args: list[str]) -> None:
@@ -24,16 +23,15 @@ def run(command: str, args: list[str]) -> None:
     parser.add_options(SweepOptions, *TRAINING, Seeds)
     inputs.add_labelled_graph(parser)
     flags = parser.parse(args)
-    show = Printer(flags)
+    output, model, values = flags["output"], flags["save_model"], _grid(flags["grid"] or [])
 
-    from pyg_deepwalk.experiments.sweeps.grid import Grid
-    from pyg_deepwalk.experiments.sweeps.run import Sweep
+    from pyg_deepwalk.experiments.sweeps.files import files_beside
+    from pyg_deepwalk.experiments.sweeps.run import sweep
 
-    how, seeds, read = flags.parsed(SweepOptions), flags.parsed(Seeds), flags.parsed(ReadOptions)
-    values = flags["grid"] and Grid(_grid(flags["grid"]))
-    plan = Sweep(values, how, seeds, flags.config, read, flags["output"], flags["save_model"])
-    plan.check_files(flags["graph"], flags["labels"])
-    show(plan.run(inputs.load_inputs(flags, need_labels=how.task == "nodes")))
+    show = Printer(flags, outputs=[model, *(files_beside(output) if output else ())])
+    data = inputs.load_inputs(flags, need_labels=flags["task"] == "nodes")
+    options = flags.keywords(SweepOptions, *TRAINING, Seeds)
+    show(sweep(data, values or None, output=output, save_model=model, **options))
 
 
 def _grid(words: list[str]) -> dict[str, list[object]]:

@@ -6,13 +6,7 @@ from typing import Any
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath
 from pyg_deepwalk.embedder.job import Embedder, ModelSource
-from pyg_deepwalk.embedder.options import (
-    EMBEDDING,
-    FIXED_BY_MODEL,
-    INFER,
-    UPDATE,
-    Config,
-)
+from pyg_deepwalk.embedder.options import EMBEDDING, FIXED_BY_MODEL, INFER, UPDATE, Config
 from pyg_deepwalk.embedder.state import check_targets
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.output import check_outputs

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self, Union
+from typing import Any, Self, Union
 
 import numpy as np
 import torch
@@ -18,13 +18,7 @@ from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath, is_path
 from pyg_deepwalk.embedder.final import check_same_reduction, final_vectors, metadata_of
 from pyg_deepwalk.embedder.history import Applied, History, hash_rows
 from pyg_deepwalk.embedder.inference import infer_vectors
-from pyg_deepwalk.embedder.options import (
-    EMBEDDING,
-    FIXED_BY_MODEL,
-    INFER,
-    UPDATE,
-    Config,
-)
+from pyg_deepwalk.embedder.options import EMBEDDING, FIXED_BY_MODEL, INFER, UPDATE, Config
 from pyg_deepwalk.embedder.starting import start_from
 from pyg_deepwalk.embedder.state import Origin, Sharpened, check_targets
 from pyg_deepwalk.embedder.storage import header_of, read_header
@@ -55,17 +49,8 @@ from pyg_deepwalk.walks.sequences import Sequences
 
 logger = logging.getLogger(__name__)
 _UNREAD = EdgeSchema()
-
-
-class HasEmbedder(Protocol):
-    """A ``LitDeepWalk``."""
-
-    @property
-    def embedder(self) -> "Embedder": ...
-
-
 #: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or checkpoint.
-ModelSource = Union["Embedder", DeepWalk, HasEmbedder, StrPath]
+ModelSource = Union["Embedder", torch.nn.Module, StrPath]
 
 
 @dataclass(eq=False)
@@ -120,7 +105,7 @@ class Embedder:
         self._ranking_due = True  # It is false in a loaded model, so that no query trains there.
         self._warned = False
         self._lock = threading.RLock()
-        self._final: tuple[Sharpened, tuple[int, Sharpening, Features | None]] | None = None
+        self._final: tuple[Sharpened, object] | None = None
         self._search: tuple[Search, object] | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -208,10 +193,10 @@ class Embedder:
             header: What :meth:`header` returned.
             tensors: The checkpoint's ``state_dict``.
         """
-        parts, ranking, final = read_header(header)
-        names = parts.model.state_dict()
-        parts.model.load_state_dict({name: tensors[PREFIX + name] for name in names})
-        embedder = cls(*parts)
+        arguments, ranking, final = read_header(header)
+        embedder = cls(*arguments)
+        names = embedder.model.state_dict()
+        embedder.model.load_state_dict({name: tensors[PREFIX + name] for name in names})
         embedder.ranking, embedder._ranking_due = ranking, False
         embedder._final = None if final is None else (final, embedder._final_key())
         return embedder
@@ -286,7 +271,7 @@ class Embedder:
 
     def search(self) -> Search:
         """Returns what queries derive from the model. It is made again once the model changes."""
-        key = self._final_key(), self.model, self.model.graph, self.held_out
+        key = self._final_key(), self.model.graph, self.held_out
         with self._lock:
             if self._search is None or self._search[1] != key:
                 self._search = Search(self.model, self.held_out), key
@@ -533,8 +518,8 @@ class Embedder:
             if guard:
                 self.origin = self.origin._replace(file=Snapshot.of(path))
 
-    def _final_key(self) -> tuple[int, Sharpening, Features | None]:
-        return self.model.revision, self.sharpening, self.features
+    def _final_key(self) -> object:
+        return self.model, self.model.revision, self.sharpening, self.features
 
 
 def sequences_of(data: Source, model: DeepWalk) -> Sequences | None:

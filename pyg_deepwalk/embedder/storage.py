@@ -1,12 +1,11 @@
 """The header of a saved model: all of an ``Embedder`` except the tensors of its ``state_dict``."""
 
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 
-from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embedder.history import Applied, History
 from pyg_deepwalk.embedder.state import ModelView, Sharpened
@@ -21,17 +20,6 @@ from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers import EdgeSchema
 from pyg_deepwalk.readers.logs import EdgeRows
-
-
-class Parts(NamedTuple):
-    """The arguments of ``Embedder`` that a header holds."""
-
-    model: DeepWalk
-    schema: EdgeSchema
-    sharpening: Sharpening
-    features: Features | None
-    history: History
-    held_out: Graph | None
 
 
 def header_of(model: ModelView) -> dict[str, Any]:
@@ -56,13 +44,13 @@ def header_of(model: ModelView) -> dict[str, Any]:
     }
 
 
-def read_header(header: dict[str, Any]) -> tuple[Parts, Ranking | None, Sharpened | None]:
-    """Undoes :func:`header_of`. The tables of the model are yet to be loaded."""
+def read_header(header: dict[str, Any]) -> tuple[tuple[Any, ...], Ranking | None, Sharpened | None]:
+    """Returns the arguments of ``Embedder``, with blank tables, its ranking and final vectors."""
     requested, settings = Settings(**header["requested"]), Settings(**header["settings"])
     features, final, ranking = (_unpack(header[k]) for k in ("features", "sharpened", "ranking"))
     batches = (Applied(rows.numpy().copy(), grown) for rows, grown in header["history"]["batches"])
     log = _unpack(header["history"].get("log"))
-    parts = Parts(
+    arguments = (
         DeepWalk.blank(unpack_graph(header["graph"]), requested, settings),
         EdgeSchema(**header["schema"]),
         Sharpening(**header["sharpening"]),
@@ -73,7 +61,7 @@ def read_header(header: dict[str, Any]) -> tuple[Parts, Ranking | None, Sharpene
     if ranking:
         mixes = {name: ListRanker(**mix) for name, mix in ranking["mixes"].items()}
         ranking = Ranking(ranking["blend"] and PairClassifier(**ranking["blend"]), mixes)
-    return parts, ranking, final and Sharpened(final["vectors"], final["whitening"])
+    return arguments, ranking, final and Sharpened(final["vectors"], final["whitening"])
 
 
 def _pack(value: Any) -> Any:

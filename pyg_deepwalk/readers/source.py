@@ -41,7 +41,7 @@ class Source(LabelledGraph):
         half_life_due: Whether the half-life of its log is yet to be chosen.
         sequences: If it came from sequences, their rows, with -1 after each sequence.
         features: Returns the features of a dataset or of a ``Data``.
-        encoding: The encoding of the user's text files.
+        options: The options that it was read with.
         target: The labels that its vectors will be scored on, which features must not give away.
         labels_by_type: The labels of each node type of a ``HeteroData`` that has some.
         split: The masks of a ``Data``, which also serve labels from elsewhere.
@@ -52,10 +52,15 @@ class Source(LabelledGraph):
     half_life_due: bool = field(default=False, repr=False)
     sequences: np.ndarray | None = field(default=None, repr=False)
     features: Callable[[], Any] | None = field(default=None, repr=False)
-    encoding: str = _DEFAULTS.encoding
+    options: ReadOptions = _DEFAULTS
     target: Labels | None = field(default=None, repr=False)
     labels_by_type: dict[str, Labels] = field(default_factory=dict, repr=False)
     split: Any = field(default=None, repr=False)
+
+    @property
+    def encoding(self) -> str:
+        """The encoding of the user's text files."""
+        return self.options.encoding
 
     def with_graph(self, graph: Graph) -> Source:
         """Returns the source with only some of its edges, such as those of a training split."""
@@ -83,8 +88,8 @@ def load_source(
 ) -> Source:
     """Resolves any graph source, and joins ``labels`` to it, read as ``label`` says."""
     data = load_batch(source, options, None, ())
-    if options.encoding != _DEFAULTS.encoding:
-        data = replace(data, encoding=options.encoding)
+    if options != _DEFAULTS:
+        data = replace(data, options=options)
     if isinstance(labels, str) and labels in data.labels_by_type:
         labels = data.labels_by_type[labels]
     if labels is not None and not isinstance(labels, Labels):

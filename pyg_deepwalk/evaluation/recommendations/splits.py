@@ -84,7 +84,7 @@ def split_log(
     nodes = nodes.with_types(np.arange(len(old)) >= len(customers), data.graph.type_names)
     auto, latest = how.half_life is None, float(early.times.max())
     schema = replace(data.schema, summary="", latest_time=latest, auto_half_life=auto)
-    train = Source(nodes, schema=schema, rows=early, encoding=data.encoding)
+    train = Source(nodes, schema=schema, rows=early, options=data.options)
     train = with_chosen_half_life(replace(train.with_half_life(how.half_life), half_life_due=auto))
     return _joined(train, faded_graph(late, data.graph, False, None), _show(end, schema))
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
@@ -26,7 +26,6 @@ from pyg_deepwalk.experiments.sweeps.trials import TrialCache, Validation, apply
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.source import Source
 
 logger = logging.getLogger(__name__)
 
@@ -75,71 +74,47 @@ def sweep(
         ['epochs=1', 'epochs=2', 'test']
     """
     how, seeds, config, read = split_options(options, SweepOptions, Seeds, Config, ReadOptions)
-    plan = Sweep(None if grid is None else Grid(grid), how, seeds, config, read, output, save_model)
-    plan.check_files(source, labels)
-    return plan.run(load_training_source(source, read, labels))
+    config, plan = config.with_options(seed=how.seed), None if grid is None else Grid(grid)
+    files = None if output is None else files_beside(output)
+    inputs = chain([source, labels], config.inputs, *(plan.values.values() if plan else ()))
+    check_outputs(output, save_model, *files or (), inputs=inputs)
+    if output is not None:
+        check_report_path(output)
+    data = load_training_source(source, read, labels)
+    check_targets(None, save_model, data.graph.ids)
 
+    task = TASKS[how.task](data, how, plan is None)
+    cache = TrialCache(for_scoring(data, task.held_out), config, seeds, keep=plan is None)
+    tried = Validation(cache, task, how.metric, State(files and files.state))
+    if plan is None:
+        best = search(tried)
+        rule = f"The winner is the simplest within noise ({noise(tried):.2g}) of the best"
+    else:
+        tried.score(plan.trials, len(plan.trials))
+        best, rule = tried.leader(), "The winner is the best"
+    test = task.score(scored(cache.vectors(best)), "test")
 
-@dataclass(frozen=True)
-class Sweep:
-    """The parsed arguments of :func:`sweep`."""
-
-    grid: Grid | None
-    how: SweepOptions
-    seeds: Seeds
-    config: Config
-    read: ReadOptions
-    output: StrPath | None
-    save_model: StrPath | None
-
-    def check_files(self, *inputs: object) -> None:
-        """Refuses outputs that cannot be written, or that would replace an input."""
-        varied = chain(*self.grid.values.values()) if self.grid else ()
-        outputs = [self.output, self.save_model]
-        check_targets(None, self.save_model)
-        if self.output is not None:
-            check_report_path(self.output)
-            outputs += files_beside(self.output)
-        check_outputs(*outputs, inputs=[*inputs, *self.config.inputs, *varied])
-
-    def run(self, data: Source) -> SweepReport:
-        """Runs the sweep on a source that has been read."""
-        grid, how, output = self.grid, self.how, self.output
-        check_targets(None, self.save_model, data.graph.ids)
-        config = self.config.with_options(seed=how.seed)
-        state = State(None if output is None else files_beside(output).state)
-        task = TASKS[how.task](data, how, grid is None)
-        cache = TrialCache(for_scoring(data, task.held_out), config, self.seeds, keep=grid is None)
-        tried = Validation(cache, task, how.metric, state)
-        if grid is None:
-            best = search(tried, self.read.directed)
-            rule = f"The winner is the simplest within noise ({noise(tried):.2g}) of the best"
-        else:
-            tried.score(grid.trials, len(grid.trials))
-            best, rule = tried.leader(), "The winner is the best"
-        test = task.score(scored(cache.vectors(best)), "test")
-        whole = for_scoring(data, data.labels if how.task == "nodes" else None)
-        whole, winning = apply_trial(best, whole, config)
-        winning = winning.with_options(device=devices_of(winning)[0])
-        read = replace(self.read, directed=False) if "directed" in best else self.read
-        notes = [
-            f"{rule} by validation {tried.metric}: {name_of(best)}. The row test is its test "
-            "score; the other rows are validation scores.",
-            f"To reproduce it, give embed the same graph and: {flags_of(winning, read)}",
-            *task.notes,
-            *test.notes,
-        ]
-        settings = {"task": how.task, "metric": tried.metric, **task.settings}
-        settings |= {"grid": grid and grid.values, "seed": how.seed, "seeds": self.seeds.seeds}
-        rows = [*tried.rows(), Row("test", test.rows[0].runs)]
-        report = SweepReport("Sweep", rows, settings, notes, {}, test.metadata, best)
-        if output is not None:
-            report.save(output)
-            _draw(grid, tried, files_beside(output))
-        if self.save_model is not None:
-            cache.forget()
-            train(whole, winning).save(self.save_model)
-        return report
+    whole = for_scoring(data, data.labels if how.task == "nodes" else None)
+    whole, winning = apply_trial(best, whole, config)
+    winning = winning.with_options(device=devices_of(winning)[0])
+    notes = [
+        f"{rule} by validation {tried.metric}: {name_of(best)}. The row test is its test score; "
+        "the other rows are validation scores.",
+        f"To reproduce it, give embed the same graph and: {flags_of(winning, whole.options)}",
+        *task.notes,
+        *test.notes,
+    ]
+    settings = {"task": how.task, "metric": tried.metric, **task.settings}
+    settings |= {"grid": plan and plan.values, "seed": how.seed, "seeds": seeds.seeds}
+    rows = [*tried.rows(), Row("test", test.rows[0].runs)]
+    report = SweepReport("Sweep", rows, settings, notes, {}, test.metadata, best)
+    if output is not None:
+        report.save(output)
+        _draw(plan, tried, files_beside(output))
+    if save_model is not None:
+        cache.forget()
+        train(whole, winning).save(save_model)
+    return report
 
 
 def _draw(grid: Grid | None, tried: Validation, files: Files) -> None:

@@ -25,7 +25,6 @@ from pyg_deepwalk.experiments.sweeps.trials import TrialCache, Validation
 from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.readers.convert import as_source
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.source import Source
 
 _AFTER_TRAINING = ("recipe", *option_names(Sharpening))
 # These were chosen on validation nodes.
@@ -51,8 +50,8 @@ _SMALL_TABLE = 2_000_000
 _PAIRED = 0.5
 
 
-def search(tried: Validation, directed: bool | None) -> Trial:
-    """Tries the built-in trials, and returns the winner. ``directed`` is the user's option."""
+def search(tried: Validation) -> Trial:
+    """Tries the built-in trials, and returns the winner."""
     fixed, source = tried.cache.config, tried.cache.source
     # The model's own scores do not depend on post-processing.
     final = tried.task.settings["scorer"] not in ("link", "blend") and "recipe" not in fixed.given
@@ -68,14 +67,13 @@ def search(tried: Validation, directed: bool | None) -> Trial:
         tried.score([trial for trial in trials if not trial or _fits(fixed, trial)])
 
     def leading(training: Trial) -> Trial:
-        trials = (
-            trial for trial in tried.trials.values() if split_training_options(trial)[0] == training
-        )
+        trials = (t for t in tried.trials.values() if split_training_options(t)[0] == training)
         return split_training_options(max(trials, key=tried.merit))[1]
 
     forms: list[Trial] = [{}]
     if source.sequences is None:
-        if directed is None and "metapath" not in taken and not source.graph.is_undirected:
+        free = source.options.directed is None and "metapath" not in taken
+        if free and not source.graph.is_undirected:
             forms.append({"directed": False})
         if (weight := source.graph.weight) is not None and _skewed(weight):
             forms += [form | _DAMPED for form in forms]
@@ -107,6 +105,8 @@ def searched(
 ) -> PerSplit:
     """Returns the built-in search as a row for ``compare``, which runs it on each split.
 
+    All splits share the trainings.
+
     Args:
         source: The graph that ``compare`` gets.
         labels: The labels that it gets. By default, the source's own.
@@ -115,22 +115,14 @@ def searched(
     """
     kinds = SweepOptions, Seeds, Config, ReadOptions
     how, seeds, config, read = split_options(options | {"seed": seed}, *kinds)
-    return per_split(
-        as_source(load_training_source(source, read), labels), how, config, seeds, read.directed
-    )
-
-
-def per_split(
-    data: Source, how: SweepOptions, config: Config, seeds: Seeds, directed: bool | None
-) -> PerSplit:
-    """Does the work of :func:`searched`. All splits share the trainings."""
+    data = as_source(load_training_source(source, read), labels)
     if data.labels is None:
         raise InputError("There are no labels. Give labels, or a graph that has its own.")
     cache = TrialCache(for_scoring(data, data.labels), config, seeds, keep=True)
     winners: dict[str, Trainings] = {}
 
     def choose(split: NodeSplit) -> tuple[Trainings, str]:
-        best = search_split(data, split, cache, how, directed)
+        best = search_split(split, cache, how)
         if (name := name_of(best)) not in winners:
             winners[name] = cache.vectors(best)
         return winners[name], name
@@ -138,16 +130,14 @@ def per_split(
     return PerSplit(choose)
 
 
-def search_split(
-    data: Source, split: NodeSplit, cache: TrialCache, how: SweepOptions, directed: bool | None
-) -> Trial:
+def search_split(split: NodeSplit, cache: TrialCache, how: SweepOptions) -> Trial:
     """Returns the winner on one split of the labelled nodes, whose test labels it never reads."""
     parts = {"train": split.train, "test": split.test}
     # With part="validation", the given validation nodes are the ones to be scored.
     if split.validation is not None and not np.isin(split.validation, split.test).any():
         parts["validation"] = split.validation
-    task = node_task(data, replace(how, split=parts), search=True)
-    return search(Validation(cache, task, how.metric, State(None)), directed)
+    task = node_task(cache.source, replace(how, split=parts), search=True)
+    return search(Validation(cache, task, how.metric, State(None)))
 
 
 def noise(tried: Validation) -> float:
