@@ -44,13 +44,10 @@ class DeepWalkVectorizer(TransformerMixin, BaseEstimator):
         (2, 16)
     """
 
-    graph: GraphSource
-    fill: float | None
-
     def __init__(self, graph: GraphSource, fill: float | None = None, **options: Any) -> None:
-        self.options: dict[str, Any] = {}
+        split_options(options, Config, ReadOptions)
+        self.graph, self.fill, self.options = graph, fill, options
         self._trained = _Trained(uuid4().hex)
-        self.set_params(graph=graph, fill=fill, **options)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Returns the graph, ``fill`` and every option.
@@ -67,7 +64,7 @@ class DeepWalkVectorizer(TransformerMixin, BaseEstimator):
         Args:
             **params: ``graph``, ``fill``, or options.
         """
-        vars(self).update({name: params.pop(name) for name in ("graph", "fill") if name in params})
+        self.graph, self.fill = params.pop("graph", self.graph), params.pop("fill", self.fill)
         split_options(self.options | params, Config, ReadOptions)
         self.options = self.options | params
         return self
@@ -116,7 +113,7 @@ class DeepWalkVectorizer(TransformerMixin, BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         twin = copy(self)  # The graph is never changed, so it is not copied.
-        vars(twin).pop("embeddings_", None)
+        twin.__dict__.pop("embeddings_", None)
         return twin
 
 

@@ -64,7 +64,7 @@ class Embeddings:
         if len(rows := self._index.exact) < len(self.ids):
             node = next(node for row, node in enumerate(self.ids) if rows[node] != row)
             raise InputError(f"The id {node!r} occurs more than once. Keep one row for each id.")
-        self.vectors = _checked_vectors(vectors, self.ids)
+        self.vectors = checked_vectors(vectors, self.ids)
         self.metadata = dict(metadata or {})
 
     @classmethod
@@ -295,7 +295,8 @@ def _as_list(ids: Any) -> list[Hashable]:
     return list(to_list(ids))
 
 
-def _checked_vectors(vectors: Any, ids: list[Hashable]) -> np.ndarray:
+def checked_vectors(vectors: Any, ids: Sequence[Hashable]) -> np.ndarray:
+    """Returns a finite float32 row for each id, without a copy if none is needed."""
     array = as_numpy(vectors)
     has_rows = array.ndim == 2 and len(array) == len(ids) and array.shape[1] > 0
     if not has_rows or array.dtype.kind not in "biuf":

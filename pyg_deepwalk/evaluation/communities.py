@@ -1,12 +1,12 @@
 """Communities from vectors, beside Louvain's."""
 
 from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.preprocessing import normalize
@@ -31,10 +31,7 @@ MAX_FITTED_NODES = 50_000
 
 @takes_options(ClusterOptions)
 def cluster(
-    vectors: Vectors,
-    graph: GraphSource,
-    labels: LabelSource | None = None,
-    **options: Any,
+    vectors: Vectors, graph: GraphSource, labels: LabelSource | None = None, **options: Any
 ) -> Report:
     """Runs k-means on the vectors' directions and Louvain on the graph, and scores both.
 
@@ -65,10 +62,24 @@ def cluster(
     if not linked.all():
         notes.append(f"{(~linked).sum():,} nodes have no edge and are left out.")
 
-    baseline, by_louvain = _runs("louvain", lambda s: louvain(adjacency, s), adjacency, y, seeds)
-    k = k or max(int((np.bincount(by_louvain) * MAX_CLUSTERS >= len(x)).sum()), 1)
-    row, by_kmeans = _runs("kmeans", lambda s: _kmeans(x, k, s), adjacency, y, seeds)
+    def run(method: Callable[[int], np.ndarray], seed: int) -> tuple[dict[str, float], np.ndarray]:
+        start = perf_counter()
+        found = method(seed)
+        seconds, scores = perf_counter() - start, {"modularity": modularity_of(adjacency, found)}
+        if y is not None:
+            scores["nmi"] = normalized_mutual_info_score(y[y >= 0], found[y >= 0])
+            scores["ari"] = adjusted_rand_score(y[y >= 0], found[y >= 0])
+        return scores | {"clusters": len(np.unique(found)), "seconds": seconds}, found
 
+    def best_of(name: str, method: Callable[[int], np.ndarray]) -> tuple[Row, np.ndarray]:
+        """Returns the scores of all runs, and the communities with the best modularity."""
+        runs = map_threads(partial(run, method), seeds, f"Running {name}")
+        best = max(runs, key=lambda run: run[0]["modularity"])[1]
+        return Row.of(name, [scores for scores, _ in runs]), best
+
+    baseline, by_louvain = best_of("louvain", partial(louvain, adjacency))
+    k = k or max(int((np.bincount(by_louvain) * MAX_CLUSTERS >= len(x)).sum()), 1)
+    row, by_kmeans = best_of("kmeans", partial(_kmeans, x, k))
     found = np.full((graph.num_nodes, 2), -1)
     found[linked] = np.stack([by_kmeans, by_louvain], axis=1)
     ids = pd.Index(graph.ids, object, tupleize_cols=False)
@@ -92,27 +103,3 @@ def _classes(labels: Labels | None, linked: np.ndarray, notes: list[str]) -> np.
 def _kmeans(x: np.ndarray, k: int, seed: int) -> np.ndarray:
     sample = np.random.default_rng(seed).permutation(len(x))[:MAX_FITTED_NODES]
     return KMeans(k, n_init=3, random_state=seed).fit(x[sample]).predict(x)
-
-
-def _runs(
-    name: str,
-    method: Callable[[int], np.ndarray],
-    adjacency: csr_array,
-    y: np.ndarray | None,
-    seeds: list[int],
-) -> tuple[Row, np.ndarray]:
-    """Returns the scores of all runs, and the communities of the one with the best modularity."""
-
-    def run(seed: int) -> tuple[dict[str, float], np.ndarray]:
-        start = perf_counter()
-        found = method(seed)
-        seconds = perf_counter() - start
-        scores = {"modularity": modularity_of(adjacency, found)}
-        if y is not None:
-            scores["nmi"] = normalized_mutual_info_score(y[y >= 0], found[y >= 0])
-            scores["ari"] = adjusted_rand_score(y[y >= 0], found[y >= 0])
-        return scores | {"clusters": len(np.unique(found)), "seconds": seconds}, found
-
-    runs = map_threads(run, seeds, f"Running {name}")
-    best = max(runs, key=lambda run: run[0]["modularity"])[1]
-    return Row.of(name, [scores for scores, _ in runs]), best

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeAlias, TypeGuard, cast
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import Labels
-from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix, is_data, is_instance
+from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix, is_instance
 from pyg_deepwalk.embeddings.leaks import refuse_blended
-from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.embeddings.vectors import Embeddings, checked_vectors
 from pyg_deepwalk.io.ids import id_text
-from pyg_deepwalk.readers.convert import as_source, has_ids, holds_graph
+from pyg_deepwalk.readers.convert import has_ids, holds_graph
 from pyg_deepwalk.readers.relations import NO_PAIRS
 
 #: One vector for each node: with ids, or in the rows of the graph.
@@ -42,7 +42,7 @@ class Trainings:
             raise InputError("Trainings needs a list of vectors, and seconds for all or for none.")
 
     @classmethod
-    def of(cls, vectors: "Vectors | Trainings") -> "Trainings":
+    def of(cls, vectors: Any) -> "Trainings":
         """Returns one set of vectors as a single training.
 
         Args:
@@ -65,20 +65,12 @@ class Trainings:
         return [note] * (len(self.vectors) > 1)
 
 
-def labelled_source(graph: GraphSource, labels: LabelSource | None) -> tuple[Graph, Labels]:
-    """As ``as_source``, for a task that needs labels. A ``Data`` offers its ``y``."""
-    data = as_source(graph, graph if labels is None and is_data(graph) and "y" in graph else labels)
-    if data.labels is None:
-        raise InputError("There are no labels. Give labels, or a graph that has its own.")
-    return data.graph, data.labels
-
-
 def graph_for(
     vectors: Vectors, labels: LabelSource | None, graph: GraphSource | None
 ) -> GraphSource:
     """Returns the graph whose rows the labels follow. If none is given, it has no edges."""
     if graph is not None or holds_graph(labels):
-        return labels if graph is None else graph
+        return cast(GraphSource, labels if graph is None else graph)
     if has_ids(labels):
         return without_edges(vectors)
     if labels is not None and isinstance(vectors, Embeddings):
@@ -93,32 +85,20 @@ def without_edges(vectors: Vectors) -> Graph:
     return Graph.from_edge_index(NO_PAIRS, ids=ids)
 
 
-def as_vectors(vectors: Vectors, graph: Graph, needed: np.ndarray) -> np.ndarray:
+def as_vectors(vectors: Vectors, graph: Graph, needed: np.ndarray | None = None) -> np.ndarray:
     """Returns finite float32 vectors in the graph's rows.
 
     Args:
         vectors: ``Embeddings``, which are matched by id, or an array or a tensor.
         graph: The graph whose rows the result has.
-        needed: A mask of the nodes that must have a vector. The others may get zeros.
+        needed: A mask of the nodes that must have a vector, by default those with an edge. The
+            others may get zeros.
     """
     if isinstance(vectors, Embeddings):
+        needed = ~graph.isolated if needed is None else needed
         vectors.rows(list(compress(graph.ids, needed)))  # It names an id that has no vector.
         return vectors.aligned(graph.ids, fill=0)
-    x = as_numpy(vectors)
-    if x.ndim != 2 or x.dtype.kind not in "biuf" or not x.size or len(x) != graph.num_nodes:
-        raise InputError(
-            f"vectors must hold a row of numbers for each of the {graph.num_nodes:,} nodes, "
-            f"not {x.dtype} in the shape {list(x.shape)}."
-        )
-    x = x.astype(np.float32, copy=False)
-    if not (finite := np.isfinite(x).all(axis=1)).all():
-        raise InputError(f"vectors holds NaN or infinity in row {finite.argmin()}.")
-    return x
-
-
-def linked_vectors(vectors: Vectors, graph: Graph) -> np.ndarray:
-    """As :func:`as_vectors`, where only the nodes with an edge need a vector."""
-    return as_vectors(vectors, graph, ~graph.isolated)
+    return checked_vectors(vectors, graph.ids)
 
 
 def as_unseen(

@@ -3,7 +3,7 @@
 import re
 
 import numpy as np
-import pandas as pd
+from pandas import DataFrame
 
 from pyg_deepwalk.evaluation.rows import Row
 
@@ -33,16 +33,15 @@ _LATEX = str.maketrans(
 )
 
 
-def render(
-    title: str, rows: list[Row], tables: dict[str, pd.DataFrame], notes: list[str], markdown: bool
-) -> str:
-    """Returns the title, the scores, the tables of details and the notes as one text."""
+def render(texts: list[str], rows: list[Row], tables: dict[str, DataFrame], markdown: bool) -> str:
+    """Returns the first text as the title, the scores, the details, and the other texts."""
     literal, table = (_escape, _markdown_table) if markdown else (_one_line, _text_table)
-    blocks = [f"**{literal(title)}**" if markdown else literal(title), table(score_grid(rows))]
+    title, *notes = map(literal, texts)
+    blocks = [f"**{title}**" if markdown else title, table(score_grid(rows))]
     for name, frame in tables.items():
         too_long = literal(f"{name} has {len(frame):,} lines, which the JSON report holds.")
         blocks.append(too_long if len(frame) > _MAX_LINES else table(_detail_grid(name, frame)))
-    return "\n\n".join([*blocks, "\n".join(f"- {literal(note)}" for note in notes)])
+    return "\n\n".join([*blocks, "\n".join(f"- {note}" for note in notes)])
 
 
 def latex(comments: list[str], rows: list[Row], apart: list[Row]) -> str:
@@ -98,7 +97,7 @@ def score_grid(rows: list[Row]) -> Grid:
     return grid
 
 
-def _detail_grid(name: str, frame: pd.DataFrame) -> Grid:
+def _detail_grid(name: str, frame: DataFrame) -> Grid:
     if all(dtype.kind == "i" for dtype in frame.dtypes):  # Counts, under the user's class names.
         head, cells = list(frame.columns), frame.astype(str).to_numpy().tolist()
     else:

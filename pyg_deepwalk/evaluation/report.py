@@ -60,7 +60,7 @@ class Report:
         Args:
             details: Whether to include :attr:`tables`.
         """
-        return self._render(details, markdown=False)
+        return layout.render(self._captions(), self.rows, self.tables if details else {}, False)
 
     def to_markdown(self, *, details: bool = False) -> str:
         """Returns the report as Markdown.
@@ -68,7 +68,7 @@ class Report:
         Args:
             details: Whether to include :attr:`tables`.
         """
-        return self._render(details, markdown=True)
+        return layout.render(self._captions(), self.rows, self.tables if details else {}, True)
 
     def to_latex(self) -> str:
         """Returns the scores as a ``tabular`` for booktabs, with the best of each score in bold.
@@ -78,8 +78,7 @@ class Report:
         # A sweep's test row is scored on other data than its validation rows.
         is_sweep = self.title.startswith("Sweep")
         apart = [row for row in self.rows if is_sweep and row.name.split(" ")[0] == "test"]
-        title, notes = self._captions()
-        return layout.latex([title, *notes], self.rows, apart)
+        return layout.latex(self._captions(), self.rows, apart)
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the whole report as the plain data of its JSON file."""
@@ -130,15 +129,12 @@ class Report:
             ) from None
         raise InputError(f"{path} is a report of version {version}. Upgrade pyg-deepwalk.")
 
-    def _captions(self) -> tuple[str, list[str]]:
+    def _captions(self) -> list[str]:
+        """The title, and then the notes."""
         method = self.metadata.get("method")
         title = f"{self.title}: {method}" if method else self.title
         settings = ", ".join(f"{k}={v}" for k, v in self.settings.items() if v is not None)
-        return title, [*self.notes, f"Settings: {settings}"]
-
-    def _render(self, details: bool, markdown: bool) -> str:
-        title, notes = self._captions()
-        return layout.render(title, self.rows, self.tables if details else {}, notes, markdown)
+        return [title, *self.notes, f"Settings: {settings}"]
 
     def _save_csv(self, path: StrPath) -> None:
         frame = self.to_frame().astype(object)

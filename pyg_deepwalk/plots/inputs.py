@@ -7,7 +7,7 @@ import numpy as np
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.types import StrPath, is_path
-from pyg_deepwalk.evaluation.inputs import graph_for, linked_vectors
+from pyg_deepwalk.evaluation.inputs import as_vectors, graph_for
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.readers.convert import as_source
 
@@ -25,7 +25,7 @@ class Nodes(NamedTuple):
 def as_nodes(vectors: Any, labels: Any, graph: Any) -> Nodes:
     """Lines the vectors up with the graph and the labels, as ``evaluate`` does."""
     data = as_source(graph_for(vectors, labels, graph), labels)
-    x = linked_vectors(vectors, data.graph)
+    x = as_vectors(vectors, data.graph)
     return Nodes(x, data.graph.ids, data.labels, data.names, data.graph)
 
 

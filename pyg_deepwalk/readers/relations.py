@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pyg_deepwalk.core.graph import as_numpy, with_edge_index
-from pyg_deepwalk.core.types import is_tensor
 from pyg_deepwalk.readers.hetero import stores_of
 
 if TYPE_CHECKING:
@@ -46,8 +45,7 @@ def _pairs(parts: dict[str, Any], key: str | None) -> tuple[np.ndarray, ...]:
         if f"pos_{name}_index" in parts:
             pairs = as_numpy(parts[f"pos_{name}_index"])
             return pairs, as_numpy(parts.get(f"neg_{name}_index", pairs[:, :0]))
-        if is_tensor(index := parts.get(f"{name}_index")) and index.shape[:-1] == (2,):
-            pairs = as_numpy(index)
+        if (pairs := as_numpy(parts.get(f"{name}_index", ()))).shape[:-1] == (2,):
             linked = as_numpy(parts.get(name, np.ones(pairs.shape[1]))) != 0
             linked = linked.any(axis=tuple(range(1, linked.ndim)))
             return pairs[:, linked], pairs[:, ~linked]

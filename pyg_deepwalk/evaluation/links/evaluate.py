@@ -8,6 +8,7 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_int
 from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import FeatureSource
 from pyg_deepwalk.embeddings.leaks import read_record, seen_by
@@ -31,14 +32,9 @@ from pyg_deepwalk.evaluation.threads import map_threads
 from pyg_deepwalk.links.keys import among, distinct, linked_pairs, pack, unpack
 from pyg_deepwalk.links.tables import LinkTables, WithTables
 
-_NO_BLEND = {
-    False: (
-        f"A blend needs at least {MIN_BLEND_PAIRS} validation edges, and as many non-edges.",
-        "Hold out more edges for validation",
-    ),
-    True: ("The training graph has too few edges to hold out for a blend.", "Use a larger graph"),
-}
-_NO_TRAINING = "On a given split, the blend needs a second training, but only vectors are given."
+_FEW_PAIRS = f"A blend needs at least {MIN_BLEND_PAIRS} validation edges, and as many non-edges."
+_FEW_EDGES = "A blend needs a larger training graph, to hold edges out of."
+_NO_TRAINING = "On a given split, the blend needs a second training, by a model or a function."
 _BLEND_NOTES = {
     "given": "A blend is fitted on edges that are held out of the training graph.",
     "test": "A blend is fitted on the validation pairs.",
@@ -98,10 +94,10 @@ def evaluate_links(vectors: Method, split: EdgeSplit, **options: Any) -> Report:
         raise InputError(f"This split has no {part} edges. Split again with {part} above 0.")
     notes = []
 
-    def leave_out(name: str, reason: str, remedy: str) -> None:
+    def leave_out(name: str, reason: str) -> None:
         """Removes a row that cannot be made, and notes why. It is refused if it was named."""
         if name in (*np.ravel(how.scores), *np.ravel(how.baselines)):
-            raise InputError(f"{reason} {remedy}, or leave {name} out.")
+            raise InputError(f"{reason} Give that, or leave {name} out.")
         if name in (names := scores if name in SCORES else baselines):
             names.remove(name)
             notes.extend([reason] * (reason not in notes))
@@ -109,10 +105,10 @@ def evaluate_links(vectors: Method, split: EdgeSplit, **options: Any) -> Report:
     pair_scores, blends = PairScores(split, part, seed), {"blend", "blend_without_vectors"}
     if blends & {*scores, *baselines} and pair_scores.examples is None:
         for name in sorted(blends):
-            leave_out(name, *_NO_BLEND[split.is_given])
+            leave_out(name, _FEW_EDGES if split.is_given else _FEW_PAIRS)
     trainings = _trainings(vectors, split.train)
     if not all(isinstance(one, WithTables) for one in trainings.vectors):
-        leave_out("link", _NO_TABLES, "Give the model")
+        leave_out("link", _NO_TABLES)
     notes[:0] = trainings.notes("Each score of the vectors")
     for one in trainings.vectors:
         _check_origin(metadata := inputs.metadata_of(one), split, "These vectors")
@@ -122,10 +118,10 @@ def evaluate_links(vectors: Method, split: EdgeSplit, **options: Any) -> Report:
 
     ours = [Scored.of(one, split.train) for one in trainings.vectors]
     if split.is_given and "blend" in scores and pair_scores.examples:
-        again = _retrain(vectors, trainings, pair_scores.examples.features.structure.graph)
+        again = _retrain(vectors, trainings, pair_scores.examples[0].structure.graph)
         ours = [one._replace(retrained=tables) for one, tables in zip(ours, again, strict=True)]
         if not all(again):
-            leave_out("blend", _NO_TRAINING, "Give the model, or a function that trains it")
+            leave_out("blend", _NO_TRAINING)
     jobs = {name: [(name, one) for one in ours] for name in scores}
     jobs |= {name: [(name, ours[0])] for name in baselines if name != "random"}
     if "random" in baselines:
@@ -222,7 +218,5 @@ def _check_origin(metadata: dict[str, Any], split: EdgeSplit, what: str) -> None
 
 def _as_read(graph: Graph) -> list[str]:
     """The fingerprints once a reader drops repeats and self-loops, with and without direction."""
-    directed = unpack(distinct(graph.keys[graph.row != graph.col]))
-    one_way = unpack(linked_pairs(graph))
-    both_ways = np.concatenate([one_way, one_way[::-1]], axis=1)
-    return [Graph.from_edge_index(e, ids=graph.ids).fingerprint for e in (directed, both_ways)]
+    edges = graph.row, graph.col
+    return [clean_graph(*edges, ids=graph.ids, directed=way).fingerprint for way in (True, False)]

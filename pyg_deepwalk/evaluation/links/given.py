@@ -9,7 +9,7 @@ from pyg_deepwalk.core.errors import InputError, check_int, check_switch
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.core.types import is_data, is_hetero
-from pyg_deepwalk.evaluation.links.pair_inputs import NO_PAIRS, PairReader
+from pyg_deepwalk.evaluation.links.pair_inputs import PairReader
 from pyg_deepwalk.links.keys import (
     TRAINED_ON,
     among,
@@ -21,7 +21,7 @@ from pyg_deepwalk.links.keys import (
 )
 from pyg_deepwalk.links.non_edges import draw_non_edges, orient_non_edges
 from pyg_deepwalk.readers.convert import as_graph
-from pyg_deepwalk.readers.relations import Relation, relations_of
+from pyg_deepwalk.readers.relations import NO_PAIRS, Relation, relations_of
 
 Parts = dict[str, np.ndarray]
 _HELD_OUT = ("validation", "test")

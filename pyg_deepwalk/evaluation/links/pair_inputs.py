@@ -1,24 +1,25 @@
 """Turns the pairs that users give, as rows or as ids, into rows of a training graph."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyg_deepwalk.core.errors import InputError, check_int
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.matching import NodeFinder
-from pyg_deepwalk.core.merge import clean_and_count
+from pyg_deepwalk.core.merge import Weight, clean_graph
 from pyg_deepwalk.core.messages import key, quote, some
-from pyg_deepwalk.core.types import is_data, is_path, is_tensor
+from pyg_deepwalk.core.types import ArrayLike, GraphSource, is_data, is_path, is_tensor
 from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.pairs import as_pairs
+from pyg_deepwalk.readers.relations import NO_PAIRS
 from pyg_deepwalk.readers.source import load_source
 
-NO_PAIRS = np.empty((2, 0), np.int64)
+#: Edges and non-edges.
+Sides = tuple[np.ndarray, np.ndarray]
 
 
 class PairReader:
@@ -28,12 +29,12 @@ class PairReader:
     it. A ``Graph``, a ``Data`` and rows with ``num_nodes`` have all of their nodes already.
     """
 
-    def __init__(self, train: Any, num_nodes: int | None) -> None:
-        is_array = isinstance(train, Mapping) or _is_array(train)
-        if is_array:
+    def __init__(self, train: GraphSource | Mapping[str, ArrayLike], num_nodes: int | None) -> None:
+        if is_array := isinstance(train, Mapping) or _is_array(train):
             weight = train.get("weight") if isinstance(train, Mapping) else None
             pairs = _ogb(train, "train")[0] if isinstance(train, Mapping) else _ends(train, "train")
-            train = _undirected(pairs, weight, num_nodes)
+            listed = Graph.from_edge_index(pairs, weight, num_nodes=num_nodes)
+            train = clean_graph(listed.row, listed.col, listed.weight, ids=listed.ids)
         elif num_nodes is not None:
             raise InputError("num_nodes goes with training edges that are an array. Drop it.")
         train = Graph.from_data(train) if is_data(train) else train
@@ -43,7 +44,7 @@ class PairReader:
         self.may_grow = num_nodes is None if is_array else not self.by_row
         self.new: dict[Hashable, int] = {}
 
-    def part(self, part: str, edges: Any, non_edges: Any) -> tuple[np.ndarray, np.ndarray]:
+    def part(self, part: str, edges: object, non_edges: object) -> Sides:
         """Returns edges ``[2, n]``, and non-edges ``[2, m]`` or, for each edge, ``[2, n, k]``."""
         if isinstance(edges, Mapping):
             positives, negatives = (self._rows(pairs, part) for pairs in _ogb(edges, part))
@@ -67,10 +68,10 @@ class PairReader:
         graph = self.graph
         if not self.new:
             return graph
-        ids: Any = range(max(self.new.values()) + 1) if self.by_row else [*graph.ids, *self.new]
+        ids = range(max(self.new.values()) + 1) if self.by_row else [*graph.ids, *self.new]
         return Graph.from_edges(graph.row, graph.col, graph.weight, ids=ids)
 
-    def _read(self, pairs: Any, name: str, alone: bool) -> tuple[np.ndarray, np.ndarray]:
+    def _read(self, pairs: object, name: str, alone: bool) -> Sides:
         """Returns the pairs, and apart from them any that a table labels as non-edges."""
         name = str(pairs) if is_path(pairs) else name
         if is_path(pairs) and (file := File.at(pairs, self.source.encoding)).suffix == ".npy":
@@ -82,11 +83,8 @@ class PairReader:
         rows = self._find(list(edges.ids), name)[np.stack([edges.source, edges.target])]
         others = {key(str(column)): column for column in edges.unused}
         if "label" in others:
-            label, group = (
-                self._pairs(pairs, name, others[column]).weight if column in others else None
-                for column in ("label", "group")
-            )
-            return _by_label(rows, label, group, name)
+            named = [others[column] for column in ("label", "group") if column in others]
+            return _by_label(name, rows, *(self._pairs(pairs, name, n).weight for n in named))
         if alone and others.keys() - {"weight"}:
             raise InputError(
                 f"{name} has more columns than a source and a target: {some(edges.unused)}. Name a "
@@ -94,7 +92,7 @@ class PairReader:
             )
         return rows, NO_PAIRS
 
-    def _pairs(self, pairs: Any, name: str, numbers: int | str | None = None) -> RawEdges:
+    def _pairs(self, pairs: object, name: str, numbers: int | str | None = None) -> RawEdges:
         """Reads pairs as the training edges were read, with ``numbers`` as their weights."""
         options = ReadOptions(weight=numbers, encoding=self.source.encoding)
         return as_pairs(pairs, name, options, self.source.schema, self.index)
@@ -109,7 +107,7 @@ class PairReader:
             self.new[last] = last
         return pairs
 
-    def _find(self, ids: list[Any], name: str) -> np.ndarray:
+    def _find(self, ids: list[Hashable], name: str) -> np.ndarray:
         rows = self.index.find_all(ids)
         unknown = np.flatnonzero(rows < 0).tolist()
         if unknown and (self.by_row or not self.may_grow or len(unknown) == len(ids)):
@@ -123,14 +121,13 @@ class PairReader:
         return rows
 
 
-def _is_array(value: Any) -> bool:
+def _is_array(value: object) -> bool:
     return isinstance(value, np.ndarray) or is_tensor(value)
 
 
-def _ends(pairs: Any, name: str) -> np.ndarray:
+def _ends(array: object, name: str) -> np.ndarray:
     """Returns an array of pairs with the two ends on its first axis."""
-    pairs = as_numpy(pairs)
-    if pairs.shape == (2, 2):
+    if (pairs := as_numpy(array)).shape == (2, 2):
         raise InputError(
             f"{name} has the shape [2, 2], so its pairs may be its rows or its columns. "
             "Give a list of pairs."
@@ -145,7 +142,7 @@ def _ends(pairs: Any, name: str) -> np.ndarray:
     return np.moveaxis(pairs, -1, 0) if pairs.shape[-1] == 2 else pairs
 
 
-def _ogb(part: Mapping, name: str) -> tuple[np.ndarray, np.ndarray]:
+def _ogb(part: Mapping, name: str) -> Sides:
     """Returns the edges and the non-edges of one value of OGB's ``get_edge_split()``."""
     if "edge" in part:
         edges = as_numpy(part["edge"]), as_numpy(part.get("edge_neg", NO_PAIRS.T))
@@ -163,14 +160,8 @@ def _ogb(part: Mapping, name: str) -> tuple[np.ndarray, np.ndarray]:
     return np.stack([source, target]), np.stack(np.broadcast_arrays(source[:, None], others))
 
 
-def _undirected(pairs: np.ndarray, weight: Any, num_nodes: int | None) -> Graph:
-    size = None if num_nodes is None else check_int("num_nodes", num_nodes)
-    listed = Graph.from_edge_index(pairs, weight, num_nodes=size)
-    return clean_and_count(listed.row, listed.col, listed.weight, ids=listed.ids, directed=False)[0]
-
-
-def _by_label(rows: np.ndarray, label: Any, group: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
-    if not np.isin(label, (0, 1)).all():
+def _by_label(name: str, rows: np.ndarray, label: Weight, group: Weight = None) -> Sides:
+    if label is None or not np.isin(label, (0, 1)).all():
         raise InputError(f"{name}: a label must be 1 for an edge or 0 for a non-edge.")
     if group is None:
         return rows[:, label == 1], rows[:, label == 0]

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.evaluation.inputs import Vectors, linked_vectors
+from pyg_deepwalk.evaluation.inputs import Vectors, as_vectors
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit, split_edges
 from pyg_deepwalk.links.holdout import HELD_OUT
 from pyg_deepwalk.links.keys import linked_pairs, pack
@@ -56,19 +56,11 @@ class Scored(NamedTuple):
     @classmethod
     def of(cls, vectors: Vectors, graph: Graph) -> "Scored":
         """Vectors with no context table serve as both tables."""
-        x = linked_vectors(vectors, graph)
+        x = as_vectors(vectors, graph)
         if not isinstance(vectors, WithTables):
             return cls(x, LinkTables(x, x))
-        tables = (linked_vectors(Embeddings(vectors.ids, table), graph) for table in vectors.tables)
+        tables = (as_vectors(Embeddings(vectors.ids, table), graph) for table in vectors.tables)
         return cls(x, LinkTables(*tables))
-
-
-class Examples(NamedTuple):
-    """The features of a graph, and edges and non-edges that are held out of it."""
-
-    features: PairFeatures
-    edges: np.ndarray
-    non_edges: np.ndarray
 
 
 class PairScores:
@@ -80,24 +72,24 @@ class PairScores:
         self.features = PairFeatures(split.train)
 
     @cached_property
-    def examples(self) -> Examples | None:
-        """What a blend is fitted on, unless that is too little.
+    def examples(self) -> tuple[PairFeatures, list[np.ndarray]] | None:
+        """The edges and non-edges to fit a blend on, and the features of a graph without them.
 
         Those are the validation pairs, but a benchmark may forbid fitting on them. So a given split
         holds edges out of its training graph. It keeps no forest, as the given one may have none.
         """
-        split, part, features = self.split, "validation", self.features
+        split, part = self.split, "test" if self.split.is_given else "validation"
         if split.is_given:
             share = min(HELD_OUT, MAX_EXAMPLES / max(len(linked_pairs(split.train)), 1))
+            how = {"validation": 0, "test": share, "forest": False, "seed": self.seed}
             try:
-                split = split_edges(
-                    split.train, validation=0, test=share, forest=False, seed=self.seed
-                )
+                split = split_edges(split.train, **how)
             except InputError:  # The graph is too small or too dense.
                 return None
-            part, features = "test", PairFeatures(split.train)
-        sides = _sample(split, part)
-        return Examples(features, *sides) if _are_enough(sides) else None
+        rng, sides = np.random.default_rng(0), (split.positives[part], split.negatives[part])
+        sample = [p[:, rng.choice(p.shape[1], min(p.shape[1], MAX_EXAMPLES), False)] for p in sides]
+        features = self.features if split is self.split else PairFeatures(split.train)
+        return (features, sample) if can_blend(split, part) else None
 
     def __call__(self, name: str, one: Scored) -> np.ndarray:
         """Gives one of ``SCORES``, or a baseline, which does not look at the training ``one``."""
@@ -110,13 +102,11 @@ class PairScores:
         if name == "link":
             return one.tables.own_score(features.structure.popularity, pairs)
         assert self.examples is not None
-        taught, *sides = self.examples
-        describe, learn = features.from_graph, taught.from_graph
+        reduced, sides = self.examples
+        describe, learn = features.from_graph, reduced.from_graph
         if name == "blend":
-            describe, learn = (
-                partial(features, one.tables),
-                partial(taught, one.retrained or one.tables),
-            )
+            describe = partial(features, one.tables)
+            learn = partial(reduced, one.retrained or one.tables)
         folds = _FOLDS if self.part == "validation" and not self.split.is_given else 1
         return blend_scores(describe, [(side, learn(side)) for side in sides], folds, pairs)
 
@@ -129,9 +119,9 @@ def heuristic_scores(name: str, graph: Structure, pairs: np.ndarray) -> np.ndarr
     return sums.round(9)  # Equal terms summed in another order are still a tie.
 
 
-def can_blend(split: EdgeSplit) -> bool:
-    """Whether a split from ``split_edges`` has enough validation pairs to fit a blend on."""
-    return _are_enough(_sample(split, "validation"))
+def can_blend(split: EdgeSplit, part: str = "validation") -> bool:
+    """Whether a part of a split from ``split_edges`` has enough pairs to fit a blend on."""
+    return min(split.positives[part].shape[1], split.negatives[part].shape[1]) >= MIN_BLEND_PAIRS
 
 
 def blend_scores(
@@ -150,16 +140,6 @@ def blend_scores(
             some = places[start : start + _PAIRS_AT_A_TIME]
             scores[some] = blend(describe(pairs[:, some]))
     return scores
-
-
-def _are_enough(sides: list[np.ndarray]) -> bool:
-    return all(pairs.shape[1] >= MIN_BLEND_PAIRS for pairs in sides)
-
-
-def _sample(split: EdgeSplit, part: str) -> list[np.ndarray]:
-    sides = split.positives[part], split.negatives[part]
-    rng = np.random.default_rng(0)
-    return [p[:, rng.choice(p.shape[1], min(p.shape[1], MAX_EXAMPLES), False)] for p in sides]
 
 
 def _fold_of(pairs: np.ndarray, folds: int) -> np.ndarray:

@@ -89,14 +89,10 @@ def _write_archive(path: Path, split: Any) -> None:
     header["type_names"] = graph.type_names
     texts = {"header": json.dumps(header), "ids": encode_ids(graph.ids)}
     arrays: dict[str, Any] = {k: np.frombuffer(text.encode(), "u1") for k, text in texts.items()}
-    arrays["edges"] = np.stack([graph.row, graph.col])
-    if graph.weight is not None:
-        arrays["weight"] = graph.weight
-    if graph.node_type is not None:
-        arrays["node_type"] = graph.node_type
+    arrays.update(edges=[graph.row, graph.col], weight=graph.weight, node_type=graph.node_type)
     for side in _SIDES:
         arrays |= {f"{part}_{side}": getattr(split, side)[part].astype(np.int32) for part in _PARTS}
-    np.savez(path, **arrays)
+    np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
 
 
 def _fields(header: dict[str, Any], archive: Any) -> dict[str, Any]:

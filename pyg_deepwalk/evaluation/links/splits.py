@@ -176,28 +176,15 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
             "validation and test must leave edges to train on. Keep their sum below 1."
         )
     linked = linked_pairs(graph)
-    sizes = [_size(share, len(linked)) for share in (test, validation)]
+    sizes = [round(share * len(linked)) for share in (test, validation)]
+    if not sizes[0] or (validation and not sizes[1]):
+        raise InputError("The graph is too small: a part would have no edge. Hold out more.")
     train, edges, non_edges = split_at_random(graph, linked, sum(sizes), seed, how.forest)
 
     def by_part(pairs: np.ndarray) -> dict[str, np.ndarray]:
         parts = np.split(pairs, np.cumsum(sizes), axis=1)
         return dict(zip(("train", "validation", "test"), parts[::-1], strict=True))
 
-    return EdgeSplit(
-        train,
-        by_part(edges),
-        by_part(non_edges),
-        {"validation": validation, "test": test, "seed": seed}
-        | ({} if how.forest else {"forest": False}),
-        graph.fingerprint,
-    )
-
-
-def _size(share: float, num_pairs: int) -> int:
-    size = round(share * num_pairs)
-    if share and not size:
-        raise InputError(
-            f"The graph is too small to split: {share:.0%} of its {num_pairs} edges is none. "
-            "Hold out a larger share."
-        )
-    return size
+    settings = {"validation": validation, "test": test, "seed": seed}
+    settings |= {} if how.forest else {"forest": False}
+    return EdgeSplit(train, by_part(edges), by_part(non_edges), settings, graph.fingerprint)

@@ -39,6 +39,7 @@ logger = logging.getLogger(__name__)
 
 _EMBEDDERS = {"SpectralClustering": spectral, "Modularity": modularity, "EdgeCluster": edge_cluster}
 _VOTERS, _CONTROLS = ("wvRN", "Majority"), ("LINK", "RandomVectors")
+_WITH_VECTORS = (*_EMBEDDERS, "RandomVectors")
 BASELINES = (*_EMBEDDERS, *_VOTERS, *_CONTROLS)
 DEFAULT_DIM = 128
 
@@ -110,11 +111,13 @@ def compare(
         ['DeepWalk', 'Majority']
     """
     how, protocol = split_options(options, CompareOptions, Protocol)
-    graph, labels = inputs.labelled_source(graph, labels)
     baselines = inputs.check_choices("baselines", how.baselines, BASELINES)
     classifier = check_choice("classifier", how.classifier, CLASSIFIERS)
     scoring = Scoring(graph, labels, protocol, [classifier])
-    named = _named(vectors, baselines, seconds or {})
+    graph, labels = scoring.graph, scoring.labels
+    named, seconds = _named(vectors, baselines), seconds or {}
+    if unknown := [name for name in seconds if name not in named]:
+        raise InputError(f"seconds names {unknown[0]!r}, but vectors holds only {list(named)}.")
     if how.baseline_dim is not None:  # Refuses it before any training.
         _dimensions(how.baseline_dim, graph.num_nodes, baselines)
     (adjacency, directed), notes = undirected_view(graph), scoring.notes
@@ -123,11 +126,11 @@ def compare(
 
     methods = dict.fromkeys(named, _Method([]))
     # Given vectors go first, so that a fault in them shows before any training.
-    for name, entry in sorted(named.items(), key=lambda item: _is_made_here(item[1])):
-        if isinstance(entry, PerSplit):
+    for name in sorted(named, key=lambda n: isinstance(named[n], PerSplit) or callable(named[n])):
+        if isinstance(entry := named[name], PerSplit):
             methods[name] = _searched(name, entry, classifier, scoring)
         else:
-            methods[name] = _embedded(name, entry, classifier, scoring, seconds or {})
+            methods[name] = _embedded(name, entry, classifier, scoring, seconds)
     given = {name: each.trainings for name, each in methods.items() if each.trainings}
     widest = max((each.dim for each in methods.values()), default=DEFAULT_DIM)
     dims = _dimensions(how.baseline_dim or widest, graph.num_nodes, baselines)
@@ -157,10 +160,6 @@ def compare(
     settings = {"classifier": classifier, "baselines": baselines, "baseline_dim": dims}
     metadata = {"vectors": {name: trainings.metadata for name, trainings in given.items()}}
     return Report("Comparison", rows, settings | scoring.settings, notes, metadata=metadata)
-
-
-def _is_made_here(entry: Entry) -> bool:
-    return isinstance(entry, PerSplit) or inputs.is_method(entry)
 
 
 def _embedded(
@@ -207,9 +206,8 @@ def _score(
     metrics = ["r2"] if scoring.labels.kind == "numeric" else ["micro_f1", "macro_f1"]
     # A control that wins is named even if another baseline is better still.
     for names in [(*_EMBEDDERS, *_VOTERS), *zip(_CONTROLS)] * bool(ours):
-        scoring.notes += wins(
-            [row for row in rows[ours:] if row.name in names], rows[:ours], metrics
-        )
+        rivals = [row for row in rows[ours:] if row.name in names]
+        scoring.notes += wins(rivals, rows[:ours], metrics)
     return rows
 
 
@@ -225,8 +223,7 @@ def _random(
 
 def _dimensions(dim: int, num_nodes: int, baselines: list[str]) -> dict[str, int]:
     """Returns the dimensions of each baseline that has any."""
-    sized = [name for name in baselines if name in (*_EMBEDDERS, "RandomVectors")]
-    dims = {name: check_int("baseline_dim", dim) for name in sized}
+    dims = {name: check_int("baseline_dim", dim) for name in baselines if name in _WITH_VECTORS}
     most = math.isqrt(MAX_EIGEN_WORK // num_nodes)
     for name in dims.keys() & {"SpectralClustering", "Modularity"}:
         dims[name] = min(dims[name], max(num_nodes // 4, 1))
@@ -238,9 +235,7 @@ def _dimensions(dim: int, num_nodes: int, baselines: list[str]) -> dict[str, int
     return dims
 
 
-def _named(
-    vectors: Mapping[str, Entry] | Entry | None, baselines: list[str], seconds: Mapping[str, float]
-) -> dict[str, Entry]:
+def _named(vectors: Mapping[str, Entry] | Entry | None, baselines: list[str]) -> dict[str, Entry]:
     if vectors is not None and not isinstance(vectors, Mapping):
         vectors = {Trainings.of(vectors).metadata.get("method", "vectors"): vectors}
     named = dict(vectors or {})
@@ -249,9 +244,6 @@ def _named(
     for name in named:
         if not isinstance(name, str) or name in baselines:
             raise InputError(f"vectors has the name {name!r}. Use text that names no baseline.")
-    for name in seconds:
-        if name not in named:
-            raise InputError(f"seconds names {name!r}, but vectors holds only {list(named)}.")
     return named
 
 

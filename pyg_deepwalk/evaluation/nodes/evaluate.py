@@ -1,6 +1,5 @@
 """Node classification and regression."""
 
-import logging
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,6 @@ from pyg_deepwalk.evaluation.nodes.runs import Scoring
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
 from pyg_deepwalk.evaluation.options import EVALUATE, EvaluateOptions
 from pyg_deepwalk.evaluation.report import Report
-
-logger = logging.getLogger(__name__)
 
 
 @takes_options(*EVALUATE)
@@ -55,13 +52,11 @@ def evaluate(
     names = inputs.check_choices("classifiers", how.classifiers, CLASSIFIERS, required=True)
     trainings = Trainings.of(vectors)
     graph = inputs.graph_for(trainings.vectors[0], labels, graph)
-    graph, labels = inputs.labelled_source(graph, labels)
     scoring = Scoring(graph, labels, protocol, names)
-    sets, rows, tables = scoring.rows_of(trainings), [], {}
+    graph, labels, sets = scoring.graph, scoring.labels, scoring.rows_of(trainings)
+    rows, tables = [], dict[str, Any]()
     for classifier in names:
         name = classifier.replace("logistic", "ridge") if labels.kind == "numeric" else classifier
-        if len(names) > 1:
-            logger.info("Fitting %s", name)
         predictors = [scoring.predictor(classifier, x) for x in sets]
         for share in scoring.splits:
             row, outcomes = scoring.run(name, predictors, share)

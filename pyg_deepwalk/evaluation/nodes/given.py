@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from pyg_deepwalk.core.types import ArrayLike
 Masks = dict[str, np.ndarray]
 
 
-def given_masks(split: object, num_nodes: int) -> list[Masks]:
+def given_masks(split: Any, num_nodes: int) -> list[Masks]:
     """Checks a ``Labels.split``, and returns for each of its splits the mask of each given part."""
     listed = split if isinstance(split, list | tuple) else [split]
     if not listed or not all(isinstance(parts, Mapping) and parts for parts in listed):

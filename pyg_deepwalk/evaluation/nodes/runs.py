@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 
-from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.types import LabelSource, is_data
 from pyg_deepwalk.evaluation.inputs import Trainings, as_unseen
 from pyg_deepwalk.evaluation.nodes.classifiers import Choice, Prediction, check_size, fit_predict
 from pyg_deepwalk.evaluation.nodes.given import in_rows
@@ -22,6 +22,7 @@ from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
 from pyg_deepwalk.evaluation.nodes.twins import find_twins
 from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.evaluation.threads import map_threads
+from pyg_deepwalk.readers.convert import as_source
 
 Predictor = Callable[[NodeSplit], Prediction]
 
@@ -41,27 +42,29 @@ class Scoring:
     """The splits of one graph's labels, on which every row of a report is scored.
 
     Attributes:
+        graph: The ``Graph`` of the source that was given.
+        labels: The checked labels, in its rows. A ``Data`` offers its ``y``.
         splits: The splits for each share of a curve, or under ``None`` if there is no curve.
+        settings: How the nodes were split, and what the classifiers have chosen so far.
         notes: What a reader must know of the labels and the splits.
     """
 
     def __init__(
-        self, graph: Graph, labels: Labels, protocol: Protocol, classifiers: list[str]
+        self, graph: Any, labels: LabelSource | None, protocol: Protocol, classifiers: list[str]
     ) -> None:
-        labels = replace(labels, split=in_rows(labels.split, graph))
-        protocol = replace(protocol, split=in_rows(protocol.split, graph))
-        self.graph, self.labels, self.splits = graph, labels, protocol.splits(labels)
+        has_y = labels is None and is_data(graph) and "y" in graph
+        data = as_source(graph, graph if has_y else labels)
+        if data.labels is None:
+            raise InputError("There are no labels. Give labels, or a graph that has its own.")
+        labels = replace(data.labels, split=in_rows(data.labels.split, data.graph))
+        protocol = replace(protocol, split=in_rows(protocol.split, data.graph))
+        self.graph, self.labels, self.splits = data.graph, labels, protocol.splits(labels)
         for name in classifiers:
             check_size(name, self.splits, labels)
-        self._settings, self.notes = protocol.describe(labels)
-        self._twins, twin_notes = find_twins(graph, labels)
+        settings, self.notes = protocol.describe(labels)
+        self.settings: dict[str, Any] = {"chosen": None, **settings}
+        self._twins, twin_notes = find_twins(data.graph, labels)
         self.notes += twin_notes
-        self._chosen: dict[str, list[str]] = {}
-
-    @property
-    def settings(self) -> dict[str, object]:
-        """What the classifiers have chosen so far, and how the nodes were split."""
-        return {"chosen": self._chosen or None, **self._settings}
 
     def rows_of(self, trainings: Trainings, name: str = "The vectors") -> list[np.ndarray]:
         """Returns each training's vectors in the rows of the labels, which they must not hold."""
@@ -82,7 +85,8 @@ class Scoring:
             warnings.simplefilter("ignore", ConvergenceWarning)
             outcomes = map_threads(lambda job: self._run(*job), jobs, f"Fitting {name}")
         if choices := {str(outcome.choice) for outcome in outcomes if outcome.choice}:
-            self._chosen[name] = sorted(choices.union(self._chosen.get(name, ())))
+            chosen = self.settings["chosen"] or {}
+            self.settings["chosen"] = chosen | {name: sorted(choices.union(chosen.get(name, ())))}
         # A split whose test nodes nearly all have twins has no twin-free score.
         metrics = [key for key in outcomes[0].metrics if all(key in o.metrics for o in outcomes)]
         runs = {key: np.array([outcome.metrics[key] for outcome in outcomes]) for key in metrics}

@@ -186,7 +186,7 @@ def _label_notes(labels: Labels) -> list[str]:
         notes.append(f"{unknown:,} of {len(labels.y):,} nodes have no label and are left out.")
     if labels.kind != "numeric":
         sizes = y.sum(axis=0) if labels.kind == "multi" else np.bincount(y)
-        if rare := [labels.class_names[index] for index in np.flatnonzero(sizes < RARE)]:
+        if rare := [labels.class_names[i] for i in np.flatnonzero(sizes < RARE).tolist()]:
             names = ", ".join(rare[:5]) + (f" and {len(rare) - 5:,} more" if rare[5:] else "")
             notes.append(f"Rare classes (under {RARE} nodes) stay in and sway macro-F1: {names}.")
     if labels.kind == "multi":

@@ -15,7 +15,7 @@ from pyg_deepwalk.evaluation.inputs import Trainings, Vectors
 from pyg_deepwalk.evaluation.links.scores import SCORES
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
 from pyg_deepwalk.evaluation.nodes.given import for_choosing, in_rows
-from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol, cut_folds
+from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol, cut_folds, strata_of
 from pyg_deepwalk.experiments.options import SweepOptions
 from pyg_deepwalk.readers.source import Source
 
@@ -98,9 +98,8 @@ def node_task(data: Source, how: SweepOptions, search: bool) -> Task:
 
 def _first_folds(split: NodeSplit, labels: Labels) -> list[dict[str, np.ndarray]]:
     """Divides a split's training nodes into folds, and returns as many as hold enough nodes."""
-    strata = labels.y if labels.kind == "single" else np.zeros(len(labels.y), int)
     rng, size = np.random.default_rng(split.seed), len(split.train)
-    folds = cut_folds(split.train, strata, min(_FOLDS, size // 2), rng)
+    folds = cut_folds(split.train, strata_of(labels), min(_FOLDS, size // 2), rng)
     needed = -(-_ENOUGH_NODES * len(folds) // size)
     return [{"train": outside, "test": inside} for outside, inside in folds[:needed]]
 

@@ -101,7 +101,7 @@ def test_bad_input_is_refused_by_name(blocks):
     split = split_edges(graph, validation=0)
     with pytest.raises(InputError, match="no validation edges"):
         evaluate_links(x, split, part="validation")
-    with pytest.raises(InputError, match=r"each of the 450 nodes.*449"):
+    with pytest.raises(InputError, match=r"each of the 450 ids.*449"):
         evaluate_links(x[1:], split)
     with pytest.raises(InputError, match="1 of 450 ids have no vector"):
         evaluate_links(Embeddings(range(1, 450), x[1:]), split)

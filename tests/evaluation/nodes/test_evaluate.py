@@ -157,7 +157,7 @@ def test_the_seed_alone_fixes_the_scores(blocks):
         ({"labels": np.arange(20)}, "too few for this split"),
         ({"labels": np.arange(19) % 2}, "there are 20 nodes"),
         ({"labels": np.full((20, 3), 0.5)}, "only 0 and 1"),
-        ({"vectors": np.full((20, 2), np.nan)}, "NaN or infinity in row 0"),
+        ({"vectors": np.full((20, 2), np.nan)}, "vector of 0 has a missing or infinite"),
         ({"vectors": np.ones(20)}, r"shape \[20\]"),
         (
             {

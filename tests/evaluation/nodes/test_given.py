@@ -15,6 +15,7 @@ from pyg_deepwalk.evaluation.nodes.splits import Protocol
 from pyg_deepwalk.experiments.options import SweepOptions
 from pyg_deepwalk.experiments.sweeps.tasks import node_task
 from pyg_deepwalk.lightning.data import GraphDataModule
+from pyg_deepwalk.lightning.options import Scoring
 from pyg_deepwalk.lightning.scoring import score
 from pyg_deepwalk.readers import read_features, read_labels
 from pyg_deepwalk.readers.source import load_source
@@ -160,7 +161,7 @@ def test_a_sweep_keeps_to_the_splits_that_hide_its_test_nodes(case):
 def test_lightning_scores_the_masks_once_whatever_its_repeats(case):
     data, _, x = case
     for part in ("validation", "test"):
-        (report,) = score(x, GraphDataModule(data), part, ["logistic"], 5)
+        (report,) = score(x, GraphDataModule(data), part, Scoring(["logistic"], 5))
         assert report.rows == evaluate(x, data, part=part, **LOGISTIC).rows
 
 

@@ -5,6 +5,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation import compare, evaluate
 from pyg_deepwalk.lightning.data import GraphDataModule
+from pyg_deepwalk.lightning.options import Scoring
 from pyg_deepwalk.lightning.scoring import score
 
 
@@ -27,7 +28,10 @@ def test_twins_give_random_labels_away_but_not_the_twin_free_score():
         compare(graph, y, x, baselines="none", **how).scores["vectors/twin_free_accuracy"] == free
     )
     data = GraphDataModule(graph, Labels(y, **how))
-    assert score(x, data, "test", ["logistic"], 1)[0].scores["logistic/twin_free_accuracy"] == free
+    assert (
+        score(x, data, "test", Scoring(["logistic"], 1))[0].scores["logistic/twin_free_accuracy"]
+        == free
+    )
 
 
 def test_a_graph_without_twins_has_no_such_score(blocks):
