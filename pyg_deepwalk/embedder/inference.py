@@ -93,13 +93,16 @@ def _on_batch(
 
     A new node's edges are all in the batch, so the rest of the graph is never touched.
     """
-    edges = batch.graph
-    nodes = np.union1d(np.flatnonzero(~edges.isolated), found)
-    ends = np.searchsorted(nodes, [edges.row, edges.col])
-    graph = Graph.from_edge_index(ends, edges.weight, num_nodes=len(nodes))
-    table, at = model.rows().take(nodes, axis=0, mode="clip"), np.searchsorted(nodes, found)
-    lost = fill_outwards(both_ways(damped(graph, model.model.settings)), trained[nodes], table)
-    return table[at], lost[at]
+    edges, used = batch.graph, ~batch.graph.isolated
+    used[found] = True
+    nodes, number = np.flatnonzero(used), np.cumsum(used, dtype=np.int32) - 1
+    rowptr = np.append(edges.rowptr[nodes], edges.num_edges)
+    graph = Graph(rowptr, number[edges.col], edges.weight, range(len(nodes)))
+    graph, table = damped(graph, model.model.settings), model.rows().take(nodes, 0, mode="clip")
+    lost = fill_outwards(
+        both_ways(graph) if model.schema.directed else graph, trained[nodes], table
+    )
+    return table[number[found]], lost[number[found]]
 
 
 def _on_whole_graph(

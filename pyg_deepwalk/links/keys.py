@@ -29,7 +29,9 @@ def distinct(keys: np.ndarray) -> np.ndarray:
 
 
 def among(keys: np.ndarray, sorted_keys: np.ndarray) -> np.ndarray:
-    """A mask of the ``keys`` that occur in ``sorted_keys``, which must not be empty."""
+    """A mask of the ``keys`` that occur in ``sorted_keys``."""
+    if not len(sorted_keys):
+        return np.zeros(keys.shape, bool)
     parts = np.array_split(keys, 1 + keys.size // _KEYS_AT_A_TIME)
     found = (sorted_keys.take(np.searchsorted(sorted_keys, p), mode="clip") == p for p in parts)
     return np.concatenate(list(found))

@@ -8,6 +8,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.embedder.updates.batches import Batch
+from pyg_deepwalk.links.keys import among
 from pyg_deepwalk.readers.logs import EdgeRows
 
 NONE = np.empty(0, np.int64)
@@ -48,7 +49,7 @@ def apply_change(
         old: It is left as it is.
         batch: The edges to add.
         repeats: What becomes of the weight of an edge that is there: add or replace.
-        cut_edges: The edges to remove, as ``Graph.keys``.
+        cut_edges: The edges to remove, as sorted ``Graph.keys``.
         cut_rows: The nodes to remove.
     """
     added = batch.graph
@@ -57,7 +58,7 @@ def apply_change(
     stays = np.ones(added.num_nodes, bool)
     stays[cut_rows] = False
     if len(cut_edges) or len(cut_rows):
-        after[np.isin(keys, cut_edges) | ~stays[source] | ~stays[target]] = 0
+        after[among(keys, cut_edges) | ~stays[source] | ~stays[target]] = 0
     ends = (source, target) if batch.schema.directed else (source,)
     share, drift = _shares(ends, before, after, len(stays)), _drift(before, after)
     removed = np.count_nonzero(before[~(kept := after > 0)])
@@ -85,7 +86,7 @@ def change_log(
     def without(rows: EdgeRows, keys: np.ndarray) -> EdgeRows:
         if not len(keys):
             return rows
-        return rows.take(~np.isin(rows.source.astype(np.int64) << 32 | rows.target, keys))
+        return rows.take(~among(rows.source.astype(np.int64) << 32 | rows.target, keys))
 
     if (new := batch.listed) is not None:
         if new.time is None:

@@ -26,6 +26,7 @@ from pyg_deepwalk.embeddings.neighbours import both_ways
 from pyg_deepwalk.embeddings.sharpening import rotate_whitening
 from pyg_deepwalk.io.locking import Snapshot, unchanged
 from pyg_deepwalk.io.output import check_outputs
+from pyg_deepwalk.links.keys import among
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.typed import check_relations
 from pyg_deepwalk.readers import ReadOptions
@@ -177,8 +178,8 @@ def _removals(
         how = replace(how, weight=None, sequences=False)
         schema = batch.schema if how.time else replace(batch.schema, time_column=None)
         keys = read_batch(options.remove_edges, batch.graph, schema, how).graph.keys
-        there = np.r_[graph.keys, batch.graph.keys]
-        if absent := int((~np.isin(keys, there)).sum()) // (1 if batch.schema.directed else 2):
+        there = among(keys, graph.keys) | among(keys, batch.graph.keys)
+        if absent := int((~there).sum()) // (1 if schema.directed else 2):
             logger.warning("Not in the graph, and so not removed: %s.", count(absent, "edge"))
     if options.remove_nodes is not None:
         nodes = read_nodes(options.remove_nodes, how.encoding)
