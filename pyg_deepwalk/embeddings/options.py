@@ -2,15 +2,38 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 from pyg_deepwalk.core.errors import InputError, check_int, check_positive
+from pyg_deepwalk.core.options import Checked, option
 
 MAX_HOPS = 32
+_DEFAULTS = {"smooth": 0, "self_weight": 0.3, "degree_power": 0.0, "degree_weight": 0.0}
+
+
+def _check_hops(name: str, value: object) -> int | list[int]:
+    listed = value if isinstance(value, list | tuple) else [value]
+    if not (depths := [check_int(name, depth, 0, MAX_HOPS) for depth in listed]):
+        raise InputError(f"{name} must be a number of hops or a list of them, as in [1,4].")
+    return depths if len(depths) > 1 else depths[0]
+
+
+def _check_number(name: str, value: object, below: float, *ends: int) -> float:
+    """Checks a number that lies between 0 and ``below``, or is one of the allowed ``ends``."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else -1
+    if 0 < number < below or number in ends:
+        return number
+    low, high = ("" if 0 in ends else "above "), ("" if below in ends else "below ")
+    raise InputError(f"{name} must be a number from {low}0 to {high}{below:g}, not {value!r}.")
+
+
+def _check_columns(name: str, columns: object) -> list[int | str]:
+    if isinstance(columns, list | tuple) and {type(c) for c in columns} <= {int, str} and columns:
+        return list(columns)
+    raise InputError(f"{name} must list columns, as in [price,size], not {columns!r}.")
 
 
 @dataclass(frozen=True)
-class Sharpening:
+class Sharpening(Checked):
     """What to do with the vectors after training. By default, nothing, or what a recipe says.
 
     Args:
@@ -34,41 +57,26 @@ class Sharpening:
     """
 
     # None stands for "not given", which a recipe may fill in. An instance holds it only in norm.
-    smooth: int | list[int] | None = None
-    self_weight: float | None = None
-    degree_power: float | None = None
+    smooth: int | list[int] | None = option(None, _check_hops)
+    self_weight: float | None = option(None, _check_number, 1, 0)
+    degree_power: float | None = option(None, _check_number, 1, 0, 1)
     whiten: bool | None = None
-    whiten_power: float | None = None
-    degree_weight: float | None = None
-    norm: float | None = None
-    feature_dim: int = 64
-    feature_weight: float = 1.0
-    feature_columns: list[int | str] | None = None
+    whiten_power: float | None = option(None, _check_number, 1, 1)
+    degree_weight: float | None = option(None, _check_number, 1e6, 0)
+    norm: float | None = option(None, _check_number, 1e6)
+    feature_dim: int = option(64, check_int)
+    feature_weight: float = option(1.0, check_positive, 1e6)
+    feature_columns: list[int | str] | None = option(None, _check_columns)
 
     def __post_init__(self) -> None:
-        whiten = self.whiten_power is not None if self.whiten is None else self.whiten
-        if not isinstance(whiten, bool):
-            raise InputError(f"whiten must be true or false, not {whiten!r}.")
-        if not (depths := [check_int("smooth", depth, 0, MAX_HOPS) for depth in self.depths]):
-            raise InputError("smooth must be a number of hops or a list of them, as in [1,4].")
-        self.__dict__.update(
-            smooth=depths if len(depths) > 1 else depths[0],
-            self_weight=_number("self_weight", self.self_weight, 0.3, below=1, also=[0]),
-            degree_power=_number("degree_power", self.degree_power, 0.0, below=1, also=[0, 1]),
-            whiten=whiten,
-            whiten_power=_number("whiten_power", self.whiten_power, 1.0, below=1, also=[1]),
-            degree_weight=_number("degree_weight", self.degree_weight, 0.0, below=1e6, also=[0]),
-            norm=_number("norm", self.norm, None, below=1e6, also=[]),
-            feature_dim=check_int("feature_dim", self.feature_dim),
-            feature_weight=check_positive("feature_weight", self.feature_weight, below=1e6),
-            feature_columns=_checked_columns(self.feature_columns),
-        )
+        super().__post_init__()
+        defaults = _DEFAULTS | {"whiten": self.whiten_power is not None, "whiten_power": 1.0}
+        vars(self).update({k: v for k, v in defaults.items() if getattr(self, k) is None})
 
     @property
     def depths(self) -> list[int]:
         """The number of hops for each block of columns."""
-        smooth = 0 if self.smooth is None else self.smooth
-        return list(smooth) if isinstance(smooth, list | tuple) else [smooth]
+        return self.smooth if isinstance(self.smooth, list) else [self.smooth or 0]
 
     def check_dimension(self, embedding_dim: int) -> None:
         """Refuses vectors that lack a column for each block and one for the degree."""
@@ -91,22 +99,3 @@ class Sharpening:
             f"norm {self.norm or 0:g}": self.norm,
         }
         return [name for name, on in named.items() if on]
-
-
-def _number(name: str, value: Any, default: float | None, below: float, also: list[int]) -> Any:
-    """Checks a number that lies between 0 and ``below``, or is one of the ends in ``also``."""
-    if value is None:
-        return default
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not is_number or not (0 < value < below or value in also):
-        low, high = ("" if 0 in also else "above "), ("" if below in also else "below ")
-        raise InputError(f"{name} must be a number from {low}0 to {high}{below:g}, not {value!r}.")
-    return float(value)
-
-
-def _checked_columns(columns: object) -> list[int | str] | None:
-    if columns is None:
-        return None
-    if isinstance(columns, list | tuple) and {type(c) for c in columns} <= {int, str} and columns:
-        return list(columns)
-    raise InputError(f"feature_columns must list columns, as in [price,size], not {columns!r}.")

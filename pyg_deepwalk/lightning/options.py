@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pyg_deepwalk.core.options import descriptions
+from pyg_deepwalk.core.errors import check_int
+from pyg_deepwalk.core.options import Checked, descriptions, option
 from pyg_deepwalk.embedder.options import TRAINING, Training
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
 
@@ -13,7 +14,7 @@ _SOURCES = {"graph": dict | str, "labels": str, "features": bool | str, "init": 
 
 
 @dataclass(frozen=True)
-class Scoring:
+class Scoring(Checked):
     """How the vectors are scored, and whether the last checkpoint gets a ranking.
 
     Args:
@@ -26,7 +27,7 @@ class Scoring:
     """
 
     classifiers: Sequence[str] | str = ("logistic", "mlp")
-    repeats: int = 5
+    repeats: int = option(5, check_int)
     ranking: bool = True
 
 

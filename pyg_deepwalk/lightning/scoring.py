@@ -1,9 +1,10 @@
 """What ``validate`` and ``test`` measure. Scikit-learn loads only when something is scored."""
 
+from dataclasses import replace
 from typing import Any
 
 import pyg_deepwalk.evaluation as evaluation
-from pyg_deepwalk.core.errors import InputError, check_int, check_switch
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.evaluation.inputs import check_choices
 from pyg_deepwalk.evaluation.nodes.given import for_choosing
@@ -17,8 +18,7 @@ def checked(options: Scoring) -> Scoring:
 
     if not (names := check_choices("classifiers", options.classifiers, CLASSIFIERS)):
         raise InputError(f"classifiers is empty. Name any of {', '.join(CLASSIFIERS)}.")
-    check_switch("ranking", options.ranking)
-    return Scoring(names, check_int("repeats", options.repeats), options.ranking)
+    return replace(options, classifiers=names)
 
 
 def score(
