@@ -20,6 +20,7 @@ from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import to_list
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import EMBEDDING, Config
+from pyg_deepwalk.evaluation.nodes.given import as_masks
 from pyg_deepwalk.links.keys import TRAINED_ON, among, digest_pairs, distinct
 from pyg_deepwalk.readers.convert import as_source
 from pyg_deepwalk.readers.hetero import Stores
@@ -82,8 +83,8 @@ class AddDeepWalk(BaseTransform):
             for name, nodes in (subset if isinstance(subset, Mapping) else {"": subset}).items():
                 if name not in outline.rows:
                     raise InputError("subset is a mask for a Data, or else a dict by node type.")
-                rows = np.arange(graph.num_nodes)[outline.rows[name]]
-                chosen[rows] = np.isin(rows, rows[as_numpy(nodes)])
+                rows = outline.rows[name]
+                chosen[rows] = as_masks("subset", nodes, rows.stop - rows.start)[:, 0]
             source = source.with_graph(_with_edges(graph, chosen[graph.row] & chosen[graph.col]))
         model = self._train(source, outline.device)
         self._fitted = _Fitted(model, outline, self._scaled(model.vectors(), origin, outline, data))
@@ -123,7 +124,7 @@ class AddDeepWalk(BaseTransform):
         return data
 
     def _new_vectors(self, outline: "_Outline", data: Data | HeteroData) -> "_Vectors":
-        if outline.has_held_out_edges:
+        if outline.held_out:
             logger.warning(
                 "AddDeepWalk trains on a graph with held-out edges. If it is a validation or test "
                 "graph, call fit on the training graph first, so that all parts share one space."
@@ -176,7 +177,7 @@ class _Outline:
         rows: The rows of each node type. The one type of a ``Data`` has the empty name.
         ids: Each type's ``node_ids`` and ``n_id``, as far as it has them.
         labelled: The edge types that have labelled pairs.
-        has_held_out_edges: Whether the positive pairs are kept out of the graph, as they are in
+        held_out: Those whose positive pairs are kept out of the graph, as they are in
             the validation and test graphs of a split.
     """
 
@@ -195,13 +196,8 @@ class _Outline:
         stores = {name: data[name] if name else data for name in self.rows}
         self.ids = {n: {k: to_list(s[k]) for k in _ID_KEYS if k in s} for n, s in stores.items()}
         self.labelled = [each for each in self.relations if each.is_labelled]
-        held = [
-            each
-            for each in self.labelled
-            if not each.positives.size or not _holds(_keys(each.edges), _keys(each.positives))
-        ]
-        self.has_held_out_edges = bool(held)
-        for relation in held:
+        self.held_out = [each for each in self.labelled if _is_held_out(each)]
+        for relation in self.held_out:
             self._refuse_reverse_edges(relation)
 
     @cached_property
@@ -240,13 +236,13 @@ class _Split:
             return False
         if np.array_equal(part.edges, first.edges):
             follows = not np.array_equal(part.positives, first.positives)
-        elif first.has_held_out_edges and _holds(first.edges, part.edges, part.positives):
+        elif first.held_out and _holds(first.edges, part.edges, part.positives):
             raise InputError(
                 "AddDeepWalk has just trained on a later part of this split. Give it the training "
                 "graph first, or call fit on that graph."
             )
         else:
-            follows = part.has_held_out_edges and _holds(part.edges, first.edges, first.positives)
+            follows = bool(part.held_out) and _holds(part.edges, first.edges, first.positives)
         if follows:
             self.later.add(part.positives.tobytes())
         return follows and len(self.later) <= 2
@@ -262,6 +258,10 @@ class _Fitted(NamedTuple):
     def vectors_for(self, outline: _Outline, source: Source, uses_x: bool) -> _Vectors:
         """Looks up the trained nodes of a graph, and infers the others that have an edge."""
         rows, trained, graph = self._match(outline), self.model.model.graph, source.graph
+        for pairs in (relation.positives for relation in outline.held_out):
+            was_seen = _holds(self.outline.edges, _keys(rows[pairs]))
+            if was_seen and not _holds(outline.edges, _keys(pairs)):
+                raise InputError("AddDeepWalk was fitted on these held-out edges. Split first.")
         new = (rows < 0) | trained.isolated[rows]
         table = np.where(rows[:, None] < 0, 0, self.vectors.table[rows])
         if not (touches_new := new[graph.row] | new[graph.col]).any():
@@ -298,6 +298,11 @@ class _Fitted(NamedTuple):
                 "on. Give both graphs node_ids or n_id, or fit on the whole graph with subset."
             )
         return matched
+
+
+def _is_held_out(relation: Relation) -> bool:
+    edges, positives, _ = relation
+    return not positives.size or not _holds(_keys(edges), _keys(positives))
 
 
 def _with_edges(graph: Graph, kept: np.ndarray) -> Graph:

@@ -322,3 +322,22 @@ def test_a_sampled_batch_finds_its_ids_as_the_manual_says():
     ids, _ = data.pop("node_ids"), data.pop("names")
     batch = filter_data(data, nodes, nodes[:0], nodes[:0], nodes[:0])  # As NeighborLoader does.
     assert ids[batch.row] == ["sku-0008", "sku-0002"]
+
+
+def test_fit_refuses_a_bad_subset_and_the_held_out_edges_of_a_later_split(blocks):
+    data = blocks.graph.to_data()
+    for subset in (torch.ones(399, dtype=torch.bool), torch.tensor([400]), {"user": [0]}):
+        with pytest.raises(InputError, match="subset"):
+            AddDeepWalk().fit(data, subset)
+    train, val, test = T.RandomLinkSplit(is_undirected=True)(data)
+    with pytest.raises(InputError, match="Split first"):
+        AddDeepWalk(**SMALL).fit(data)(test)
+    add = AddDeepWalk(**SMALL).fit(train)
+    assert torch.equal(add(test).deepwalk, add(val).deepwalk)
+    EdgeSplit.from_pyg(*map(add, (train, val, test)))
+
+
+def test_ogb_gives_each_weight_a_row_of_its_own():
+    data = Data(edge_index=ONE_WAY, edge_weight=WEIGHTS[:, None], num_nodes=4)
+    found = AddDeepWalk(embedding_dim=8, seed=1)(data).deepwalk
+    assert torch.equal(found, vectors(ONE_WAY, edge_weight=WEIGHTS))

@@ -50,13 +50,11 @@ def _typed_mask(part: str, by_type: Mapping[str, ArrayLike], graph: Graph) -> np
     """Each type counts its nodes from 0. A graph without types holds the nodes of one."""
     names = graph.type_names or tuple(by_type)[:1]
     if unknown := [name for name in by_type if name not in names]:
-        raise InputError(
-            f"The split's {part} has the node type {unknown[0]!r}, but the graph has not."
-        )
+        raise InputError(f"The graph has no node type {unknown[0]!r}. Check the split's {part}.")
     mask, node_type = np.zeros(graph.num_nodes, bool), graph.node_type
     for name, nodes in by_type.items():
         rows = slice(None) if node_type is None else node_type == names.index(name)
-        mask[rows] = _as_columns(part, as_numpy(nodes), len(mask[rows]))[:, 0]
+        mask[rows] = as_masks(f"The split's {part}", nodes, len(mask[rows]))[:, 0]
     return mask
 
 
@@ -76,7 +74,7 @@ def _by_column(parts: Mapping[object, ArrayLike], num_nodes: int) -> list[Masks]
         part = PART_NAMES.get(str(name).removesuffix("_mask"))
         if part is None or part in masks:
             raise InputError(f"split has the part {name!r}. Name train, valid and test once each.")
-        masks[part] = _as_columns(str(name), as_numpy(nodes), num_nodes)
+        masks[part] = as_masks(f"The split's {name}", nodes, num_nodes)
     widths = sorted({mask.shape[1] for mask in masks.values()})
     if set(widths) - {1, widths[-1]}:
         raise InputError(f"The masks have {widths} columns. Give each one, or one for each split.")
@@ -86,16 +84,17 @@ def _by_column(parts: Mapping[object, ArrayLike], num_nodes: int) -> list[Masks]
     ]
 
 
-def _as_columns(name: str, nodes: np.ndarray, num_nodes: int) -> np.ndarray:
+def as_masks(name: str, given: ArrayLike, num_nodes: int) -> np.ndarray:
     """Returns a mask or row numbers as booleans ``[num_nodes, num_splits]``."""
+    nodes = as_numpy(given)
     by_node = nodes.ndim in (1, 2) and len(nodes) == num_nodes and nodes.size
     if by_node and np.isin(nodes, (0, 1)).all():
         return nodes.astype(bool).reshape(num_nodes, -1)
     if nodes.ndim != 1 or (nodes.size and nodes.dtype.kind not in "iu"):
         raise InputError(
-            f"The split's {name} is {nodes.dtype} in the shape {list(nodes.shape)}. "
+            f"{name} is {nodes.dtype} in the shape {list(nodes.shape)}. "
             f"Give a mask of the {num_nodes:,} nodes, or their row numbers."
         )
     if len(stray := nodes[(nodes < 0) | (nodes >= num_nodes)]):
-        raise InputError(f"The split's {name} has row {stray[0]}. Use 0 to {num_nodes - 1:,}.")
+        raise InputError(f"{name} has row {stray[0]}. Use 0 to {num_nodes - 1:,}.")
     return np.isin(np.arange(num_nodes), nodes)[:, None]
