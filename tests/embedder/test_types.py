@@ -86,6 +86,13 @@ def test_a_batch_may_bring_a_new_type():
     assert graph.type_names == ("user", "item", "brand")
 
 
+def test_types_from_prefixes_grow_by_prefixes(edges):
+    model = Embedder.of(edges("GO:1 HP:2, HP:2 GO:3"), metapath="GO-HP-GO", **SMALL).fit()
+    assert types_of(model.infer(edges("MP:4 GO:1, HP:5 GO:1"))) == {"MP:4": "MP", "HP:5": "HP"}
+    with pytest.raises(InputError, match="new node 'x' has no type"):
+        model.update(edges("x GO:1"))
+
+
 def test_a_split_keeps_the_types(tmp_path):
     split_edges(ORDERS, validation=0).save(tmp_path)
     expected = dict.fromkeys(ORDERS.Email, "Email") | dict.fromkeys(ORDERS.SKU, "SKU")

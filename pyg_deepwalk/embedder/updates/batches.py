@@ -9,7 +9,7 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.matching import IdIndex, NodeFinder, as_text
+from pyg_deepwalk.core.matching import IdIndex, NodeFinder, as_text, types_from_prefixes
 from pyg_deepwalk.core.merge import clean_graph
 from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.core.types import GraphSource, is_path
@@ -41,10 +41,17 @@ def read_batch(
     """Reads edges by a model's schema. ``known`` gives the nodes that it has."""
     if source is None:
         return Batch(known.with_edges(known.col[:0], known.col[:0]), schema)
+    is_file, like = is_path(source), schema
+    # Types that the schema does not describe came in a Data, or from the ids' prefixes.
+    described = schema.kinds or not known.type_names
+    by_prefix = not described and bool(NodeFinder.of(known).prefixes)
+    if not described and not by_prefix and len(known.type_names) == 2:
+        like = replace(schema, kinds=list(known.type_names))
     # In a file, known ids also help to tell a first edge from a header.
-    is_file = is_path(source)
-    data = load_batch(source, options, _with_kinds(schema, known), known.ids if is_file else ())
+    data = load_batch(source, options, like, known.ids if is_file else ())
     read, listed = data.graph, data.rows
+    if by_prefix and not read.type_names:
+        read = read.with_types(*types_from_prefixes(read.ids, stated=True))
     names = tuple(dict.fromkeys(known.type_names + read.type_names)) if known.type_names else ()
     types = np.full(read.num_nodes, -1)
     if names and read.type_names:
@@ -62,13 +69,6 @@ def read_batch(
         relations=later.relations,
     )
     return Batch(graph.with_types(nodes.node_type, names), schema, listed)
-
-
-def _with_kinds(schema: EdgeSchema, known: Graph) -> EdgeSchema:
-    """Where two types came in a ``Data`` and have no prefixes, they are a table's two columns."""
-    if schema.kinds or len(known.type_names) != 2 or NodeFinder.of(known).prefixes:
-        return schema
-    return replace(schema, kinds=list(known.type_names))
 
 
 def add_nodes(
@@ -114,7 +114,7 @@ def _grown_types(
         node_type[row] = finder.named_type(ids[row])
         if node_type[row] < 0:
             remedy = "Add its prefix" if finder.prefixes else "Give the edges as a table"
-            raise InputError(f"Is the new node {quote(ids[row])} {' or '.join(names)}? {remedy}.")
+            raise InputError(f"The new node {quote(ids[row])} has no type. {remedy}.")
     return node_type
 
 
