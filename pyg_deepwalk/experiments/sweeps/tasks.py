@@ -1,6 +1,6 @@
 """What a sweep scores. Each task draws one test set, which no validation score touches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ class Task(NamedTuple):
     graph: Graph
     score: Callable[[Vectors | Trainings, str], Report]
     metrics: tuple[str, ...]
-    settings: dict[str, object]
+    settings: Mapping[str, object]
     truth: object
     held_out: Labels | EdgeSplit
     notes: list[str]

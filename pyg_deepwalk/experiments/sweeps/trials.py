@@ -35,7 +35,8 @@ _MOST_AT_ONCE = 3
 def apply_trial(trial: Trial, source: Source, config: Config) -> tuple[Source, Config]:
     """Returns what a trial trains on, and how. Of the options for reading it may set direction."""
     if trial.get("directed") is False:
-        schema, read = (replace(how, directed=False) for how in (source.schema, source.options))
+        schema = replace(source.schema, directed=False)
+        read = replace(source.options, directed=False)
         source = replace(source, graph=both_ways(source.graph), schema=schema, options=read)
     return source, _config_of(trial, config)
 
