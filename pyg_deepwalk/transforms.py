@@ -159,7 +159,8 @@ class AddDeepWalk(BaseTransform):
 
     def __repr__(self) -> str:
         # PyG compares this text to tell whether a processed dataset is stale.
-        return f"{type(self).__name__}({self.attr_name!r}, {[self.config, self.read]})"
+        options = [self.config.settings, self.config.training, self.config.sharpening, self.read]
+        return f"{type(self).__name__}({self.attr_name!r}, {options})"
 
 
 class _Vectors(NamedTuple):

@@ -52,9 +52,8 @@ def load_inputs(
         raise InputError("The --label.* flags describe a file. Name it with --labels.")
     if source is None and reading.describe_edges:
         raise InputError("The flags for reading describe a graph. Give --graph, or drop them.")
-    data = load_training_source(
-        without_edges(vectors) if source is None else source, reading, labels, label
-    )
+    source = without_edges(vectors) if source is None and vectors is not None else source
+    data = load_training_source(source, reading, labels, label)
     if flags["traffic"]:
         if labels is not None:
             raise InputError("--traffic and --labels both name the labels. Give one of them.")
@@ -62,7 +61,7 @@ def load_inputs(
             raise InputError("Only chameleon, crocodile and squirrel have traffic. Drop --traffic.")
         data = replace(data, labels=replace(data.traffic, y=np.log(data.traffic.y)))
     if need_labels and data.labels is None:
-        where = f"{source} has no labels" if source else "There are no labels"
-        other = "" if source else ", or a dataset's name with --graph"
+        where = f"{flags['graph']} has no labels" if flags["graph"] else "There are no labels"
+        other = "" if flags["graph"] else ", or a dataset's name with --graph"
         raise InputError(f"{where}. Give a file of them with --labels{other}.")
     return data
