@@ -152,10 +152,9 @@ def _predict(name: str, x: Any, x_test: Any, y: np.ndarray, seed: int, power: in
     return model.fit(x, (y - mean) / spread).predict(x_test) * spread + mean
 
 
-def _logistic(c: float, intercept: bool = True) -> LogisticRegression:
+def _logistic(c: float, **options: object) -> LogisticRegression:
     """From version 1.10 on, scikit-learn takes ``alpha``, which is the inverse of ``C``."""
-    # At the default tolerance, up to 1% of the predictions differ from those of the optimum.
-    model = LogisticRegression(fit_intercept=intercept, tol=1e-5, max_iter=1000)
+    model = LogisticRegression(max_iter=1000, **options)
     return model.set_params(**{"alpha": 1 / c} if hasattr(model, "alpha") else {"C": c})
 
 
@@ -164,7 +163,8 @@ def _model(name: str, y: np.ndarray, seed: int, c: float) -> Any:
     numeric = y.dtype.kind == "f"
     match name:
         case "logistic":
-            return Ridge(1 / c, solver="lsqr") if numeric else _logistic(c)
+            # L-BFGS takes up to three times as long to come as close to the optimum.
+            return Ridge(1 / c, solver="lsqr") if numeric else _logistic(c, solver="newton-cg")
         case "svm":
             return (SVR if numeric else SVC)(C=c, cache_size=500)
         case "knn":
@@ -180,7 +180,7 @@ def _model(name: str, y: np.ndarray, seed: int, c: float) -> Any:
 def _one_vs_rest(name: str, x: Any, y: np.ndarray, x_test: Any, seed: int) -> np.ndarray:
     model = LinearSVC(dual=False, random_state=seed)
     if name == "logistic":  # The paper's solver, liblinear, penalises the intercept as a weight.
-        model = _logistic(1.0, intercept=False)
+        model = _logistic(1.0, fit_intercept=False, tol=1e-5)
         x, x_test = add_dummy_feature(x), add_dummy_feature(x_test)
     scores = np.tile(np.where(y.all(axis=0), np.inf, -np.inf), (x_test.shape[0], 1))
     for column in np.flatnonzero(y.any(axis=0) & ~y.all(axis=0)):
