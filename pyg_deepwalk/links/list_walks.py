@@ -9,8 +9,11 @@ from pyg_deepwalk.backends.cpu.jit import inline, kernel
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.embeddings.neighbours import mean_operator
 
-#: The most edges that one step follows, in all and from one node.
-MAX_EDGES, MAX_BRANCHES = 2**14, 2**10
+# One step follows so many edges, summed over a query for each node. A small graph can thus afford
+# nearly exact walks, and the time for all lists grows slowly until the least budget is reached.
+_EDGES_FOR_ALL = 2**30
+#: The bounds of that budget for one query, and the most edges that a step follows from one node.
+MIN_EDGES, MAX_EDGES, MAX_BRANCHES = 2**13, 2**17, 2**10
 _LEVELS = 128
 # Added to each move, so that a node that was reached never has a probability of 0.
 _TINY = np.float32(1e-30)
@@ -90,7 +93,7 @@ class ShortWalks:
             queries: Walks start at a random member. The members are never candidates.
             allowed: The nodes that may be candidates.
             barred: Nor are the targets of the members' edges in this graph.
-            count: The number of candidates.
+            count: The number of candidates. With 0, only ``extra`` gets probabilities.
             steps: The length of the longest walks, at most 3.
             exact: Whether to follow every edge, at any cost.
             extra: Further rows ``[num_queries, any]``, which follow the candidates unless barred.
@@ -103,7 +106,8 @@ class ShortWalks:
         rows = rows if extra is None else np.hstack([rows, extra])
         chances, n = np.zeros((*rows.shape, 3), np.float32), self._num_nodes
         bars = (barred.rowptr, barred.col) if barred else tuple(a[:0] for a in self._edges[:2])
-        limits = (2**62, 2**62) if exact else (MAX_EDGES, MAX_BRANCHES)
+        budget = min(max(_EDGES_FOR_ALL // n, MIN_EDGES), MAX_EDGES)
+        limits = (2**62, 2**62) if exact else (budget, MAX_BRANCHES)
         try:
             space = self._spare.pop()
         except IndexError:
@@ -151,7 +155,7 @@ def _search(
             keys[i] = 0
         for i in range(len(keys), len(best)):
             best[i] = -1 if taken[best[i]] else best[i]
-        for t in range(1, steps + 1):
+        for t in range(1, steps + 1 if len(keys) else 0):
             for node in reached[t, : sizes[t]]:
                 if allowed[node] and not taken[node]:
                     taken[node] = True

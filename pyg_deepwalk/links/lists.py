@@ -35,8 +35,8 @@ class Features(NamedTuple):
     degree: np.ndarray
     query_degree: np.ndarray
 
-    def stacked(self) -> np.ndarray:
-        return np.stack(np.broadcast_arrays(*self), axis=-1, dtype=np.float32)
+    def stacked(self, *more: np.ndarray) -> np.ndarray:
+        return np.stack(np.broadcast_arrays(*self, *more), axis=-1, dtype=np.float32)
 
 
 def best_lists(
@@ -68,6 +68,7 @@ def best_lists(
     found = np.empty((queries.size, min(k, count)), np.int64)
     scores, size = np.empty(found.shape, np.float32), max(1, _PAIRS_AT_A_TIME // count)
     walks, (of_product, of_popularity) = graph.walks, _FIXED_ALIKE if alike else _FIXED
+    plain = graph.unweighted if ranker and len(ranker.mean) > len(Features._fields) else None
 
     def rank(first: int, last: int) -> None:
         for start in range(first, last, size):
@@ -78,7 +79,8 @@ def best_lists(
                 score = np.log(chances.sum(axis=2) + _FLOOR * graph.share[rows])
                 score += of_product * x.product + of_popularity * x.popularity
             else:
-                score = ranker(x.stacked().reshape(rows.size, -1)).reshape(rows.shape)
+                more = [_unweighted(plain, part, rows, allowed, alike, exact)] if plain else []
+                score = ranker(x.stacked(*more).reshape(rows.size, -1)).reshape(rows.shape)
             score = np.where(rows < 0, -np.inf, score).astype(np.float32)
             order = np.lexsort((rows, -score))[:, :k]
             found[start:stop] = np.take_along_axis(rows, order, axis=1)
@@ -95,6 +97,7 @@ class ListExamples(NamedTuple):
     rows: np.ndarray
     chances: np.ndarray
     worth: np.ndarray
+    more: list[np.ndarray]
 
     @classmethod
     def find(
@@ -124,15 +127,26 @@ class ListExamples(NamedTuple):
         worth = np.stack([np.isin(*pair) / len(pair[1]) for pair in zip(rows, wanted, strict=True)])
         if len(useful := np.flatnonzero(worth.any(axis=1))) < _MIN_QUERIES:
             return None
-        return cls([given[i] for i in useful], rows[useful], chances[useful], worth[useful])
+        asking, rows, more = [given[i] for i in useful], rows[useful], []
+        if graph.graph.weight is not None:
+            more = [_unweighted(graph.unweighted, Queries.of(asking), rows, pool, alike, False)]
+        return cls(asking, rows, chances[useful], worth[useful], more)
 
     def features(self, graph: Structure, tables: LinkTables) -> np.ndarray:
         """Returns ``[num_lists, length, num_features]``, from a model of ``graph``."""
         size, parts = _PAIRS_AT_A_TIME // CANDIDATES, []
         for start in range(0, len(self.given), size):
-            given, rows, chances, _ = (column[start : start + size] for column in self)
-            parts.append(_describe(graph, tables, Queries.of(given), rows, chances).stacked())
+            given, rows, chances, *more = (x[start : start + size] for x in (*self[:3], *self.more))
+            parts.append(_describe(graph, tables, Queries.of(given), rows, chances).stacked(*more))
         return np.concatenate(parts)
+
+
+def _unweighted(
+    graph: Structure, queries: Queries, rows: np.ndarray, allowed: Allowed, alike: bool, exact: bool
+) -> np.ndarray:
+    """The log of the probability that walks which ignore the weights end at the candidates."""
+    chances = graph.walks(queries, allowed, None, 0, 2 if alike else 3, exact, rows)[1]
+    return np.asarray(np.log(chances.sum(axis=2) + _FLOOR * graph.share[rows]))
 
 
 def _describe(

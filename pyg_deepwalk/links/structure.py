@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -86,3 +87,8 @@ class Structure:
     def walks(self) -> ShortWalks:
         """The short walks that find the candidates of lists."""
         return ShortWalks(self.simple)
+
+    @cached_property
+    def unweighted(self) -> Structure:
+        """The same graph without weights, in which an old edge counts as much as a new one."""
+        return Structure(replace(self.simple, weight=None))
