@@ -14,7 +14,7 @@ def run(command: str, args: list[str]) -> None:
     parser.set_defaults(seed=0)
     flags = parser.parse(args)
     log, test = flags["log"], flags["test"]
-    show = Printer(flags, [log, test])
+    show = Printer(flags, [log, test, flags["lists"]])
 
     from pyg_deepwalk.experiments.backtests.run import backtest
 

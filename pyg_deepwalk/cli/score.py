@@ -37,7 +37,7 @@ def run(command: str, args: list[str]) -> None:
 
     model = Embedder.load(path)
     check_outputs(output, inputs=model.origin.inputs)
-    pairs = find_pairs(model.search(), source, model.schema, how)
+    pairs = find_pairs(model.search().finder, source, model.schema, how)
     if operator is not None:
         values = edge_vectors(model, pairs, operator)
         header = ["source", "target", *column_names(values)]

@@ -159,7 +159,7 @@ class Embedder:
         data = load_training_source(source, read or ReadOptions())
         check_relations(config.settings, data.schema)
         features = fit_features(training.features, data, config.sharpening)
-        model = module(data.graph, config.settings)
+        model = module(data.graph, config.for_graph(data.graph, data.schema).settings)
         history = History(init=start_from(training.init, model, data.target))
         new = cls(model.to(device), data.schema, config.sharpening, features, history)
         new.listed = data.rows
@@ -468,7 +468,9 @@ class Embedder:
             (2,)
         """
         (how,) = split_options(options, ScoreOptions)
-        return score_pairs(self, find_pairs(self.search(), pairs, self.schema, how), how.score)
+        return score_pairs(
+            self, find_pairs(self.search().finder, pairs, self.schema, how), how.score
+        )
 
     @takes_options(PairReading)
     def edge_vectors(self, pairs: Any, operator: str = "hadamard", **options: Any) -> np.ndarray:
@@ -484,7 +486,9 @@ class Embedder:
             A float32 array ``[num_pairs, dim]``, in the order of the pairs.
         """
         (how,) = split_options(options, PairReading)
-        return edge_vectors(self, find_pairs(self.search(), pairs, self.schema, how), operator)
+        return edge_vectors(
+            self, find_pairs(self.search().finder, pairs, self.schema, how), operator
+        )
 
     def save_walks(self, path: StrPath) -> None:
         """Writes the first epoch's walks with the graph's ids, one on each line.

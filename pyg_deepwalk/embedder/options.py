@@ -2,16 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_int, check_positive
 from pyg_deepwalk.core.options import Checked, option, split_options, takes_options
 from pyg_deepwalk.core.types import FeatureSource, GraphSource, NodeIds, StrPath
-from pyg_deepwalk.embedder.recipes import RECIPES, Recipe
+from pyg_deepwalk.embedder.recipes import RECIPES, Recipe, link_options
 from pyg_deepwalk.embeddings.options import MAX_HOPS, Sharpening
 from pyg_deepwalk.nn.settings import Settings
 from pyg_deepwalk.readers.options import ReadOptions
 
+if TYPE_CHECKING:
+    from pyg_deepwalk.core.graph import Graph
+    from pyg_deepwalk.readers.schema import EdgeSchema
+
+# A user who gives one of these has chosen the training, so that links is not the default recipe.
+_OWN_TRAINING = ("recipe", "window_size", "walks_per_node", "epochs", "metapath")
 METHODS = ("tfidf", "walks", "mean")
 #: The options for reading that a later batch takes from the model's first graph.
 FIXED_BY_MODEL = ("directed", "bipartite")
@@ -70,7 +76,9 @@ class Config:
     given: Mapping[str, object] = field(repr=False)
 
     def __init__(self, **options: Any) -> None:
-        recipe = Recipe(options.get("recipe", Recipe.recipe)).recipe
+        recipe = Recipe(options.get("recipe")).recipe or "plain"
+        if options.get("window_size", 0) is None:  # Lightning's parser passes every option.
+            del options["window_size"]
         implied = {name: v for name, v in RECIPES[recipe].items() if options.get(name) is None}
         _, settings, training, sharpening = split_options(options | implied, *TRAINING)
         parsed = {"settings": settings, "training": training, "sharpening": sharpening}
@@ -79,6 +87,15 @@ class Config:
     def with_options(self, **changes: object) -> "Config":
         """Returns the configuration that these options would have given beside the others."""
         return Config(**{**self.given, **changes})
+
+    def for_graph(self, graph: "Graph", schema: "EdgeSchema") -> "Config":
+        """Returns the configuration with the options of the recipe ``links``, if that applies."""
+        given = {name for name, value in self.given.items() if value is not None}
+        by_default = schema.kinds and schema.columns and given.isdisjoint(_OWN_TRAINING)
+        if self.recipe != "links" and not by_default:
+            return self
+        implied = link_options(graph.num_edges / max(1, graph.num_nodes - graph.isolated.sum()))
+        return self.with_options(recipe="links", **{k: implied[k] for k in implied.keys() - given})
 
     @property
     def inputs(self) -> tuple[FeatureSource | None, object]:

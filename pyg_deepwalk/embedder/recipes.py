@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from pyg_deepwalk.core.errors import check_choice
 
-#: Each option here must default to ``None``: Lightning passes on defaults like any other value.
 #: The values were chosen on validation nodes.
 RECIPES: dict[str, dict[str, object]] = {
     "plain": {},
@@ -17,7 +16,19 @@ RECIPES: dict[str, dict[str, object]] = {
         "degree_weight": 0.1,
         "norm": 2.0,
     },
+    "links": {},  # Its options follow from the graph: see link_options.
 }
+
+
+def link_options(mean_degree: float) -> dict[str, int]:
+    """Returns the options of the recipe ``links``, which were chosen on validation edges.
+
+    A narrow window fits the edges themselves, and more walks cover them all. In a sparse graph a
+    node's few edges say too little, and the usual window does best.
+    """
+    if mean_degree >= 50:
+        return {"window_size": 1, "walks_per_node": min(max(round(0.6 * mean_degree), 40), 300)}
+    return {"window_size": 2, "walks_per_node": 20} if mean_degree >= 10 else {}
 
 
 @dataclass(frozen=True)
@@ -26,11 +37,13 @@ class Recipe:
 
     Args:
         recipe: plain is DeepWalk as published. enhanced adds the post-processing that did best over
-            many graphs. fast trains little, and then smooths and whitens. An option that you give
-            overrides the recipe.
+            many graphs. fast trains little, and then smooths and whitens. links trains for score
+            and recommend, with a narrower window and more walks the denser the graph is. An option
+            that you give overrides the recipe. The default is plain, or links for a table with two
+            kinds of node if you give no window_size, walks_per_node, epochs or metapath.
     """
 
-    recipe: str = "plain"
+    recipe: str | None = None
 
     def __post_init__(self) -> None:
-        check_choice("recipe", self.recipe, RECIPES)
+        check_choice("recipe", self.recipe or "plain", RECIPES)

@@ -124,6 +124,9 @@ class Embeddings:
 
         A vector of zeros has no direction, so it has no neighbours and is never one.
 
+        For a log whose rows fade, each type's mean vector is subtracted first. A node whose edges
+        have faded learns little but that mean, and would otherwise resemble every popular node.
+
         Args:
             id: The node, which is matched as in :meth:`rows`.
             k: The largest number of neighbours to return.
@@ -150,7 +153,12 @@ class Embeddings:
 
             own = index.type_names[index.node_type[row]] if index.type_names else None
             mask &= filter_mask(index, only, exclude, kind or own)
-        (rows,), (scores,) = top_k(self.vectors[row][None], self.vectors, k, mask=mask)
+        vectors = self.vectors
+        if "half_life" in self.metadata:
+            vectors = vectors.copy()
+            for of_type in index.node_type == np.unique(index.node_type)[:, None]:
+                vectors[of_type] -= vectors[of_type].mean(axis=0)
+        (rows,), (scores,) = top_k(vectors[row][None], vectors, k, mask=mask)
         name = self.ids.__getitem__ if prefixes else index.bare
         return [(name(row), float(scores[i])) for i, row in enumerate(rows) if row >= 0]
 

@@ -11,7 +11,6 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import option_names
 from pyg_deepwalk.embedder.job import Embedder
-from pyg_deepwalk.embedder.recipes import Recipe
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.io.checkpoint import KEY, read_checkpoint, write_checkpoint
 from pyg_deepwalk.io.ids import encode_ids
@@ -101,8 +100,8 @@ def check_same_options(stored: dict[str, Any], given: dict[str, Any]) -> None:
 
 def options_of(checkpoint: dict[str, Any]) -> dict[str, Any]:
     """Returns the module's options. One that is newer than the checkpoint has its default."""
-    defaults = asdict(Scoring()) | asdict(Recipe()) | asdict(Settings()) | asdict(Sharpening())
-    return defaults | checkpoint["hyper_parameters"]
+    defaults = asdict(Scoring()) | asdict(Settings()) | asdict(Sharpening())
+    return defaults | {"recipe": "plain"} | checkpoint["hyper_parameters"]
 
 
 def run_of(checkpoint: dict[str, Any]) -> dict[str, Any]:

@@ -76,7 +76,8 @@ class DeepWalkCLI(LightningCLI):
         args, flags = _take_dataset_flags(args)
         quiet = [word for word in args if not word.startswith("--print_config")]
         given = parser.parse_args(quiet, defaults=False).get(self._command, Namespace())
-        model, self._ckpt_path = RECIPES.get(given.get("model.recipe"), {}), given.get("ckpt_path")
+        model = {"window_size": None} | RECIPES.get(given.get("model.recipe"), {})
+        self._ckpt_path = given.get("ckpt_path")
         if self._ckpt_path is not None:
             checkpoint = self._files.open(self._ckpt_path)
             self._stored_data = checkpoints.run_of(checkpoint)["data"]

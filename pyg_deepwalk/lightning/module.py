@@ -160,6 +160,8 @@ class LitDeepWalk(LightningModule):
             module = ShardedDeepWalk.agreed if split else DeepWalk.from_settings
             config = self._config.with_options(features=data.features, init=data.init)
             embedder = Embedder.build(data.train_source(), config, module=module)
+            config = config.for_graph(embedder.model.graph, embedder.schema)
+            self.hparams.update(recipe=config.recipe, **asdict(config.settings))
             if data.link_prediction:
                 embedder.held_out = data.data.graph.without(data.train_graph)
         elif split and self.model.shard is None:

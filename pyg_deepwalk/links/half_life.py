@@ -4,7 +4,7 @@ import numpy as np
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.links.holdout import faded_graph, recall, split_by_time
-from pyg_deepwalk.links.list_walks import Allowed, ShortWalks
+from pyg_deepwalk.links.list_walks import Allowed, Queries, ShortWalks
 from pyg_deepwalk.readers.logs import DAY, EdgeRows
 
 _K, _MIN_QUERIES, _MAX_QUERIES = 10, 30, 1000
@@ -41,7 +41,8 @@ def choose_half_life(rows: EdgeRows, graph: Graph, directed: bool) -> float | No
     def recalls_with(days: float | None) -> np.ndarray:
         faded = faded_graph(early, graph, directed, days)
         allowed = Allowed.of(targets, faded.strength)
-        return recall(ShortWalks(faded).likeliest(nodes, allowed, known, _K), wanted)[0]
+        found, chances = ShortWalks(faded)(Queries.each(nodes), allowed, known, _K, exact=True)
+        return recall(np.where(chances.any(axis=2), found, -1), wanted)[0]
 
     candidates = [None, *_half_lives(rows.times)]
     recalls = np.stack(list(map(recalls_with, candidates)))

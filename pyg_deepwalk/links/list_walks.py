@@ -117,14 +117,6 @@ class ShortWalks:
         self._spare.append(space)
         return rows, chances
 
-    def likeliest(
-        self, nodes: np.ndarray, allowed: Allowed, barred: Graph | None, k: int
-    ) -> np.ndarray:
-        """Returns the ``k`` likeliest ends of exact walks from each node, best first, or -1."""
-        rows, chances = self(Queries.each(nodes), allowed, barred, k, exact=True)
-        scores = chances.sum(axis=2)
-        return np.take_along_axis(np.where(scores > 0, rows, -1), np.lexsort((rows, -scores)), 1)
-
 
 @kernel
 def _search(

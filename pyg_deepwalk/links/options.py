@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from pyg_deepwalk.core.errors import check_choice
+from pyg_deepwalk.core.options import Checked, option
 from pyg_deepwalk.core.types import IdList, NodeTable
-from pyg_deepwalk.readers.options import ReadOptions, check_switch
+from pyg_deepwalk.readers.options import ReadOptions
 
 SCORES = ("mix", "link", "context", "cosine", "dot")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection:
+class Selection(Checked):
     """Which nodes are recommended, and for which.
 
     Args:
@@ -51,23 +52,17 @@ class RecommendOptions(Selection):
         root: The folder in which datasets are kept.
     """
 
-    score: str = SCORES[0]
-    unknown: str = "auto"
+    score: str = option(SCORES[0], check_choice, SCORES)
+    unknown: str = option("auto", check_choice, ("auto", "popular", "error"))
     include_neighbors: bool = False
     exact: bool = False
     names: NodeTable | None = None
     name_column: int | str | None = None
     root: str = ReadOptions.root
 
-    def __post_init__(self) -> None:
-        check_choice("score", self.score, SCORES)
-        check_choice("unknown", self.unknown, ("auto", "popular", "error"))
-        for name in ("prefixes", "include_neighbors", "exact"):
-            check_switch(name, getattr(self, name))
-
 
 @dataclass(frozen=True, kw_only=True)
-class PairReading:
+class PairReading(Checked):
     """How pairs of ids are read.
 
     Args:
@@ -79,13 +74,10 @@ class PairReading:
         encoding: The encoding of a text file.
     """
 
-    unknown: str = "error"
+    unknown: str = option("error", check_choice, ("error", "nan"))
     columns: list[int | str] | None = None
     header: bool | None = None
     encoding: str = ReadOptions.encoding
-
-    def __post_init__(self) -> None:
-        check_choice("unknown", self.unknown, ("error", "nan"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,8 +89,4 @@ class ScoreOptions(PairReading):
             own score, which needs no fitting, and which a model with no blend always gives.
     """
 
-    score: str = "blend"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice("score", self.score, ("blend", "link"))
+    score: str = option("blend", check_choice, ("blend", "link"))

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice
+from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import count, quote, some
 from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.links.operators import OPERATORS, on_pairs
 from pyg_deepwalk.links.options import PairReading
-from pyg_deepwalk.links.searching import Search, Searchable
+from pyg_deepwalk.links.searching import Searchable
 from pyg_deepwalk.readers import EdgeSchema, ReadOptions
 from pyg_deepwalk.readers.pairs import as_pairs
 
@@ -45,12 +46,12 @@ class Pairs(NamedTuple):
         return out
 
 
-def find_pairs(search: Search, source: Any, like: EdgeSchema, how: PairReading) -> Pairs:
+def find_pairs(finder: NodeFinder, source: Any, like: EdgeSchema, how: PairReading) -> Pairs:
     """Finds the model's rows for a list, an array, a DataFrame or a file of pairs."""
     reading = ReadOptions(
         header=how.header, columns=how.columns, weight=None, encoding=how.encoding
     )
-    name, finder = str(source) if is_path(source) else "pairs", search.finder
+    name = str(source) if is_path(source) else "pairs"
     given = as_pairs(source, name, reading, like, finder)
     ids, places = list(given.ids), np.stack([given.source, given.target])
     pairs = Pairs(ids, places, finder.match(ids, name=name)[places])

@@ -1,13 +1,12 @@
-from dataclasses import fields
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
 from pyg_deepwalk import AddDeepWalk, Embeddings, InputError, embed, sweep
 from pyg_deepwalk.cli import main
-from pyg_deepwalk.embedder.options import EMBEDDING
-from pyg_deepwalk.embedder.recipes import RECIPES
 
 SMALL = {"embedding_dim": 8, "seed": 0}
 WHITENED = {"whiten_power": 0.7, "degree_weight": 0.1, "norm": 2}
@@ -23,11 +22,6 @@ def edges(tmp_path, monkeypatch):
 
 def vectors(**options):
     return embed("edges.csv", **SMALL, **options).vectors
-
-
-def test_what_a_recipe_sets_is_unset_by_default():
-    defaults = {item.name: item.default for kind in EMBEDDING for item in fields(kind)}
-    assert {defaults[name] for recipe in RECIPES.values() for name in recipe} == {None}
 
 
 @pytest.mark.parametrize(
@@ -79,3 +73,43 @@ def test_a_transform_shows_the_options_in_force():
 def test_an_unknown_recipe_is_refused():
     with pytest.raises(InputError, match="recipe must be one of plain, fast, enhanced"):
         vectors(recipe="best")
+
+
+def write_log(size):
+    customer, product = np.random.default_rng(0).integers(100, size=(2, size))
+    pd.DataFrame({"customer": customer, "product": product}).to_csv("log.csv", index=False)
+
+
+@pytest.mark.parametrize(
+    ("size", "options", "expected"),
+    [
+        (300, {"recipe": "links"}, (5, 10)),
+        (1000, {"recipe": "links"}, (2, 20)),
+        (5000, {"recipe": "links"}, (1, 40)),
+        (5000, {"recipe": "links", "window_size": 5}, (5, 40)),
+        (5000, {}, (5, 10)),
+        (2000, {"bipartite": True}, (2, 20)),
+        (2000, {"bipartite": True, "recipe": "plain"}, (5, 10)),
+        (2000, {"bipartite": True, "walks_per_node": 3}, (5, 3)),
+    ],
+)
+def test_the_recipe_for_links_follows_the_density_and_is_a_logs_default(size, options, expected):
+    write_log(size)
+    settings = embed("log.csv", **SMALL, **{"bipartite": False} | options).metadata["settings"]
+    assert (settings["window_size"], settings["walks_per_node"]) == expected
+
+
+def test_lightning_gives_a_log_the_same_default_and_resumes_it():
+    write_log(2000)
+    expected = embed("log.csv", bipartite=True, **SMALL).vectors
+    data = ["--data.graph=log.csv", "--data.bipartite=true", "--checkpoint.dirpath=."]
+    for args in (["--model.embedding_dim=8", *data], ["--ckpt_path=last.ckpt"]):
+        main(["fit", *args, "--output=z.npz"])
+        assert_array_equal(Embeddings.load("z.npz").vectors, expected)
+
+
+def test_a_grid_trains_the_recipe_for_links_apart():
+    write_log(5000)
+    how = {"task": "links", "scorer": "link", "bipartite": False, **SMALL}
+    plain, links, _ = sweep("log.csv", {"recipe": ["plain", "links"]}, **how).rows
+    assert plain.mean["auc"] != links.mean["auc"]

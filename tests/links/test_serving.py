@@ -86,3 +86,20 @@ def test_the_inner_product_of_retrieval_vectors_is_the_link_score(shop, tmp_path
 def test_retrieval_vectors_take_kinds_and_filters(shop):
     queries, items = shop.retrieval_vectors(for_kind="item", only=["user:1", "user:2"])
     assert (queries.ids[0], items.ids) == ("item:0", ["user:1", "user:2"])
+
+
+def test_products_that_no_longer_sell_are_not_similar_to_best_sellers(real_data):
+    log = pd.read_csv(real_data / "retail/orders.csv.xz", dtype={"StockCode": str})
+    log = log[(log.Quantity > 0) & log.CustomerID.notna() & (log.InvoiceDate < "2011-10-11")]
+    how = {"columns": ["CustomerID", "StockCode"], "time": "InvoiceDate", "half_life": 10}
+    vectors = Embedder.of(log, embedding_dim=32, seed=0, **how).fit().embeddings()
+    is_stale = log.groupby("StockCode").InvoiceDate.max() < "2011-07-13"
+
+    def stale():
+        best = log.StockCode.value_counts().index[:50]
+        found = (vectors.most_similar(item, kind="StockCode", prefixes=False) for item in best)
+        return np.mean([is_stale[ids(matches)].mean() for matches in found])
+
+    centred = stale()
+    del vectors.metadata["half_life"]
+    assert centred < 0.1 < stale()

@@ -15,10 +15,13 @@ _BLOCK = 2**15
 
 
 def evaluate_lists(
-    name: str, ranker: Ranker, split: LogSplit, k: int, sample: int | None = None, seed: int = 0
+    methods: dict[str, Ranker], split: LogSplit, k: int, sample: int | None = None, seed: int = 0
 ) -> Report:
-    """Scores the lists of all customers who have a test purchase, or of a ``sample`` of them."""
-    rankers, notes = {name: ranker} | baselines(split), list(split.notes)
+    """Scores the lists of all customers who have a test purchase, or of a ``sample`` of them.
+
+    The first of the ``methods`` is ours, and the report names each other row that beats it.
+    """
+    rankers, notes = methods | baselines(split), list(split.notes)
     ours, *others = rows = [Row(method, {}) for method in rankers]
     active = np.flatnonzero((split.new + split.repeat).sum(axis=1))
     if sample is not None and sample < len(active):
@@ -41,6 +44,6 @@ def evaluate_lists(
             row.runs.update({f"{task}_{metric}@{k}": [value] for metric, value in scores.items()})
     won = (wins([row], [ours], [m for m in row.runs if "coverage" not in m]) for row in others)
     verdict = [note for each in won for note in each]
-    notes = (verdict or [f"No baseline beats {name} in recall or NDCG."]) + notes
+    notes = (verdict or [f"No baseline beats {ours.name} in recall or NDCG."]) + notes
     settings = {"k": k, "until": split.until, "sample": sample, "seed": seed}
     return Report("Backtest", rows, settings, notes)

@@ -23,14 +23,17 @@ class BacktestOptions(Checked):
         test: In place of a date, a second file with the purchases to score, read like the log.
         k: The length of each list.
         score: What the model ranks by, as in recommend.
-        sample: The number of customers to score, drawn at random. By default all are scored.
+        sample: The most customers to score, drawn at random. With null (None), all are scored.
+        lists: Your own lists, to be scored as a further row: a table with a customer and a product
+            in each row, best first. In Python also a mapping from each customer to a list.
     """
 
     until: Any = None
     test: GraphSource | None = None
     k: int = option(10, check_int, 1, MAX_K)
     score: str = option(SCORES[0], check_choice, SCORES)
-    sample: int | None = option(None, check_int)
+    sample: int | None = option(10_000, check_int)
+    lists: Any = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -12,7 +12,7 @@ from pyg_deepwalk.core.types import GraphSource
 from pyg_deepwalk.embedder.functions import Recommender
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import EMBEDDING, Config
-from pyg_deepwalk.evaluation.recommendations.baselines import Ranker
+from pyg_deepwalk.evaluation.recommendations.baselines import Ranker, given_lists
 from pyg_deepwalk.evaluation.recommendations.evaluate import evaluate_lists
 from pyg_deepwalk.evaluation.recommendations.splits import LogSplit, split_log
 from pyg_deepwalk.evaluation.report import Report
@@ -38,7 +38,7 @@ def backtest(log: GraphSource, *, seed: int = 0, progress: bool = False, **optio
 
     Returns:
         Recall, NDCG and catalogue coverage of the model and the baselines, for new purchases and
-        for repeats. Its ``scores`` have keys such as ``"DeepWalk/new_recall@10"``.
+        for repeats. Its ``scores`` have keys such as ``"Popularity/new_recall@10"``.
     """
     if refused := [name for name in NOT_TAKEN if options.get(name) is not None]:
         raise InputError(f"A backtest learns from the log's earlier rows alone. Drop {refused[0]}.")
@@ -46,9 +46,12 @@ def backtest(log: GraphSource, *, seed: int = 0, progress: bool = False, **optio
     how, config, read = split_options(options | {"seed": seed}, *kinds)
     split = split_log(log, read, how.until, how.test)
     logger.info("%s", split.notes[0])
+    others = {} if how.lists is None else {"Your lists": given_lists(split, how.lists)}
     model = train(split.train, config, progress)
-    ranker = _ranker(model, split, how.score)
-    report = evaluate_lists("DeepWalk", ranker, split, how.k, how.sample, seed)
+    name = "DeepWalk + short walks" if how.score == "mix" else "DeepWalk"
+    report = evaluate_lists(
+        {name: _ranker(model, split, how.score)} | others, split, how.k, how.sample, seed
+    )
     report.settings.update(score=how.score, half_life=split.train.schema.half_life)
     if model.features is not None:
         report.notes.append(

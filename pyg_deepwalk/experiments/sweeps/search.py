@@ -10,7 +10,7 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import option_names, split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, LabelSource
 from pyg_deepwalk.embedder.options import EMBEDDING, Config
-from pyg_deepwalk.embedder.recipes import RECIPES
+from pyg_deepwalk.embedder.recipes import RECIPES, link_options
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.layout import lower_is_better
@@ -81,6 +81,17 @@ def search(tried: Validation) -> Trial:
         score(form, [{}, _ENHANCED])
     form = split_training_options(_simplest(tried))[0]
     epochs = 3 if source.graph.num_nodes * dim <= _SMALL_TABLE else 2
+    if tried.task.settings["scorer"] in ("link", "blend"):
+        graph = source.graph
+        walks = link_options(graph.num_edges / graph.num_nodes).get("walks_per_node", 0)
+        for window, least in (2, 20), (1, 40):
+            training = {"window_size": window, "walks_per_node": max(least, walks // window)}
+            score(form | training, [{}])
+        best = tried.leader()
+        longer = {"walks_per_node": 2 * best["walks_per_node"]} if "walks_per_node" in best else {}
+        for change in {"embedding_dim": dim // 2}, longer or {"window_size": 10, "epochs": epochs}:
+            score(best | change, [{}])
+        return _simplest(tried)
     score(form, [_ONE_HOP])
     shallow = leading(form).get("smooth") == 1
     score(form, _SHALLOW if shallow else _SMOOTH)

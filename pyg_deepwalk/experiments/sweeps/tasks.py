@@ -105,11 +105,11 @@ def _first_folds(split: NodeSplit, labels: Labels) -> list[dict[str, np.ndarray]
 
 
 def link_task(data: Source, how: SweepOptions, search: bool) -> Task:
-    """Link prediction on the default split. The built-in ``search`` uses the model's own score."""
+    """Link prediction on the default split. The built-in ``search`` uses the blend."""
     for option in ("repeats", "split"):
         if getattr(how, option) is not None:
             raise InputError(f"Link prediction draws one split of the edges. Drop {option}.")
-    name = check_choice("scorer", how.scorer or ("link" if search else "hadamard"), SCORES)
+    name = check_choice("scorer", how.scorer or ("blend" if search else "hadamard"), SCORES)
     seed = how.seed
     split = split_edges(data, seed=seed)
 

@@ -94,7 +94,7 @@ class TrialCache:
 
     def _key(self, trial: Trial) -> Hashable:
         """Returns all that a trial's training depends on. Its ``init`` outlives the cache."""
-        config = _config_of(trial, self.config)
+        config = _config_of(trial, self.config).for_graph(self.source.graph, self.source.schema)
         how = config.training.epochs, id(config.training.init), str(config.training.device)
         return config.settings, *how, trial.get("directed")
 

@@ -10,7 +10,7 @@ from pyg_deepwalk.experiments.backtests import run
 
 READ = {"columns": ["customer", "product"], "time": "time"}
 QUICK = {"embedding_dim": 16, "walks_per_node": 5, "walk_length": 20}
-UNTIL = "2024-03-25"
+UNTIL, OURS = "2024-03-25", "DeepWalk + short walks"
 
 
 @pytest.fixture(scope="module")
@@ -40,13 +40,13 @@ def test_the_scores_are_those_of_a_model_of_the_earlier_rows(log, report):
         found = recommender.for_each([f"customer:{c}" for c in truths])
         lists = [{match.id.removeprefix("product:") for match in each} for each in found]
         recalls = [len(t & top) / len(t) for t, top in zip(truths.values(), lists, strict=True)]
-        assert report.scores[f"DeepWalk/{task}_recall@10"] == pytest.approx(np.mean(recalls))
+        assert report.scores[f"{OURS}/{task}_recall@10"] == pytest.approx(np.mean(recalls))
         coverage = len(set.union(*lists)) / early["product"].nunique()
-        assert report.scores[f"DeepWalk/{task}_coverage@10"] == pytest.approx(coverage)
+        assert report.scores[f"{OURS}/{task}_coverage@10"] == pytest.approx(coverage)
 
 
 def test_the_model_finds_tastes_and_no_method_finds_random_purchases(log, report):
-    assert report.scores["DeepWalk/new_recall@10"] > 2 * report.scores["Popularity/new_recall@10"]
+    assert report.scores[f"{OURS}/new_recall@10"] > 2 * report.scores["Popularity/new_recall@10"]
     late, rng = log.time >= UNTIL, np.random.default_rng(1)
     noise = log.copy()
     noise.loc[late, "product"] = rng.choice(log["product"].unique(), late.sum())
@@ -57,11 +57,11 @@ def test_the_model_finds_tastes_and_no_method_finds_random_purchases(log, report
 def test_changing_the_later_rows_changes_no_list(log, monkeypatch):
     runs, evaluate = [], run.evaluate_lists
 
-    def record(name, ranker, split, *rest):
-        rows, rankers = np.arange(split.past.shape[0]), [ranker, *baselines(split).values()]
+    def record(methods, split, *rest):
+        rows, rankers = np.arange(split.past.shape[0]), [methods[OURS], *baselines(split).values()]
         lists = [each(rows, 10, repeats).tolist() for each in rankers for repeats in (False, True)]
         runs.append((list(split.train.graph.ids), split.train.schema.half_life, lists))
-        return evaluate(name, ranker, split, *rest)
+        return evaluate(methods, split, *rest)
 
     monkeypatch.setattr(run, "evaluate_lists", record)
     early = log[log.time < UNTIL]
@@ -150,3 +150,23 @@ def test_two_kinds_need_no_prefixes(log):
         assert scores[name] == pytest.approx(prefixed[name], abs=0.005)
     found = Embedder.of(early, seed=0, **how).fit().recommend("z1@a.org", 1000)
     assert {match.id[0] for match in found} == {"p"}
+
+
+def test_a_users_own_lists_are_a_row(log, tmp_path):
+    how, late = {"until": UNTIL, "score": "link", "k": 30, **READ, **QUICK}, log[log.time >= UNTIL]
+    oracle = late.groupby("customer")["product"].agg(list).to_dict()
+    report = backtest(log, lists=oracle, **how)
+    assert (
+        report.scores["Your lists/new_recall@30"]
+        == report.scores["Your lists/repeat_recall@30"]
+        == 1
+    )
+    assert any(note.startswith("Your lists beats") for note in report.notes)
+    # Products that were never sold fill the lists of the even customers.
+    unsold = [(c, f"x{i}") for c in range(0, 600, 2) for i in range(30)]
+    table = pd.concat([pd.DataFrame(unsold, columns=READ["columns"]), late[READ["columns"]]])
+    table.to_csv(tmp_path / "lists.csv", index=False)
+    scores = backtest(log, lists=tmp_path / "lists.csv", **how).scores
+    assert scores["Your lists/new_recall@30"] == pytest.approx(0.5, abs=0.05)
+    with pytest.raises(InputError, match="lists must pair"):
+        backtest(log, lists={"nobody": ["1"]}, **how)

@@ -164,8 +164,9 @@ def test_noise_does_not_beat_a_simpler_cell(scores, winner, training):
 
 def test_links_search_the_training_alone(blocks):
     report = sweep(blocks, task="links", embedding_dim=8, walk_length=10)
-    names = ["defaults", "window_size=10 epochs=3", "window_size=2", "test"]
-    assert [row.name for row in report.rows] == names
+    names = [row.name for row in report.rows]
+    narrow = ["window_size=2 walks_per_node=20", "window_size=1 walks_per_node=40"]
+    assert (names[:3], len(names), report.settings["scorer"]) == (["defaults", *narrow], 5, "blend")
     assert report.scores["test/auc"] > 0.7
 
 
