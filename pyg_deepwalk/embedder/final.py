@@ -46,8 +46,8 @@ def metadata_of(model: ModelView, graph: str | None) -> dict[str, Any]:
         metadata["features"] = model.features.record()
     if history.init is not None:
         metadata["init"] = history.init
-    if model.schema.half_life is not None:
-        metadata["half_life"] = model.schema.half_life
+    if model.schema.kinds or model.schema.half_life:
+        metadata["centre"] = True  # For most_similar.
     if history.updates:
         metadata["updates"] = history.updates
     return metadata

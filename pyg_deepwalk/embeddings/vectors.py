@@ -124,8 +124,9 @@ class Embeddings:
 
         A vector of zeros has no direction, so it has no neighbours and is never one.
 
-        For a log whose rows fade, each type's mean vector is subtracted first. A node whose edges
-        have faded learns little but that mean, and would otherwise resemble every popular node.
+        If ``metadata["centre"]`` is true, as it is for a bipartite graph or a log whose rows fade,
+        each type's mean vector is subtracted first. A node with few or faded edges learns little
+        but that mean, and would otherwise resemble every popular node.
 
         Args:
             id: The node, which is matched as in :meth:`rows`.
@@ -154,7 +155,7 @@ class Embeddings:
             own = index.type_names[index.node_type[row]] if index.type_names else None
             mask &= filter_mask(index, only, exclude, kind or own)
         vectors = self.vectors
-        if "half_life" in self.metadata:
+        if self.metadata.get("centre"):
             vectors = vectors.copy()
             for of_type in index.node_type == np.unique(index.node_type)[:, None]:
                 vectors[of_type] -= vectors[of_type].mean(axis=0)

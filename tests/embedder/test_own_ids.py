@@ -43,6 +43,6 @@ def test_similar_products_without_prefixes(shop):
 def test_a_basket_gets_products_among_three_kinds():
     pairs = [(f"customer:{c:.0f}", f"product:{p}") for c, p, _ in LOG.to_numpy()]
     pairs += [("product:a", "brand:x"), ("product:d", "brand:x")]
-    model = Embedder.of(pairs, embedding_dim=8, seed=0).fit()
+    model = Embedder.of(pairs, types="prefix", embedding_dim=8, seed=0).fit()
     matches = model.recommend(["product:a", "product:b"])
     assert {match.id for match in matches} == {"product:c", "product:d"}

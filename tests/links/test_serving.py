@@ -92,14 +92,14 @@ def test_products_that_no_longer_sell_are_not_similar_to_best_sellers(real_data)
     log = pd.read_csv(real_data / "retail/orders.csv.xz", dtype={"StockCode": str})
     log = log[(log.Quantity > 0) & log.CustomerID.notna() & (log.InvoiceDate < "2011-10-11")]
     how = {"columns": ["CustomerID", "StockCode"], "time": "InvoiceDate", "half_life": 10}
-    vectors = Embedder.of(log, embedding_dim=32, seed=0, **how).fit().embeddings()
+    vectors = Embedder.of(log, seed=0, **how).fit().embeddings()
     is_stale = log.groupby("StockCode").InvoiceDate.max() < "2011-07-13"
 
     def stale():
-        best = log.StockCode.value_counts().index[:50]
+        best = log.StockCode.value_counts().index[:100]
         found = (vectors.most_similar(item, kind="StockCode", prefixes=False) for item in best)
         return np.mean([is_stale[ids(matches)].mean() for matches in found])
 
     centred = stale()
-    del vectors.metadata["half_life"]
+    del vectors.metadata["centre"]
     assert centred < 0.1 < stale()
