@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -80,7 +80,7 @@ class Graph:
         Returns:
             The graph, with its edges sorted.
         """
-        num_nodes = _count_nodes(source, target, num_nodes, ids)
+        num_nodes = count_nodes(source, target, num_nodes, ids)
         require_memory(
             16 * num_nodes + 12 * len(source),
             f"A graph of {num_nodes:,} nodes and {len(source):,} edges",
@@ -92,8 +92,8 @@ class Graph:
         if weight is None:
             keys.sort()
         else:
-            weight = _checked_weight(weight, len(keys))
-            keys, weight = _sort_weighted(keys[weight > 0], weight[weight > 0])
+            weight = checked_weight(weight, len(keys))
+            keys, weight = sort_weighted(keys[weight > 0], weight[weight > 0])
         rowptr = np.searchsorted(keys, np.arange(num_nodes + 1, dtype=np.int64) << 32)
         return cls(rowptr, keys.astype(np.int32), weight, range(num_nodes) if ids is None else ids)
 
@@ -167,7 +167,9 @@ class Graph:
             type_names: The names of the types. Without any, all nodes are of one kind.
         """
         node_type = check_types(node_type, type_names, self.num_nodes)
-        return replace(self, node_type=node_type, type_names=tuple(type_names))
+        typed = copy(self)  # It keeps what is known of the edges.
+        vars(typed).update(node_type=node_type, type_names=tuple(type_names))
+        return typed
 
     def with_edges(
         self, source: np.ndarray, target: np.ndarray, weight: np.ndarray | None = None
@@ -226,7 +228,10 @@ class Graph:
         """The total weight of the edges that leave each node, as float64."""
         if self.weight is None:
             return self.degree.astype(np.float64)
-        return np.bincount(self.row, self.weight, self.num_nodes)
+        total = np.zeros(self.num_nodes)
+        for row, edges in self.blocks():
+            np.add.at(total, row, self.weight[edges].astype(np.float64))
+        return total
 
     @property
     def row(self) -> np.ndarray:
@@ -242,13 +247,23 @@ class Graph:
     def isolated(self) -> np.ndarray:
         """A mask of the nodes that no edge enters or leaves."""
         mask = self.degree == 0
-        mask[self.col] = False
+        if mask.any() and not vars(self).get("is_undirected"):
+            mask[self.col] = False
         return mask
 
     @cached_property
     def is_undirected(self) -> bool:
         """Whether every edge is stored in both directions with the same weight."""
+        if self.col.sum(dtype=np.int64) != self.degree @ np.arange(self.num_nodes):
+            return False  # The targets are not the sources, which spares the sort.
         return self.same_edges(self.with_edges(self.col, self.row, self.weight))
+
+    def blocks(self) -> Iterator[tuple[np.ndarray, slice]]:
+        """Yields the sources, as int64, and the positions of the edges of a few nodes at a time."""
+        for start in range(0, self.num_nodes, _NODES_AT_A_TIME):
+            rowptr = self.rowptr[start : start + _NODES_AT_A_TIME + 1]
+            rows = np.arange(start, start + len(rowptr) - 1, dtype=np.int64)
+            yield np.repeat(rows, np.diff(rowptr)), slice(rowptr[0], rowptr[-1])
 
     def without(self, other: Graph) -> Graph:
         """Removes the edges of another graph.
@@ -260,11 +275,8 @@ class Graph:
             A new graph with the edges that ``other`` does not have.
         """
         lacks, known = np.ones(self.num_edges, bool), other.keys
-        for start in range(0, self.num_nodes if len(known) else 0, _NODES_AT_A_TIME):
-            rowptr = self.rowptr[start : start + _NODES_AT_A_TIME + 1]
-            rows = np.arange(start, start + len(rowptr) - 1, dtype=np.int64)
-            edges = slice(rowptr[0], rowptr[-1])
-            keys = np.repeat(rows << 32, np.diff(rowptr)) | self.col[edges]
+        for row, edges in self.blocks() if len(known) else ():
+            keys = row << 32 | self.col[edges]
             lacks[edges] = known.take(known.searchsorted(keys), mode="clip") != keys
         del known
         rowptr = np.searchsorted(np.flatnonzero(lacks), self.rowptr)
@@ -289,11 +301,7 @@ class Graph:
     def fingerprint(self) -> str:
         """A hash of the edges by the text of their ids. Row order and weights do not count."""
         as_source, as_target = hash_ids(self.ids)
-        total = 0
-        for start in range(0, self.num_nodes, _NODES_AT_A_TIME):
-            rowptr = self.rowptr[start : start + _NODES_AT_A_TIME + 1]
-            sources = np.repeat(as_source[start : start + _NODES_AT_A_TIME], np.diff(rowptr))
-            total += int(sources @ as_target[self.col[rowptr[0] : rowptr[-1]]])
+        total = sum(int(as_source[row] @ as_target[self.col[at]]) for row, at in self.blocks())
         return f"{total % 2**64:016x}"
 
     def __repr__(self) -> str:
@@ -334,8 +342,14 @@ def check_types(node_type: Types, names: Sequence[str], size: int) -> np.ndarray
 
 def hash_ids(ids: Sequence[Hashable]) -> np.ndarray:
     """Returns uint64 ``[2, len(ids)]``: two independent hashes of each id's text."""
-    digests = b"".join(blake2b(str(i).encode(), digest_size=16).digest() for i in ids)
-    return np.frombuffer(digests, "<u8").reshape(-1, 2).T
+    digests = (blake2b(str(i).encode(), digest_size=16).digest() for i in ids)
+    return np.fromiter(digests, "S16", len(ids)).view("<u8").reshape(-1, 2).T
+
+
+def known_undirected(graph: Graph, undirected: bool = True) -> Graph:
+    """Stores ``is_undirected``, for a caller that knows it. Finding it out takes a sort."""
+    vars(graph)["is_undirected"] = undirected
+    return graph
 
 
 def weight_name(data: Data, wanted: str | None) -> str | None:
@@ -398,9 +412,10 @@ def _adjacency_edges(adj_t: Any) -> tuple[Any, Any, int]:
     return torch.stack([source, target]), weight, shape[0]
 
 
-def _count_nodes(
+def count_nodes(
     source: np.ndarray, target: np.ndarray, num_nodes: int | None, ids: Sequence[Hashable] | None
 ) -> int:
+    """Returns the number of nodes, and refuses edges or ids that do not fit it."""
     lowest = int(min(source.min(initial=0), target.min(initial=0)))
     needed = int(max(source.max(), target.max())) + 1 if len(source) else 0
     if num_nodes is None:
@@ -415,7 +430,8 @@ def _count_nodes(
     return num_nodes
 
 
-def _checked_weight(weight: np.ndarray, num_edges: int) -> np.ndarray:
+def checked_weight(weight: np.ndarray, num_edges: int) -> np.ndarray:
+    """Returns the weights as float32, and refuses any that the kernels cannot use."""
     if weight.shape != (num_edges,) or weight.dtype.kind not in "biuf":
         raise InputError(
             f"edge_weight must hold one number for each of the {num_edges} edges, "
@@ -432,7 +448,7 @@ def _checked_weight(weight: np.ndarray, num_edges: int) -> np.ndarray:
     return single
 
 
-def _sort_weighted(keys: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def sort_weighted(keys: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     order = np.argsort(keys)
     keys, weight = keys[order], weight[order]
     if (keys[1:] == keys[:-1]).any():  # Repeats go by weight, so that input order leaves no trace.

@@ -1,15 +1,36 @@
-"""Raw rows of edges to a clean graph: no repeats, no self-loops, mirrored unless directed."""
+"""Raw rows of edges to a clean graph: no repeats, no self-loops, mirrored unless directed.
 
+It is a merge sort, so that the finished graph is the only new array as long as the edges. Blocks of
+rows are sorted into runs, which wait in a temporary file. The runs are then merged for one range of
+source nodes at a time. A key holds an edge's source, its target and, in the lowest bit, whether it
+is the reverse of a row.
+"""
+
+import os
 from collections.abc import Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from threading import Lock
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.graph import (
+    Graph,
+    checked_weight,
+    count_nodes,
+    known_undirected,
+    sort_weighted,
+)
+from pyg_deepwalk.core.memory import cpu_limit, require_memory
+from pyg_deepwalk.core.progress import tracked
+from pyg_deepwalk.core.scratch import append, scratch_file
 
 Weight = np.ndarray | None
-_BLOCK = 1 << 18
+#: About so many keys are sorted at a time, by each thread.
+BLOCK = 2**23
+_SAMPLES_PER_BLOCK, _MAX_THREADS = 256, 4
 
 
 @dataclass(frozen=True)
@@ -64,74 +85,151 @@ def clean_and_count(
     events: bool = False,
 ) -> tuple[Graph, Cleaning]:
     """As :func:`clean_graph`, and also says what was merged or dropped."""
-    listed = Graph.from_edges(source, target, weight, ids=ids)
-    size, weight = listed.num_edges, listed.weight
-    # An edge is one number, its source above its target. All steps work within this one buffer.
-    buffer = np.empty(size if directed else 2 * size, np.int64)
-    row = listed.row
-    _pack(row, listed.col, out=buffer[:size])
-    proper = row != listed.col
-    del listed, row
-    keys, weight = _compact(buffer[:size], proper), None if weight is None else weight[proper]
-    loops = size - len(keys)
-    keys, weight = _merge_repeats(keys, weight)
-    both_ways = 0
-    if not directed and len(keys):
-        keys, weight, both_ways = _mirror(buffer[: 2 * len(keys)], weight, events)
-    rowptr = np.searchsorted(keys, np.arange(len(ids) + 1, dtype=np.int64) << 32)
-    edges = len(keys) if directed else len(keys) // 2 + both_ways
-    cleaning = Cleaning(size - loops - edges, loops, len(source) - size, both_ways)
-    return Graph(rowptr, keys.astype(np.int32), weight, ids), cleaning
+    size, sides = count_nodes(source, target, None, ids), 1 if directed else 2
+    weight = None if weight is None else checked_weight(weight, len(source))
+    most, step = sides * len(source), BLOCK // sides
+    require_memory(
+        8 * size + most * (4 if weight is None else 9),
+        f"A graph of {size:,} nodes and {len(source):,} edges",
+        "Use a part of the edges, or a machine with more memory.",
+    )
+    rowptr, col, twins = np.zeros(size + 1, np.int64), np.empty(most, np.int32), []
+    sums = None if weight is None else np.empty(most, np.float32)
+    threads = min(os.cpu_count() or 1, cpu_limit(), _MAX_THREADS)
+    with scratch_file() as file, ThreadPoolExecutor(threads) as pool:
+        runs = _Runs(file, _cuts([source, target][:sides], size), weight is not None, directed)
+
+        def add(start: int) -> int:
+            rows = slice(start, start + step)
+            return runs.add(source[rows], target[rows], None if weight is None else weight[rows])
+
+        starts, ranges = range(0, max(len(source), 1), step), range(len(runs.cuts) - 1)
+        proper = sum(tracked(pool.map(add, starts), "Sorting the edges", len(starts)))
+        parts = tracked(pool.map(runs.merge, ranges), "Merging the edges", len(ranges))
+        stored = listed = 0
+        for first, last, part in zip(runs.cuts[:-1], runs.cuts[1:], parts, strict=True):
+            at = slice(stored, stored + len(part.col))
+            rowptr[first + 1 : last + 1], col[at] = stored + part.ends, part.col
+            if sums is not None:
+                sums[at] = part.weight
+                twins.append((at, part.twins))
+            stored, listed = at.stop, listed + part.listed
+    for array in (col,) if sums is None else (col, sums):
+        array.resize(stored, refcheck=False)
+    # A pair that is listed both ways gives two keys for each of its two stored edges.
+    pairs = (listed - stored if sums is None else sum(int(mask.sum()) for _, mask in twins)) // 2
+    mirrored = not events and (4 * pairs == listed if sums is None else 8 * pairs > listed)
+    if sums is not None and not mirrored:
+        for at, mask in twins:
+            sums[at][mask] = _as_float32(2 * sums[at][mask].astype(np.float64))
+    graph, both_ways = Graph(rowptr, col, sums, ids), pairs * mirrored
+    rows = len(source) if weight is None else int(np.count_nonzero(weight))
+    repeats = proper - stored // sides - both_ways
+    cleaning = Cleaning(repeats, rows - proper, len(source) - rows, both_ways)
+    return graph if directed else known_undirected(graph), cleaning
 
 
-def _pack(source: np.ndarray, target: np.ndarray, out: np.ndarray) -> None:
-    out[:] = source
-    out <<= 32
-    out |= target
+class _Part(NamedTuple):
+    """The edges of a range of source nodes.
+
+    Attributes:
+        ends: Where each node's edges end.
+        col: The targets.
+        weight: The weights. That of a twin is not yet added to its reverse's.
+        twins: A mask of the edges that were listed both ways with the same weight.
+        listed: The number of different keys.
+    """
+
+    ends: np.ndarray
+    col: np.ndarray
+    weight: Weight
+    twins: np.ndarray
+    listed: int
 
 
-def _compact(keys: np.ndarray, keep: np.ndarray) -> np.ndarray:
-    """Returns ``keys[keep]`` in the memory of ``keys``."""
-    size = 0
-    for start in range(0, len(keys), _BLOCK):
-        block = keys[start : start + _BLOCK][keep[start : start + _BLOCK]]
-        keys[size : size + len(block)] = block
-        size += len(block)
-    return keys[:size]
+class _Runs:
+    """Sorted keys in a file, with the places at which the ranges between ``cuts`` begin."""
+
+    def __init__(self, file: IO[bytes], cuts: np.ndarray, weighted: bool, directed: bool) -> None:
+        self.file, self.cuts, self.directed, self.lock = file, cuts, directed, Lock()
+        self.dtypes = [np.uint64, np.float32][: 1 + weighted]
+        self.places: list[list[np.ndarray]] = [[] for _ in self.dtypes]
+
+    def add(self, source: np.ndarray, target: np.ndarray, weight: Weight) -> int:
+        """Writes one run, and returns how many of the rows are edges."""
+        keep = source != target if weight is None else (source != target) & (weight > 0)
+        source, target = source[keep], target[keep]
+        keys = _pack(source, target)
+        if not self.directed:
+            keys = np.concatenate([keys, _pack(target, source) | 1])
+        # The rows' own weights come first, and again for their reverses.
+        weights = [] if weight is None else [weight[keep][np.argsort(keys) % max(len(source), 1)]]
+        keys.sort()
+        starts = keys.searchsorted(_pack(self.cuts, 0))
+        with self.lock:
+            for places, array in zip(self.places, [keys, *weights], strict=True):
+                places.append(self.file.tell() + starts * array.itemsize)
+                append(self.file, array)
+        return len(source)
+
+    def merge(self, number: int) -> _Part:
+        """Merges the repeats in each direction, and then the two directions."""
+        keys, weight = self._read(0, number), None
+        if len(self.dtypes) == 1:
+            keys.sort()
+        else:
+            keys, weight = sort_weighted(keys, self._read(1, number))
+        keys, weight = _merge_repeats(keys, weight)
+        keys >>= 1
+        listed, twins = len(keys), np.zeros(len(keys), bool)
+        if weight is not None:
+            twins[1:] = (keys[1:] == keys[:-1]) & (weight[1:] == weight[:-1])
+            weight[twins] = 0
+            twins = np.roll(twins, -1)[_firsts(keys)]
+        keys, weight = _merge_repeats(keys, weight)
+        after = np.arange(self.cuts[number] + 1, self.cuts[number + 1] + 1, dtype=np.uint64)
+        return _Part(keys.searchsorted(after << 32), keys.astype(np.int32), weight, twins, listed)
+
+    def _read(self, column: int, number: int) -> np.ndarray:
+        data = bytearray()
+        with self.lock:
+            for places in self.places[column]:
+                self.file.seek(places[number])
+                data += self.file.read(places[number + 1] - places[number])
+        return np.frombuffer(data, self.dtypes[column])
+
+
+def _cuts(sources: list[np.ndarray], num_nodes: int) -> np.ndarray:
+    """Divides the nodes into ranges with about a block of keys each, from a sample."""
+    sample = np.sort(np.concatenate([s[:: max(1, BLOCK // _SAMPLES_PER_BLOCK)] for s in sources]))
+    step = min(BLOCK, _SAMPLES_PER_BLOCK)
+    return np.unique(np.r_[0, sample[step::step].astype(np.int64), num_nodes])
+
+
+def _pack(source: np.ndarray, target: np.ndarray | int) -> np.ndarray:
+    keys = source.astype(np.uint64)
+    keys <<= 32
+    np.bitwise_or(keys, target, out=keys, dtype=np.uint64, casting="unsafe")
+    keys <<= 1
+    return keys
+
+
+def _firsts(keys: np.ndarray) -> np.ndarray:
+    first = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=first[1:])
+    return first
 
 
 def _merge_repeats(keys: np.ndarray, weight: Weight) -> tuple[np.ndarray, Weight]:
     """Merges the equal neighbours among sorted keys."""
-    first = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=first[1:])
-    if first.all():
+    if (first := _firsts(keys)).all():
         return keys, weight
     if weight is not None:
-        sums = np.add.reduceat(weight, np.flatnonzero(first), dtype=np.float64)
-        if sums.max() > np.finfo(np.float32).max:
-            raise InputError("Repeated edges' weights add up past float32. Scale the weights down.")
-        weight = sums.astype(np.float32)
-    return _compact(keys, first), weight
+        weight = _as_float32(np.add.reduceat(weight, np.flatnonzero(first), dtype=np.float64))
+    return keys[first], weight
 
 
-def _mirror(keys: np.ndarray, weight: Weight, events: bool) -> tuple[np.ndarray, Weight, int]:
-    """Fills the second half of ``keys`` with the first half's reverses, and merges the two."""
-    forward, backward = np.split(keys, 2)
-    np.right_shift(forward, 32, out=backward)
-    _pack(forward.astype(np.int32), backward.astype(np.int32), out=backward)
-    reverse_weight = _sort(backward, weight)
-    if not events and np.array_equal(forward, backward) and np.all(weight == reverse_weight):
-        return forward, weight, len(forward) // 2
-    both, mirrored = _sort(keys, None if weight is None else np.r_[weight, reverse_weight]), 0
-    if both is not None and not events:
-        twins = (keys[1:] == keys[:-1]) & (both[1:] == both[:-1])
-        if 2 * twins.sum() > len(forward):
-            both[1:][twins], mirrored = 0, int(twins.sum()) // 2
-    return *_merge_repeats(keys, both), mirrored
-
-
-def _sort(keys: np.ndarray, weight: Weight) -> Weight:
-    """Sorts ``keys`` in place, and returns their weights in the new order."""
-    weight = None if weight is None else weight[np.argsort(keys)]
-    keys.sort()
-    return weight
+def _as_float32(sums: np.ndarray) -> np.ndarray:
+    if sums.max(initial=0) > np.finfo(np.float32).max:
+        raise InputError("Repeated edges' weights add up past float32. Scale the weights down.")
+    return sums.astype(np.float32)

@@ -98,7 +98,8 @@ def _on_batch(
     nodes, number = np.flatnonzero(used), np.cumsum(used, dtype=np.int32) - 1
     rowptr = np.append(edges.rowptr[nodes], edges.num_edges)
     graph = Graph(rowptr, number[edges.col], edges.weight, range(len(nodes)))
-    graph, table = damped(graph, model.model.settings), model.rows().take(nodes, 0, mode="clip")
+    graph = damped(graph, model.model.settings)
+    table = model.rows(np.minimum(nodes, model.model.num_nodes - 1))
     lost = fill_outwards(
         both_ways(graph) if model.schema.directed else graph, trained[nodes], table
     )
@@ -114,7 +115,7 @@ def _on_whole_graph(
     """
     change = apply_change(age_graph(model.model.graph, model.schema, batch.schema), batch)
     graph, origin = both_ways(damped(change.graph, model.model.settings)), change.origin
-    table = model.rows()[origin]
+    table = model.rows(origin)
     table[~known] = 0
     lost = fill_outwards(graph, known, table)
     if options.method != "mean":

@@ -14,6 +14,8 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.memory import NotEnoughMemoryError
 from pyg_deepwalk.core.options import split_options, takes_options
+from pyg_deepwalk.core.progress import progress
+from pyg_deepwalk.core.scratch import float32_copy
 from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath, is_path
 from pyg_deepwalk.embedder.final import check_same_reduction, final_vectors, metadata_of
 from pyg_deepwalk.embedder.history import Applied, History, hash_rows
@@ -41,6 +43,7 @@ from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.links.tables import LinkTables, WithTables
 from pyg_deepwalk.nn.model import DeepWalk
 from pyg_deepwalk.nn.settings import Settings
+from pyg_deepwalk.nn.tables import set_aside, share_large
 from pyg_deepwalk.nn.typed import check_relations
 from pyg_deepwalk.readers import EdgeSchema, ReadOptions
 from pyg_deepwalk.readers.logs import EdgeRows
@@ -195,8 +198,9 @@ class Embedder:
         """
         arguments, ranking, final = read_header(header)
         embedder = cls(*arguments)
-        names = embedder.model.state_dict()
-        embedder.model.load_state_dict({name: tensors[PREFIX + name] for name in names})
+        state = {name: tensors[PREFIX + name] for name in embedder.model.state_dict()}
+        share_large(embedder.model, state)
+        embedder.model.load_state_dict(state)
         embedder.ranking, embedder._ranking_due = ranking, False
         embedder._final = None if final is None else (final, embedder._final_key())
         return embedder
@@ -254,7 +258,8 @@ class Embedder:
             if self._lacks_ranking():
                 rows, how = self.log(), self.schema
                 log = None if rows is None else Log(rows, how.directed, how.half_life)
-                self.ranking = fit_ranking(self.model, self.full_epochs, log)
+                with set_aside(self.model.parameters()), progress("Fitting the ranking"):
+                    self.ranking = fit_ranking(self.model, self.full_epochs, log)
         return self
 
     def query_ranking(self) -> Ranking:
@@ -313,11 +318,15 @@ class Embedder:
         """The number of epochs on the whole graph, which a second training repeats."""
         return max(1, self.model.epochs_trained - self.history.epochs)
 
-    def rows(self) -> np.ndarray:
-        """Returns the trained rows, before any sharpening. They may be the model's own memory."""
-        if self.model.is_untouched:
-            logger.warning("The model is not trained, so its vectors are random. Call fit first.")
-        return self.model.tables.inputs.to("cpu", torch.float32).contiguous().numpy()
+    def rows(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        """Returns the trained rows in float32, before any sharpening. They may not be a copy.
+
+        Args:
+            nodes: The row numbers. By default, all.
+        """
+        table = self._inputs() if nodes is None else self._inputs()[nodes]
+        ready = table.is_cpu and table.dtype == torch.float32
+        return table.contiguous().numpy() if ready else float32_copy(table)
 
     def sharpened(self) -> Sharpened:
         """Returns the final vectors of a model that has :attr:`steps`.
@@ -343,8 +352,12 @@ class Embedder:
         return self.sharpened().vectors if self.steps else self.rows()
 
     def embeddings(self) -> Embeddings:
-        """Returns a copy of the final vectors, as ``Embeddings`` with their ids and metadata."""
-        return Embeddings.of_graph(self.model.graph, self.vectors().copy(), self.metadata())
+        """Returns a copy of the final vectors, as ``Embeddings`` with their ids and metadata.
+
+        A copy of more than 256 MB is mapped from a temporary file, and is read as it is used.
+        """
+        vectors = float32_copy(self.sharpened().vectors if self.steps else self._inputs())
+        return Embeddings.of_graph(self.model.graph, vectors, self.metadata())
 
     def with_tables(self) -> WithTables:
         """Returns the final vectors with both tables, for ``evaluate_links``, without a copy."""
@@ -498,6 +511,11 @@ class Embedder:
         """
         check_outputs(path, inputs=self.origin.inputs)
         write_walks(path, self.model.graph.ids, self.model.walks(), len(self.model.corpus()))
+
+    def _inputs(self) -> torch.Tensor:
+        if self.model.is_untouched:
+            logger.warning("The model is not trained, so its vectors are random. Call fit first.")
+        return self.model.tables.inputs
 
     def _lacks_ranking(self) -> bool:
         return self.ranking is None and not self.schema.sequences and can_rank(self.model)

@@ -5,6 +5,7 @@ import zlib
 from typing import Any
 
 import numpy as np
+import torch
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
@@ -55,6 +56,7 @@ def start_from(init: Any, model: DeepWalk, target: Labels | None) -> dict[str, A
         around = both_ways(graph)
         live &= ~fill_outwards(around, known, table)
         average_walks(around, known, table, steps=2, by_rarity=True)
-    model.tables.inputs.numpy()[live] = table[live, model.columns.start : model.columns.stop]
+    own = torch.from_numpy(table[live, model.columns.start : model.columns.stop])
+    model.tables.inputs[live] = own.to(model.tables.inputs.dtype)
     seen = seen_by({"graph": "unknown"} | vectors.metadata)
     return seen | {"checksum": zlib.crc32(table.data)}

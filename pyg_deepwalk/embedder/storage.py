@@ -12,7 +12,7 @@ from pyg_deepwalk.embedder.state import ModelView, Sharpened
 from pyg_deepwalk.embeddings.features import Features
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.sharpening import Affine
-from pyg_deepwalk.io.checkpoint import VERSION, pack_graph, unpack_graph
+from pyg_deepwalk.io.checkpoint import VERSION, pack_graph, unpack_array, unpack_graph
 from pyg_deepwalk.io.output import user_path
 from pyg_deepwalk.links.fitting import Ranking
 from pyg_deepwalk.links.models import ListRanker, PairClassifier
@@ -76,9 +76,9 @@ def _pack(value: Any) -> Any:
 
 
 def _unpack(value: Any) -> Any:
-    """Undoes :func:`_pack`, with copies, so that nothing stays mapped from the file."""
+    """Undoes :func:`_pack`."""
     if isinstance(value, dict):
         return {name: _unpack(item) for name, item in value.items()}
     if isinstance(value, tuple):
         return Affine(*map(_unpack, value))
-    return value.numpy().copy() if isinstance(value, torch.Tensor) else value
+    return unpack_array(value) if isinstance(value, torch.Tensor) else value

@@ -25,9 +25,9 @@ def mean_operator(graph: Graph) -> csr_array:
     """Returns the matrix that turns each row of an undirected graph into its neighbours' mean."""
     from scipy.sparse import csr_array
 
-    weight = 1.0 if graph.weight is None else graph.weight
-    shares = np.empty(graph.num_edges, np.float32)
-    np.divide(weight, np.repeat(graph.strength, graph.degree), out=shares)
+    shares, strength = np.empty(graph.num_edges, np.float32), graph.strength
+    for row, edges in graph.blocks():
+        shares[edges] = (1.0 if graph.weight is None else graph.weight[edges]) / strength[row]
     # With row pointers of 32 bits, SciPy shares the columns and does not widen them.
     rowptr = graph.rowptr.astype(np.int32 if graph.num_edges < 2**31 else np.int64)
     return csr_array((shares, graph.col, rowptr), shape=(graph.num_nodes,) * 2)

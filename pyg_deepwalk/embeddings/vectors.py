@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,9 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy, check_types
+from pyg_deepwalk.core.ids import IntegerIds
 from pyg_deepwalk.core.matching import NodeFinder
+from pyg_deepwalk.core.scratch import row_blocks
 from pyg_deepwalk.core.types import ArrayLike, IdList, Matrix, NodeIds, StrPath, is_table, to_list
 from pyg_deepwalk.embeddings.alignment import rotate
 from pyg_deepwalk.io.vectors import write_vectors
@@ -35,7 +38,6 @@ class Embeddings:
         type_names: The names of the types of node. Without any, all nodes are of one kind.
 
     Attributes:
-        ids: A list of the ids.
         vectors: A float32 array.
         metadata: A ``dict``, which Parquet and ``.npz`` files keep.
         node_type: An int32 array, or ``None`` for one kind of node. Those files keep it too.
@@ -57,15 +59,26 @@ class Embeddings:
         node_type: ArrayLike | Sequence[int] | None = None,
         type_names: Sequence[str] = (),
     ) -> None:
-        self.ids = _as_list(ids)
-        self.node_type = check_types(node_type, type_names, len(self.ids))
+        distinct = isinstance(ids, IntegerIds)
+        self._ids: Any = ids if distinct else _as_list(ids)
+        self.node_type = check_types(node_type, type_names, len(self))
         self.type_names = tuple(type_names)
-        self._index = NodeFinder(self.ids, self.node_type, self.type_names)
-        if len(rows := self._index.exact) < len(self.ids):
+        if not distinct and len(rows := self._index.exact) < len(self):
             node = next(node for row, node in enumerate(self.ids) if rows[node] != row)
             raise InputError(f"The id {node!r} occurs more than once. Keep one row for each id.")
-        self.vectors = checked_vectors(vectors, self.ids)
+        self.vectors = checked_vectors(vectors, self._ids)
         self.metadata = dict(metadata or {})
+
+    @property
+    def ids(self) -> list[Hashable]:
+        """A list of the ids."""
+        if not isinstance(self._ids, list):  # Saving and counting need no Python object for each.
+            self._ids = list(self._ids)
+        return self._ids  # type: ignore[no-any-return]
+
+    @cached_property
+    def _index(self) -> NodeFinder:
+        return NodeFinder(self.ids, self.node_type, self.type_names)
 
     @classmethod
     def of_graph(cls, graph: Graph, vectors: Matrix, metadata: Mapping[str, Any]) -> Embeddings:
@@ -108,7 +121,7 @@ class Embeddings:
                 word2vec text (``.emb``, ``.txt``, ``.vec``, ``.w2v``) or binary (``.bin``).
         """
         types = self.node_type, self.type_names
-        write_vectors(path, Contents(self.ids, self.vectors, self.metadata, *types))
+        write_vectors(path, Contents(self._ids, self.vectors, self.metadata, *types))
 
     def most_similar(
         self,
@@ -263,10 +276,10 @@ class Embeddings:
         return iter(self.ids)
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self._ids)
 
     def __repr__(self) -> str:
-        shown = ", ".join([*map(repr, self.ids[:3]), "..."][: len(self)])
+        shown = ", ".join([*map(repr, self._ids[:3]), "..."][: len(self)])
         return f"Embeddings({len(self):,} nodes, {self.vectors.shape[1]} dimensions, ids [{shown}])"
 
     def _find(self, ids: NodeIds, *, every: bool) -> np.ndarray:
@@ -315,7 +328,7 @@ def checked_vectors(vectors: Any, ids: Sequence[Hashable]) -> np.ndarray:
         )
     with np.errstate(over="ignore"):
         array = np.ascontiguousarray(array, np.float32)
-    if not np.isfinite([array.min(initial=0), array.max(initial=0)]).all():
+    if not all(np.isfinite(array[rows]).all() for rows in row_blocks(array)):
         node = ids[np.isfinite(array).all(axis=1).argmin()]
         raise InputError(
             f"The vector of {node!r} has a missing or infinite value. Fill or drop it."

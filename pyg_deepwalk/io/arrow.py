@@ -46,6 +46,18 @@ def is_text(values: Any) -> bool:
     return bool(pa.types.is_string(values.type) or pa.types.is_large_string(values.type))
 
 
+def as_integers(values: Any) -> np.ndarray | None:
+    """Returns int64 values as an array, and texts too if ``str`` of a number gives each back."""
+    if not is_text(values):
+        return to_numpy(values) if values.type == pa.int64() else None
+    if not pc.all(pc.ascii_is_decimal(values)).as_py():
+        return None
+    digits = to_numpy(pc.binary_length(values))
+    if digits.max() > 18 or (to_numpy(pc.starts_with(values, "0")) & (digits > 1)).any():
+        return None
+    return to_numpy(values.cast(pa.int64()))
+
+
 def release_memory() -> None:
     """Returns what this thread has freed, which Arrow would keep and NumPy could not use."""
     pa.default_memory_pool().release_unused()

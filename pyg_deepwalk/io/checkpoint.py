@@ -20,8 +20,9 @@ import numpy as np
 import torch
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.graph import Graph, known_undirected
 from pyg_deepwalk.core.matching import types_from_prefixes
+from pyg_deepwalk.core.scratch import float32_copy, is_large
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.ids import decode_ids, encode_ids
 from pyg_deepwalk.io.output import atomic_path, user_path
@@ -146,7 +147,7 @@ def read_vectors(path: StrPath) -> Contents:
     with whole(path):
         header, rows = checkpoint[KEY], checkpoint["state_dict"][f"{PREFIX}embedding.weight"]
         vectors = header["sharpened"]["vectors"] if header["sharpened"] else rows
-        graph, matrix = header["graph"], vectors.float().numpy().copy()
+        graph, matrix = header["graph"], float32_copy(vectors)
         types = graph["node_type"], graph["type_names"]
         return Contents(decode_ids(graph["ids"]), matrix, header["metadata"], *types)
 
@@ -159,12 +160,38 @@ def pack_graph(graph: Graph) -> dict[str, Any]:
         "weight": None if graph.weight is None else torch.from_numpy(graph.weight),
         "node_type": None if graph.node_type is None else torch.from_numpy(graph.node_type),
         "type_names": list(graph.type_names),
+        "undirected": graph.is_undirected,
     }
 
 
 def unpack_graph(packed: dict[str, Any]) -> Graph:
+    """Checks the arrays, which the kernels will trust. Large ones stay mapped from the file."""
     ids, weight = decode_ids(packed["ids"]), packed["weight"]
-    row = np.repeat(np.arange(len(ids), dtype=np.int32), np.diff(packed["rowptr"].numpy()))
-    weight = None if weight is None else weight.numpy()
-    graph = Graph.from_edges(row, packed["col"].numpy(), weight, ids=ids)
+    rowptr, col = (unpack_array(packed[name]) for name in ("rowptr", "col"))
+    graph = Graph(rowptr, col, None if weight is None else unpack_array(weight), ids)
+    if not _is_sound(graph):
+        raise ValueError("not a graph")
+    if "undirected" in packed:  # Formats 1 and 2 lack it.
+        known_undirected(graph, packed["undirected"])
     return graph.with_types(packed["node_type"], packed["type_names"])
+
+
+def unpack_array(tensor: torch.Tensor) -> np.ndarray:
+    """Returns a copy, which does not need the file any more, unless the tensor is large."""
+    return tensor.contiguous().numpy() if is_large(tensor) else tensor.numpy().copy()
+
+
+def _is_sound(graph: Graph) -> bool:
+    rowptr, col, weight = graph.rowptr, graph.col, graph.weight
+    if (rowptr.dtype, rowptr.shape, rowptr[0]) != (np.int64, (len(graph.ids) + 1,), 0):
+        return False
+    if (col.dtype, col.shape) != (np.int32, (rowptr[-1],)) or (graph.degree < 0).any():
+        return False
+    if col.min(initial=0) < 0 or col.max(initial=-1) >= graph.num_nodes:
+        return False
+    if weight is not None and not (
+        (weight.dtype, weight.shape) == (np.float32, col.shape)
+        and 0 < weight.min(initial=1) <= weight.max(initial=1) < np.inf
+    ):
+        return False
+    return all((np.diff(row << 32 | col[edges]) >= 0).all() for row, edges in graph.blocks())

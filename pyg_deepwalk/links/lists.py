@@ -153,7 +153,7 @@ def _describe(
     graph: Structure, tables: LinkTables, queries: Queries, rows: np.ndarray, chances: np.ndarray
 ) -> Features:
     inputs, contexts = (queries.mean(table[queries.rows]) for table in tables)
-    around = queries.mean(graph.mean[queries.rows] @ tables.inputs)
+    around = queries.mean(tables.summed_inputs(graph.mean[queries.rows]))
     product, cosine, near = products = np.empty((3, *rows.shape), np.float32)
     for part in chunks(rows.shape[1]):
         u, v = (table[rows[:, part]] for table in tables)

@@ -50,7 +50,9 @@ class PairFeatures:
         """Products and cosines of the two nodes' vectors, and of their neighbours' mean vectors."""
         nodes, local = np.unique(pairs, return_inverse=True)
         local = local.reshape(pairs.shape)
-        around = LinkTables(self.structure.mean[nodes] @ tables.inputs, tables.contexts[nodes])
+        around = LinkTables(
+            tables.summed_inputs(self.structure.mean[nodes]), tables.contexts[nodes]
+        )
         columns = [
             tables.product(pairs),
             on_pairs(cosine, tables.inputs, tables.inputs, pairs),

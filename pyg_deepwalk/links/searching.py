@@ -74,7 +74,7 @@ class Search:
                 rows = vectors, vectors
             else:
                 popularity = self.structure.popularity if score == "link" else None
-                vectors, rows = self.tables.inputs, self.tables.factors(popularity)
+                vectors, rows = np.asarray(self.tables.inputs), self.tables.factors(popularity)
             factors = *rows, np.asarray(vectors.any(axis=1))
             self._factors = {score: factors}
         return factors

@@ -40,7 +40,8 @@ class Structure:
         """
         graph = self.graph
         linked = np.zeros((max(len(graph.type_names), 1),) * 2, bool)
-        linked[np.repeat(self.node_type, graph.degree), self.node_type[graph.col]] = True
+        for row, edges in graph.blocks():
+            linked[self.node_type[row], self.node_type[graph.col[edges]]] = True
         return np.asarray(linked | linked.T | linked.diagonal()[:, None])
 
     @property
@@ -52,7 +53,10 @@ class Structure:
     def simple(self) -> Graph:
         """The graph without direction, repeats and self-loops. A clean graph is not copied."""
         graph = self.graph
-        if graph.is_undirected and (graph.row != graph.col).all() and np.diff(graph.keys).all():
+        blocks = ((row, graph.col[edges]) for row, edges in graph.blocks())
+        if graph.is_undirected and all(
+            (a != b).all() and np.diff(a << 32 | b).all() for a, b in blocks
+        ):
             return graph
         return clean_graph(graph.row, graph.col, graph.weight, ids=graph.ids)
 

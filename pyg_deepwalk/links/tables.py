@@ -1,13 +1,16 @@
 """The model's own score for a pair of nodes, which needs both of its tables and no fitting."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.links.operators import dot, on_pairs
+from pyg_deepwalk.links.operators import chunks, dot, on_pairs
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 class Popularity(NamedTuple):
@@ -21,7 +24,9 @@ class Popularity(NamedTuple):
 
     @classmethod
     def of(cls, graph: Graph) -> "Popularity":
-        totals = graph.strength, np.bincount(graph.col, graph.weight, graph.num_nodes)
+        totals = [graph.strength] * 2
+        if not graph.is_undirected:
+            totals[1] = np.bincount(graph.col, graph.weight, graph.num_nodes)
         return cls(*(np.log(np.maximum(total, total[total > 0].min())) for total in totals))
 
     def __call__(self, pairs: np.ndarray) -> np.ndarray:
@@ -29,8 +34,21 @@ class Popularity(NamedTuple):
         return self.leaving[pairs[0]] + self.entering[pairs[1]]
 
 
+class Widened:
+    """A bfloat16 table whose rows are turned into float32 as they are read."""
+
+    def __init__(self, table: Any) -> None:
+        self.table = table
+
+    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
+        return as_numpy(self.table[rows.astype(np.int64)])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return as_numpy(self.table)
+
+
 class LinkTables(NamedTuple):
-    """The input and context rows of a model, as float32 arrays.
+    """The input and context rows of a model, as float32 arrays or :class:`Widened`.
 
     Skip-Gram fits the product of an input row and a context row to the log of how much more often
     than by chance the two nodes meet. There are two such products for each pair, and their mean is
@@ -38,13 +56,25 @@ class LinkTables(NamedTuple):
     is the model's own score.
     """
 
-    inputs: np.ndarray
-    contexts: np.ndarray
+    inputs: Any
+    contexts: Any
 
     @classmethod
     def of(cls, model: Any) -> "LinkTables":
         """Returns the tables of a ``DeepWalk``. They may be its own memory."""
-        return cls(*(as_numpy(table.float()) for table in model.tables[:2]))
+        tables = model.tables[:2]
+        return cls(*(Widened(t.cpu()) if t.itemsize == 2 else as_numpy(t.float()) for t in tables))
+
+    def summed_inputs(self, weights: "csr_array") -> np.ndarray:
+        """Returns ``weights @ inputs``. Of a widened table it reads only the rows that count."""
+        if isinstance(self.inputs, np.ndarray):
+            return np.asarray(weights @ self.inputs)
+        sums = []
+        for part in (weights[rows] for rows in chunks(weights.shape[0])):
+            used, places = np.unique(part.indices, return_inverse=True)
+            narrow = type(part)((part.data, places, part.indptr), (part.shape[0], len(used)))
+            sums.append(narrow @ self.inputs[used])
+        return np.concatenate(sums)
 
     def product(self, pairs: np.ndarray) -> np.ndarray:
         """The mean of the two products of each of ``pairs [2, num_pairs]``."""
@@ -60,9 +90,10 @@ class LinkTables(NamedTuple):
         Their dot product is :meth:`product`, or with ``popularity`` it is :meth:`own_score` without
         the query's own term, which is the same for all of its candidates.
         """
-        queries, candidates = [self.inputs / 2, self.contexts / 2], [self.contexts, self.inputs]
+        inputs, contexts = map(np.asarray, self)
+        queries, candidates = [inputs / 2, contexts / 2], [contexts, inputs]
         if popularity is not None:
-            queries.append(np.ones((len(self.inputs), 1), np.float32))
+            queries.append(np.ones((len(inputs), 1), np.float32))
             candidates.append(popularity.entering.astype(np.float32)[:, None])
         return np.hstack(queries), np.hstack(candidates)
 

@@ -1,6 +1,8 @@
 """Allocating and initialising the tables, and knowing when they change."""
 
-from collections.abc import Iterable
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,6 +17,7 @@ from pyg_deepwalk.backends.gpu.support import upload
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.memory import require_memory
+from pyg_deepwalk.core.scratch import in_file, is_large, row_blocks
 from pyg_deepwalk.nn import defaults
 from pyg_deepwalk.nn.batch_size import most_rows
 from pyg_deepwalk.nn.run import batch_size_of, chunk_size
@@ -65,6 +68,36 @@ def new_table(num_nodes: int, columns: int, settings: Settings) -> torch.Tensor:
     if settings.dtype == "float32":
         return torch.from_numpy(aligned_zeros(num_nodes, columns))
     return torch.from_numpy(aligned_zeros(num_nodes, columns, dtype=np.int16)).view(torch.bfloat16)
+
+
+def share_large(module: torch.nn.Module, state: dict[str, torch.Tensor]) -> None:
+    """Makes the large tensors of a state the tables themselves, so that loading copies nothing."""
+    for name, table in module.named_parameters():
+        given = state[name]
+        if is_large(table) and (given.shape, given.dtype) == (table.shape, table.dtype):
+            table.data = given.cpu().contiguous()
+
+
+@contextmanager
+def set_aside(tables: Iterable[torch.Tensor]) -> Iterator[None]:
+    """Maps large tables from temporary files for a while, to make room for another model."""
+    moved = []
+    try:
+        for table in (t for t in tables if t.is_cpu and t.is_contiguous() and is_large(t)):
+            stored = in_file([table.detach().view(torch.uint8).numpy()])
+            memory, offset = weakref.ref(table.untyped_storage()), table.storage_offset()
+            table.data = torch.from_numpy(stored).view(table.dtype).view(table.shape)
+            if (used := memory()) is None:
+                moved.append((table, stored.reshape(len(table), -1)))
+            else:  # A run or a user has a view of the table, which must go on seeing it.
+                table.data = table.new_empty(0).set_(used, offset, table.shape)
+        yield
+    finally:
+        for table, stored in moved:
+            back = aligned_zeros(*stored.shape, dtype=np.uint8)
+            for rows in row_blocks(stored):
+                back[rows] = stored[rows]
+            table.data = torch.from_numpy(back).view(table.dtype)
 
 
 def _row_bytes(settings: Settings, columns: int) -> int:

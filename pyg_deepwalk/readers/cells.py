@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.ids import IntegerIds
 from pyg_deepwalk.core.messages import quote, some
 from pyg_deepwalk.io.arrow import from_texts, is_text, matches, take, to_numpy
 from pyg_deepwalk.readers.ids import Coded
@@ -94,7 +95,7 @@ def _refuse_rounded(column: Coded, place: Callable[[int], str]) -> None:
 
 def report_lookalikes(name: str, ids: Sequence[Any]) -> None:
     """Warns of ids that are probably typos. They stay as written, since any text may be an id."""
-    if (joined := "".join(ids)).isdecimal():
+    if isinstance(ids, IntegerIds) or (joined := "".join(ids)).isdecimal():
         return
     words = [node for node in ids if not node.isdecimal()]
     if 0 < 2 * len(words) <= len(ids):

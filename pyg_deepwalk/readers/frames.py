@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from pyg_deepwalk.core.progress import progress
 from pyg_deepwalk.core.types import is_tensor
 from pyg_deepwalk.io.sizes import require_parquet
 from pyg_deepwalk.readers.files import HEAD_LINES, File
-from pyg_deepwalk.readers.ids import Coded
+from pyg_deepwalk.readers.ids import Coded, Coder
 from pyg_deepwalk.readers.table import Rows, Table
 
+_SLAB_ROWS = 2**22
 _INTEGER = re.compile(r"(0|-?[1-9]\d{0,17})?")
 
 
@@ -33,8 +35,11 @@ class FrameTable(Table):
         self.sample = [list(map(_show, row)) for row in head.where(head.notna(), "").to_numpy()]
 
     def read(self, coded: Sequence[int], plain: Sequence[int] = ()) -> Rows:
-        ids = [_code(self.column(i)) for i in coded]
+        ids = [self.coded(i) for i in coded]
         return Rows(ids, [_to_arrow(self.column(i)) for i in plain], self.place)
+
+    def coded(self, position: int) -> Coded:
+        return _code(self.column(position))
 
     def column(self, position: int) -> pd.Series:
         return self.frame.iloc[:, position]
@@ -83,6 +88,24 @@ class ParquetTable(FrameTable):
             self._whole = any(isinstance(level, dict) and level["name"] for level in index)
             head = self._dataset.to_table() if self._whole else self._dataset.head(HEAD_LINES)
             super().__init__(as_frame(head), str(file))
+
+    def coded(self, position: int) -> Coded:
+        """Integers are coded as a stream, unless one is missing."""
+        name, coder = str(self.frame.columns[position]), Coder(pa.int64())
+        if self._whole or self._dataset.schema.field(name).type not in (pa.int64(), pa.int32()):
+            return super().coded(position)
+        slab: list[pa.Array] = []
+        with self._file.parsed_as("Parquet"), progress(f"Reading the column {name}"):
+            for (chunk,) in self._dataset.to_batches(
+                [name], fragment_readahead=0, batch_readahead=0
+            ):
+                if chunk.null_count:
+                    return super().coded(position)
+                slab.append(chunk.cast(pa.int64()))
+                if sum(map(len, slab)) > max(_SLAB_ROWS, 2 * len(coder.values)):
+                    coder.add(slab)
+        coder.add(slab)
+        return coder.finish()
 
     def column(self, position: int) -> pd.Series:
         if self._whole:

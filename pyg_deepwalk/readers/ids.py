@@ -9,7 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyg_deepwalk.io.arrow import is_text, release_memory, take, to_numpy
+from pyg_deepwalk.core.ids import IntegerIds
+from pyg_deepwalk.io.arrow import as_integers, from_numpy, is_text, release_memory, take, to_numpy
+
+_TABLE_PER_CELL, _MAX_TABLE = 32, 2**28
 
 
 @dataclass(frozen=True)
@@ -37,29 +40,58 @@ class Coded:
 
 
 class Coder:
-    """Codes a stream of text in slabs, so that the whole column is never held."""
+    """Codes a stream of text or of integers in slabs, so that the whole column is never held.
 
-    def __init__(self) -> None:
-        self.values = pa.nulls(0, pa.string())
-        self._codes = [np.empty(0, np.int32)]
+    The values are in the order of their first rows. While they are small whole numbers, a table
+    finds their codes, which is several times as fast as hashing them.
+    """
 
-    def add(self, texts: list[pa.Array]) -> None:
-        # The known values go first, which keeps their codes.
-        coded = pa.chunked_array([self.values, *texts]).dictionary_encode()
-        if len(coded):
-            codes = np.concatenate([to_numpy(chunk.indices) for chunk in coded.chunks])
-            self._codes.append(codes[len(self.values) :])
-            self.values = coded.chunks[-1].dictionary
-        del coded
+    def __init__(self, kind: Any = None) -> None:
+        self.values = pa.nulls(0, kind or pa.string())
+        self._codes = bytearray()  # It grows without a second copy.
+        self._table: np.ndarray | None = np.zeros(0, np.int32)  # Each number's code plus 1.
+
+    def add(self, chunks: list[pa.Array]) -> None:
+        if not self._look_up(chunks):
+            self._table = None
+            # The known values go first, which keeps their codes.
+            coded = pa.chunked_array([self.values, *chunks]).dictionary_encode()
+            if len(coded):
+                codes = np.concatenate([to_numpy(chunk.indices) for chunk in coded.chunks])
+                self._codes += codes[len(self.values) :].data
+                self.values = coded.chunks[-1].dictionary
+            del coded
+        chunks.clear()
         release_memory()
 
     def finish(self) -> Coded:
         """Returns the column without the blanks around its values, which may make some equal."""
-        codes, self._codes = np.concatenate(self._codes), []
-        return Coded(pc.utf8_trim_whitespace(self.values), codes)
+        values = pc.utf8_trim_whitespace(self.values) if is_text(self.values) else self.values
+        return Coded(values, np.frombuffer(self._codes, np.int32))
+
+    def _look_up(self, chunks: list[pa.Array]) -> bool:
+        """Codes a slab by the table, unless that would be far longer than the column so far."""
+        if (
+            self._table is None
+            or (numbers := as_integers(pa.chunked_array(chunks, self.values.type))) is None
+        ):
+            return False
+        top, cells = int(numbers.max(initial=0)), len(self._codes) // 4 + len(numbers)
+        if numbers.min(initial=0) < 0 or top >= min(_TABLE_PER_CELL * cells + 1, _MAX_TABLE):
+            return False
+        if top >= len(self._table):
+            self._table = np.pad(self._table, (0, top + 1 - len(self._table)))
+        codes = self._table.take(numbers)
+        unknown = np.flatnonzero(codes == 0)
+        new = from_numpy(numbers[unknown]).unique()
+        self._table[to_numpy(new)] = len(self.values) + 1 + np.arange(len(new))
+        codes[unknown] = self._table[numbers[unknown]]
+        self._codes += (codes - 1).data
+        self.values = pa.concat_arrays([self.values, new.cast(self.values.type)])
+        return True
 
 
-def number_ids(*given: Coded) -> tuple[list[Hashable], list[np.ndarray]]:
+def number_ids(*given: Coded) -> tuple[Sequence[Hashable], list[np.ndarray]]:
     """Returns the ids that the columns use, in row order, and each column as row numbers."""
     columns = _as_one_type(given)
     used = [np.flatnonzero(_used(column)) for column in columns]
@@ -100,8 +132,11 @@ def _used(column: Coded) -> np.ndarray:
     return used
 
 
-def _number_sorted(values: pa.Array) -> tuple[list[Hashable], np.ndarray]:
+def _number_sorted(values: pa.Array) -> tuple[Sequence[Hashable], np.ndarray]:
     """Sorting makes the rows independent of the order of the file's lines and columns."""
+    if (numbers := as_integers(values)) is not None:
+        distinct, rows = np.unique(numbers, return_inverse=True)
+        return IntegerIds(distinct, is_text(values)), rows.astype(np.int32)
     coded = values.dictionary_encode()
     keys = {"id": coded.dictionary}
     if is_text(values) and pc.all(pc.ascii_is_decimal(coded.dictionary)).as_py():

@@ -68,8 +68,7 @@ def visits_follow_degree(graph: Graph, settings: WalkOptions) -> bool:
 
 
 def _count_lengths(graph: Graph, settings: WalkOptions) -> np.ndarray:
-    dead_ends = graph.degree == 0
-    if settings.metapath is None and (not dead_ends.any() or not dead_ends[graph.col].any()):
+    if settings.metapath is None and np.array_equal(graph.degree == 0, graph.isolated):
         return full_lengths(settings.walk_length)
     sizes = (_sample(graph, settings) != PAD).sum(axis=1)
     visited = np.count_nonzero(~walked_graph(graph, settings).isolated)

@@ -135,6 +135,17 @@ def test_ranks_train_the_vectors_of_one_process_and_report_once(fork, tmp_path, 
     assert len(list(tmp_path.glob("lightning_logs/*"))) == 1
 
 
+def test_ranks_train_save_and_export_bfloat16_tables(fork, tmp_path):
+    flags = ["--model.dtype=bfloat16", "--output=z.npz", "--trainer.limit_val_batches=0"]
+    fork(local(2, *FIT, *flags))
+    (checkpoint,) = tmp_path.glob("lightning_logs/*/checkpoints/*")
+    table, exported = Embedder.load(checkpoint).model.tables.inputs, Embeddings.load("z.npz")
+    assert table.dtype == torch.bfloat16
+    assert (exported.vectors == table.float().numpy()).all()
+    wanted = one_process(1).tables.inputs
+    assert (table - wanted).norm() < 0.1 * wanted.norm()
+
+
 def test_two_launchers_act_as_two_machines(start):
     launcher = ["-m", "torch.distributed.run", "--nnodes=2", "--master_addr=127.0.0.1"]
     launcher += ["--master_port={port}", "--local_addr=127.0.0.1"]

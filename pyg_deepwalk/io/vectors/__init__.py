@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.progress import progress
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.output import atomic_path
 from pyg_deepwalk.io.vectors import arrays, tables, word2vec
@@ -32,7 +33,7 @@ def write_vectors(path: StrPath, contents: Contents) -> None:
         json.dumps(contents.metadata, sort_keys=True)
     except (TypeError, ValueError) as error:
         raise InputError(f"metadata must hold only what JSON can: {error}.") from error
-    with atomic_path(path) as scratch:
+    with atomic_path(path) as scratch, progress(f"Writing {path}"):
         FORMATS[Path(path).suffix.lower()][1](scratch, prepared, contents)
 
 

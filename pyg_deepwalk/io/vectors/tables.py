@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyg_deepwalk.core.ids import IntegerIds
+from pyg_deepwalk.core.scratch import row_blocks
 from pyg_deepwalk.io.ids import encode_ids, ids_as_text
 from pyg_deepwalk.io.spreadsheet import cell
 from pyg_deepwalk.io.vectors.common import (
@@ -37,23 +39,34 @@ def write_csv(path: Path, ids: list[str], contents: Contents) -> None:
     write_lines(path, ",".join(["id", *column_names(vectors)]), ids, vectors, ",")
 
 
-def prepare_parquet(ids: Sequence[Hashable]) -> tuple[list[Any], str]:
+def prepare_parquet(ids: Sequence[Hashable]) -> tuple[Any, str]:
     """Returns the id column. Each row has its own JSON, so that other tools may sort or filter."""
+    if isinstance(ids, IntegerIds):
+        return ids.numbers, "text" if ids.as_text else "int64"
     plain, storage = storable_ids(ids)
+    if storage == "int64":
+        return np.array(plain, np.int64), storage
     return [encode_ids([node])[1:-1] for node in plain] if storage == "json" else plain, storage
 
 
-def write_parquet(path: Path, ids: tuple[list[Any], str], contents: Contents) -> None:
+def write_parquet(path: Path, ids: tuple[Any, str], contents: Contents) -> None:
+    """Each block of rows becomes a row group, so that the matrix is never copied."""
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
     from pyg_deepwalk.io.arrow import from_numpy, from_texts
 
-    values, storage = ids
-    column = from_numpy(np.array(values, np.int64)) if storage == "int64" else from_texts(values)
-    table = to_table(contents.vectors).add_column(0, "id", column)
-    table = table.replace_schema_metadata({HEADER_KEY: write_header(storage, contents)})
+    (values, storage), vectors = ids, contents.vectors
+    convert = from_numpy if isinstance(values, np.ndarray) else from_texts
+    key = pa.field("id", pa.int64() if storage == "int64" else pa.string())
+    header = {HEADER_KEY: write_header(storage, contents)}
+    schema = to_table(vectors[:0]).schema.insert(0, key).with_metadata(header)
     # Trained floats do not repeat, so dictionaries and compression would only cost time.
-    pq.write_table(table, path, use_dictionary=False, compression="none", write_page_checksum=True)
+    options = {"use_dictionary": False, "compression": "none", "write_page_checksum": True}
+    with pq.ParquetWriter(path, schema, **options) as writer:
+        for rows in row_blocks(vectors):
+            column = convert(values[rows]).cast(key.type)
+            writer.write_table(to_table(vectors[rows]).add_column(0, key, column))
 
 
 def to_table(vectors: np.ndarray) -> pa.Table:

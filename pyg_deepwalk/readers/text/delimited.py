@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.progress import progress
 from pyg_deepwalk.io.arrow import matches, release_memory, take, to_numpy
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import Coded, Coder
@@ -37,12 +38,14 @@ class TextTable(Table):
     def read(self, coded: Sequence[int], plain: Sequence[int] = ()) -> Rows:
         coders = [Coder() for _ in coded]
         kept: list[list[pa.Array]] = [[] for _ in plain]
-        with ThreadPoolExecutor(len(coders)) as pool:
+        coding: Iterable[None] = ()
+        with ThreadPoolExecutor(len(coders)) as pool, progress(f"Reading {self.name}"):
             for slab in self._slabs([*coded, *plain], coders):
-                list(pool.map(Coder.add, coders, slab))
+                list(coding)  # One slab is coded while the next is parsed.
+                coding = pool.map(Coder.add, coders, slab)
                 for chunks, new in zip(kept, slab[len(coders) :], strict=True):
                     chunks += new
-                slab.clear()
+            list(coding)
         columns = [coder.finish() for coder in coders]
         release_memory()
         texts = [pa.chunked_array(chunks, pa.string()) for chunks in kept]
