@@ -11,6 +11,5 @@ if TYPE_CHECKING:
     from pyg_deepwalk.readers.options import ReadOptions as ReadOptions
     from pyg_deepwalk.readers.schema import EdgeSchema as EdgeSchema
     from pyg_deepwalk.readers.source import load_graph as load_graph
-    from pyg_deepwalk.readers.source import read_graph as read_graph
 
 __all__, __getattr__, __dir__ = lazy_exports(__name__, __file__)

@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.matching import kind_name
 from pyg_deepwalk.core.messages import key
 from pyg_deepwalk.readers.baskets import refuse_baskets
-from pyg_deepwalk.readers.ends import guess_ends, holds_times, is_counter, which_ends
+from pyg_deepwalk.readers.ends import counts_or_times, guess_ends, which_ends
 from pyg_deepwalk.readers.headers import are_roles, are_users_and_items, find_ends
 from pyg_deepwalk.readers.kinds import with_two_kinds
 from pyg_deepwalk.readers.numbers import is_number
@@ -108,8 +109,7 @@ def _unnamed_weight(
     if earlier and len(unnamed) == 1:
         return unnamed
     answers = [f"--weight {unnamed[0]} if it holds weights", "--weight none to leave it out"]
-    cells = table.cells(unnamed[0])
-    if min(ends) < unnamed[0] < max(ends) or holds_times(cells) or is_counter(cells):
+    if min(ends) < unnamed[0] < max(ends) or counts_or_times(table.cells(unnamed[0])):
         answers.reverse()
     if options.columns is None:
         answers.append("--columns first if two other columns hold the nodes")
@@ -141,7 +141,7 @@ def _find_ends(
             )
     if named or (not table.sample and table.names == ["", ""]):
         return list(named[0]) if named else [0, 1]
-    return guess_ends(table, free)
+    return guess_ends(table, [i for i in free if key(kind_name(table.names[i])) != "weight"])
 
 
 def _refuse_renamed_time(table: Table, earlier: EdgeSchema, unused: list[Column]) -> None:

@@ -46,7 +46,7 @@ def parse_times(
     if "%" in (form or ""):
         seconds = _parse(texts, str(form))
         refuse(np.isnan(seconds), f"does not fit {form}. Correct it, or --time_format.")
-    elif texts.str.fullmatch(r"-?\d+([.,]\d*)?([eE]\+?\d+)?").all():
+    elif texts.str.fullmatch(r"-?\d+([.,]\d*)?([eE][+-]?\d+)?").all():
         seconds = _from_numbers(texts.str.replace(",", ".").astype(float), form, refuse)
     else:
         seconds, form = _from_dates(texts.str.replace(_SPARE, r"\1\2", regex=True), form, refuse)

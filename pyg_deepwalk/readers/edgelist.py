@@ -11,8 +11,7 @@ from pyg_deepwalk.readers import cells, kinds, typed
 from pyg_deepwalk.readers.baskets import unfold
 from pyg_deepwalk.readers.columns import find_quantity, resolve_schema
 from pyg_deepwalk.readers.edges import RawEdges, parse_weights
-from pyg_deepwalk.readers.ends import columns_flag, refuse_properties
-from pyg_deepwalk.readers.headers import find_ends
+from pyg_deepwalk.readers.ends import columns_flag
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.readers.table import Rows, Table
@@ -35,8 +34,6 @@ def read_table(
     direction, quantity = table.direction(), find_quantity(table, schema)
     coded = [*ends, *types, *time, *direction, *quantity]
     rows = table.read(coded, weight)
-    if earlier is None and not options.columns and not find_ends(table.names):
-        refuse_properties(table, rows, ends)
     notes = list(table.notes)
     rows = _edge_rows(table, rows, schema, bool(quantity), notes)
     columns = dict(zip(coded, rows.coded, strict=True))

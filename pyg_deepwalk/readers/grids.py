@@ -38,9 +38,8 @@ def is_matrix(table: Table, options: ReadOptions) -> bool:
     height, width = values.shape
     square = height == width or (height >= HEAD_LINES - 1 and width > height)
     plain = square and (width > 4 or not values.diagonal().any() or (values == values.T).all())
-    zeros = values == 0
-    sparse = width > 2 and min(zeros.mean(), 3 * zeros[:, 0].mean(), 3 * zeros[:, 1].mean()) > 1 / 3
-    if plain or sparse or (width > 2 and np.isin(values, (0, 1)).all()):
+    sparse = (values == 0).mean() > 1 / 3 and (values[:, :2] == 0).mean(axis=0).min() > 1 / 9
+    if plain or (width > 2 and (sparse or np.isin(values, (0, 1)).all())):
         raise InputError(
             f"{table.name} looks like an adjacency matrix. Give --format matrix, or "
             "--format edgelist if each row is an edge."

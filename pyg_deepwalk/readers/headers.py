@@ -6,7 +6,7 @@ from itertools import permutations
 
 from pyg_deepwalk.core.matching import kind_name
 from pyg_deepwalk.core.messages import key
-from pyg_deepwalk.readers.numbers import is_number
+from pyg_deepwalk.readers.numbers import DATE, is_number
 
 _NODE = "(node|vertex|user|page|item|product)?(id|idx|index|name)?"
 _NOUN = "(node|vertex|id|protein|gene|drug|entity|user|item|product|word|page|author)(id)?"
@@ -51,6 +51,7 @@ _PART = re.compile(
     "|".join(word for role in _ROLES for word in role)
     + "|left|right|first|second|other|related|similar|friend|followed|following|neighbou?r"
     "|manager|supervisor|recipient|reference|link|winner|home|node|vertex|row|col|column"
+    r"|(call|pay|mention|trust|lik|invit|referr?|employ|ment|retweet)ee"
 )
 
 
@@ -96,10 +97,6 @@ def are_different_nouns(a: str, b: str) -> bool:
     nouns = [{w for w in _words(name) if not re.fullmatch(f"{_ID}|idx|\\d+", w)} for name in (a, b)]
     if not all(any(len(word) > 2 for word in noun) for noun in nouns) or nouns[0] & nouns[1]:
         return False
-    if any(
-        x.endswith("ee") and y.startswith(x[:-2]) for x, y in permutations(set.union(*nouns), 2)
-    ):
-        return False  # Such as a caller and a callee.
     return not any(map(_PART.fullmatch, nouns[0] | nouns[1])) and not find_ends([a, b], True)
 
 
@@ -143,6 +140,15 @@ def is_header(
         return True  # A matrix names its columns as it does its rows.
     if row[0] and (ids.intersection(row[:2]) - {""} or any(map(is_number, row))):
         return False
+    if not below or len(row) != len(below[0]) or sum(map(bool, row)) < 2:
+        return None
+    if not below[0][0] or is_header(below[0], [], names):
+        return None  # A title may stand above a header of numbers.
+    # A word above numbers or dates. pandas leaves the name of its index empty.
+    for i, (name, *cells) in enumerate(zip(row, *below, strict=False)):
+        for kind in (is_number, DATE.fullmatch):
+            if (name or i == 0) and not kind(name) and all(map(kind, cells)):
+                return True
     return None
 
 

@@ -82,7 +82,7 @@ def graph_of(rows: EdgeRows, ids: Sequence[Hashable], schema: EdgeSchema) -> Gra
         weight,
         ids=ids,
         directed=schema.directed,
-        events=schema.sequences or rows.time is not None or schema.sequences,
+        events=schema.sequences or rows.time is not None,
     )
 
 

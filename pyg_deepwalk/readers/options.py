@@ -1,10 +1,12 @@
 """The options that say how a graph is read."""
 
-import codecs
 import math
+from collections.abc import Container
 from dataclasses import dataclass
+from typing import Any
 
-from pyg_deepwalk.core.errors import InputError, check_choice, check_positive, check_switch
+from pyg_deepwalk.core.errors import InputError, check_choice, check_positive
+from pyg_deepwalk.core.options import Checked, option
 
 #: Each format's extensions and its reader, as ``module:function`` within this package. A reader is
 #: imported when it is needed. It takes ``(file, options)`` and returns ``RawEdges`` or a ``Table``.
@@ -23,10 +25,53 @@ FORMATS = {
     "pyg": ((".pt", ".pth"), "saved_data:read_saved_data"),
 }
 TIME_FORMATS = ("day-first", "month-first", "year-first", "days", "seconds")
+_COLUMN = "a column's name or position"
+
+
+def _of_type(name: str, value: object, kind: Any, wanted: str) -> Any:
+    if not isinstance(value, kind) or isinstance(value, bool):
+        raise InputError(f"{name} must be {wanted}, not {value!r}.")
+    return value
+
+
+def _columns(name: str, value: Any, sizes: Container[int], wanted: str) -> list[int | str]:
+    listed = [value] if name == "types" and isinstance(value, int | str) else value
+    if not isinstance(listed, list | tuple) or len(listed) not in sizes:
+        raise InputError(f"{name} must name {wanted}, not {value!r}.")
+    return [_of_type(name, column, int | str, _COLUMN) for column in listed]
+
+
+def _weight(name: str, value: object) -> Any:
+    none = str(value).lower() == "none"
+    return None if none else _of_type(name, value, int | str, "auto, none, count or a column")
+
+
+def _half_life(name: str, days: Any) -> float:
+    """A command line has no easy way to say infinity, so 0 stands for it."""
+    return math.inf if days in (0, math.inf) else check_positive(name, days)
+
+
+def _time_format(name: str, form: str) -> str:
+    return form if "%" in str(form) else check_choice(name, form, TIME_FORMATS)
+
+
+def _encoding(name: str, encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except (LookupError, TypeError) as error:
+        raise InputError(f"{name} {encoding!r} is unknown. Try utf-8 or cp1252.") from error
+    return encoding
+
+
+def _delimiter(name: str, text: object) -> str:
+    """Some delimiters have a name, which is easier to type."""
+    if not isinstance(text, str) or not text or set(text) & set('\r\n"'):
+        raise InputError(f"{name} must be text such as ; or :: or tab, not {text!r}.")
+    return {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " "}.get(text, text)
 
 
 @dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(Checked):
     """How to read a graph. What is left unset is taken from the source itself.
 
     Args:
@@ -60,55 +105,22 @@ class ReadOptions:
         sheet: The sheet of a workbook, by name or by position from 0.
     """
 
-    format: str | None = None
+    format: str | None = option(None, check_choice, FORMATS)
     header: bool | None = None
-    columns: list[int | str] | None = None
-    weight: int | str | None = "auto"
+    columns: list[int | str] | None = option(None, _columns, (1, 2), "two columns, as in [from,to]")
+    weight: int | str | None = option("auto", _weight)
     directed: bool | None = None
     bipartite: bool | None = None
-    encoding: str = "utf-8"
+    encoding: str = option("utf-8", _encoding)
     sequences: bool | None = None
     root: str = "datasets"
-    types: list[int | str] | None = None
-    delimiter: str | None = None
-    id_separator: str | None = None
-    time: int | str | None = None
-    half_life: float | None = None
-    time_format: str | None = None
+    types: list[int | str] | None = option(None, _columns, range(4), "at most three columns")
+    delimiter: str | None = option(None, _delimiter)
+    id_separator: str | None = option(None, _of_type, str, "text, such as |")
+    time: int | str | None = option(None, _of_type, int | str, _COLUMN)
+    half_life: float | None = option(None, _half_life)
+    time_format: str | None = option(None, _time_format)
     sheet: int | str | None = None
-
-    def __post_init__(self) -> None:
-        if self.format is not None:
-            check_choice("format", self.format, FORMATS)
-        for name in ("header", "directed", "bipartite", "sequences"):
-            check_switch(name, getattr(self, name))
-        check_encoding(self.encoding)
-        if _is_column(self.types):
-            object.__setattr__(self, "types", [self.types])
-        for name, sizes, wanted in (
-            ("types", (0, 1, 2, 3), "at most three columns"),
-            ("columns", (1, 2), "two columns, as in [from,to]"),
-        ):
-            if (given := getattr(self, name)) is not None:
-                sized = isinstance(given, list | tuple) and len(given) in sizes
-                if not sized or not all(map(_is_column, given)):
-                    raise InputError(f"{name} must name {wanted}, not {given!r}.")
-                object.__setattr__(self, name, list(given))
-        object.__setattr__(self, "delimiter", checked_delimiter(self.delimiter))
-        if not isinstance(self.id_separator, str | None):
-            raise InputError(f"id_separator must be text, such as |, not {self.id_separator!r}.")
-        if self.time is not None and not _is_column(self.time):
-            raise InputError(f"time must be a column's name or position, not {self.time!r}.")
-        if self.half_life == 0:  # A command line has no easy way to say infinity.
-            object.__setattr__(self, "half_life", math.inf)
-        if self.half_life not in (None, math.inf):
-            check_positive("half_life", self.half_life)
-        if self.time_format is not None and "%" not in str(self.time_format):
-            check_choice("time_format", self.time_format, TIME_FORMATS)
-        if isinstance(self.weight, str) and self.weight.lower() == "none":
-            object.__setattr__(self, "weight", None)
-        if self.weight is not None and not _is_column(self.weight):
-            raise InputError(f"weight must be auto, none, count or a column, not {self.weight!r}.")
 
     @property
     def describe_edges(self) -> bool:
@@ -137,7 +149,7 @@ ReadOptions.__doc__ = (ReadOptions.__doc__ or "").replace("{formats}", ", ".join
 
 
 @dataclass(frozen=True)
-class TableOptions:
+class TableOptions(Checked):
     """How to read a table that has a row for each node.
 
     Args:
@@ -150,14 +162,9 @@ class TableOptions:
 
     id_column: int | str | None = None
     header: bool | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
+    encoding: str | None = option(None, _encoding)
+    delimiter: str | None = option(None, _delimiter)
     sheet: int | str | None = None
-
-    def __post_init__(self) -> None:
-        check_switch("header", self.header)
-        check_encoding(self.encoding or "utf-8")
-        object.__setattr__(self, "delimiter", checked_delimiter(self.delimiter))
 
 
 @dataclass(frozen=True)
@@ -177,24 +184,3 @@ class LabelOptions(TableOptions):
     numeric: bool | None = None
     separator: str | None = None
     split_column: int | str | None = None
-
-
-def check_encoding(encoding: str) -> None:
-    """Refuses a name that is not one of Python's text encodings."""
-    try:
-        "".encode(codecs.lookup(encoding).name)
-    except (LookupError, TypeError) as error:
-        raise InputError(f"encoding {encoding!r} is unknown. Try utf-8 or cp1252.") from error
-
-
-def checked_delimiter(delimiter: object) -> str | None:
-    """Returns a delimiter, which may be given by a name that is easier to type."""
-    if delimiter is None:
-        return None
-    if not isinstance(delimiter, str) or not delimiter or set(delimiter) & set('\r\n"'):
-        raise InputError(f"delimiter must be text such as ; or :: or tab, not {delimiter!r}.")
-    return {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " "}.get(delimiter, delimiter)
-
-
-def _is_column(value: object) -> bool:
-    return isinstance(value, int | str) and not isinstance(value, bool)

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels, with_split
-from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import GraphSource, LabelSource, NodeTable, is_instance, is_path
 from pyg_deepwalk.datasets.labelled import LabelledGraph
 from pyg_deepwalk.datasets.load import NAMES, load_dataset, load_features
@@ -24,9 +23,6 @@ from pyg_deepwalk.readers.objects import check_one_graph
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
 from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.readers.sequences import load_sequences
-
-if TYPE_CHECKING:
-    from torch_geometric.data import Data
 
 _DEFAULTS = ReadOptions()
 
@@ -108,12 +104,12 @@ def load_graph(
     like: EdgeSchema | None = None,
     known_ids: Sequence[Hashable] = (),
 ) -> tuple[Graph, EdgeSchema]:
-    """Reads a graph as :func:`read_graph` does, without loading torch.
+    """Reads a graph as :func:`pyg_deepwalk.read_graph` does, without loading torch.
 
     The rows of a log fade only if the options give a half-life.
 
     Args:
-        source: Anything that :func:`read_graph` takes.
+        source: Anything that :func:`pyg_deepwalk.read_graph` takes.
         options: How to read it.
         like: An earlier source's schema. The source is read in the same way or refused, and
             it may have no edges.
@@ -131,20 +127,6 @@ def load_graph(
     """
     data = load_batch(source, options, like, known_ids)
     return data.graph, data.schema
-
-
-@takes_options(ReadOptions)
-def read_graph(source: GraphSource, **options: Any) -> Data:
-    """As :func:`pyg_deepwalk.read_graph`, but a log's rows fade only with a given half-life.
-
-    Args:
-        source: Anything that :func:`pyg_deepwalk.read_graph` takes.
-        **options: Those of ``ReadOptions``.
-
-    Returns:
-        The graph as a PyG ``Data``.
-    """
-    return load_source(source, *split_options(options, ReadOptions)).graph.to_data()
 
 
 def is_dataset(source: Any) -> bool:

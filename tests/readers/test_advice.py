@@ -116,6 +116,12 @@ def test_lookalikes_are_read_without_a_question(write, edges, text, size):
     assert len(edges(write(text))) == size
 
 
+@pytest.mark.parametrize("cells", [("0", "1"), ("yes", "no"), ("0.5", "2"), ("2024-01-01",) * 2])
+def test_a_column_of_classes_fractions_or_dates_holds_no_nodes(write, edges, cells):
+    with pytest.raises(InputError, match="--columns"):
+        edges(write("".join(f"n{i},{cells[i % 2]}\n" for i in range(20))), header=False)
+
+
 def test_a_tree_in_order_is_not_taken_for_row_numbers(write, edges):
     text = "".join(f"{i} {i // 2} {i % 2}\n" for i in range(1, 30))
     assert edges(write(text), weight=None) == edges([(str(i), str(i // 2)) for i in range(1, 30)])

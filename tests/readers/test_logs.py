@@ -95,7 +95,7 @@ def test_an_ambiguous_date_is_settled_by_the_option_or_the_earlier_log(write):
     )
     with pytest.raises(InputError, match="--time_format days"):
         times(write, [1, 2])
-    assert times(write, [1, 2], time_format="days").schema.latest_time == 2 * 86_400
+    assert times(write, [3e-5, 2], time_format="days").schema.latest_time == 2 * 86_400
 
 
 @pytest.mark.parametrize(

@@ -18,21 +18,16 @@ from pyg_deepwalk.readers.text.dialects import read_metadata
 from pyg_deepwalk.readers.text.layout import count_comments
 from pyg_deepwalk.readers.text.stream import find_filler, read_lines, split
 
-_NEIGHBOURS = "--format adjlist if each line is a node and its neighbours"
-_ITEMS = "--format adjlist --bipartite true if each line is a user and their items"
-_SEQUENCES = "--sequences if each line is a basket or a walk"
+_REMEDIES = [
+    "--format adjlist if each line is a node and its neighbours",
+    "--sequences if each line is a basket or a walk",
+]
 
 
 def advise_on_lists(head: list[str]) -> str:
-    """Returns the remedies for lines of unequal length, the likeliest first."""
-    lines = [re.findall(r"[^\s,;]+", line) for line in head[count_comments(head) :]]
-    lines = [line for line in lines if line]
-    firsts = [line[0] for line in lines]
-    remedies = [_NEIGHBOURS, _ITEMS, _SEQUENCES]
-    if len(set(firsts)) < len(firsts):
-        remedies = [_SEQUENCES, _NEIGHBOURS]
-    elif any(line[0] in line[1:] for line in lines):
-        remedies = [_ITEMS, _NEIGHBOURS, _SEQUENCES]
+    """Returns the remedies for lines of unequal length. An adjacency list names a node once."""
+    firsts = re.findall(r"^[^\s,;#%]+", "".join(head), re.MULTILINE)
+    remedies = _REMEDIES if len(set(firsts)) == len(firsts) else _REMEDIES[::-1]
     return f"Fix the line, or give {', or '.join(remedies)}."
 
 

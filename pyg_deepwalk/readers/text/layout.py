@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import partial
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.readers.files import LONG_LINE, File
-from pyg_deepwalk.readers.numbers import DATE, is_number
+from pyg_deepwalk.readers.numbers import is_number
 from pyg_deepwalk.readers.text.delimiters import (
     COMMENT,
     TITLE_ROWS,
@@ -92,15 +91,17 @@ def find_layout(
     quoted = delimiter != "\t" or quotes_pair_up(lines)
     rows = split_rows(lines, delimiter, quoted)
     top, has_header = _find_top(rows, header, judge)
-    if header and has_header and _header_is_above(lines, rows, top, delimiter):
-        has_header = False
+    if header and has_header and all(map(is_number, rows[top].cells)) and rows[top].start:
+        # The header that the user means may stand behind a comment mark.
+        has_header = not _commented_names(lines[rows[top].start - 1], delimiter, [rows[top].cells])
     data = rows[top + bool(has_header) :]
     skip = rows[top].end if has_header else data[0].start if data else len(lines)
     sample = [row.cells for row in data]
     names = _fit(rows[top].cells, sample) if has_header else [""] * usual_width(sample)
     if not has_header and header is not False and skip:
-        known = (lambda *_: True) if header else partial(_names_columns, judge)
-        names = _commented_names(lines[skip - 1], delimiter, sample, known) or names
+        said = _commented_names(lines[skip - 1], delimiter, sample)
+        if said and (header or judge(said, []) or said[-1].lower() == "weight"):
+            names = said
     for row in data:
         if ragged and len(row.cells) != len(names):
             raise ragged_row(f"{file}, line {row.start + 1}", len(row.cells), len(names), ragged)
@@ -131,59 +132,31 @@ def _find_top(rows: list[Row], header: bool | None, judge: Judge) -> tuple[int, 
     cells = [row.cells for row in rows]
     width = usual_width(cells)
     top = 0
-    while top < len(cells) and _is_remark(cells[top], cells[top + 1 :], width):
+    # A comment that is not marked for sure may be an id like "#python", or a header.
+    while top < len(cells) and cells[top][0].startswith((*MARKS, "sep=")):
+        numbered = all(is_number(row[0]) for row in cells[top + 1 :] or [[""]])
+        if len(cells[top]) == width and not numbered and not cells[top][0].startswith("sep="):
+            break
         top += 1
     if header is False or top == len(cells):
         return top, False
-    for i in range(top, min(len(cells), TITLE_ROWS)):
-        # Names below rows whose ids come again are an edge between words.
-        above = [row for row in cells[top:i] if len(row) == width]
-        if judge(cells[i], cells[i + 1 :]) and not _recur(above, cells[i:]):
+    seen = Counter(cell for row in cells for cell in set(row[:2]) if not is_number(cell))
+    full = [i for i in range(top, len(cells)) if len(cells[i]) == width > cells[i].count("") + 1]
+    for i, row in enumerate(cells[:TITLE_ROWS][top:], top):
+        # Below rows with numbers, which may be data, only its names can make a row the header.
+        numbers = any(is_number(cell) for j in full if j < i for cell in cells[j])
+        if judge(row, cells[i + 1 :]) and (not numbers or judge(row, [])):
             return i, True
-    full = (i for i, row in enumerate(cells) if len(row) == width and sum(map(bool, row)) > 1)
-    first = max(top, next(full, top))
+        if (
+            i in full
+            and all(row[:2])
+            and (is_number(row[0]) or max(map(seen.__getitem__, row[:2])) > 1)
+        ):
+            break
     # Titles stand only above a header: without one they are faulty rows, for the read to name.
-    if header or _is_above_numbers(cells[first], cells[first + 1 :], judge):
-        return first, True
+    if header:
+        return min(full, default=top), True
     return top, False if judge(cells[top], cells[top + 1 :]) is False else None
-
-
-def _header_is_above(lines: list[str], rows: list[Row], top: int, delimiter: str | None) -> bool:
-    """Whether a row of numbers has its header behind a comment mark, or counts in place of one."""
-    start, _, cells = rows[top]
-    if not start or not all(map(is_number, cells)):
-        return False
-    if not lines[start - 1].startswith(MARKS):
-        return top == 1 and all(map(is_number, rows[0].cells))
-    return _commented_names(lines[start - 1], delimiter, [cells], lambda *_: True) is not None
-
-
-def _recur(above: list[list[str]], below: list[list[str]]) -> bool:
-    """Whether rows are data: they start with a number, or with an id that comes again."""
-    seen = Counter(cell for row in above + below for cell in set(row[:2]))
-    full = [row for row in above if len(row) > 1 and all(row[:2])]
-    return any(
-        is_number(row[0]) or seen[row[0]] > 1 or (seen[row[1]] > 1 and not is_number(row[1]))
-        for row in full
-    )
-
-
-def _is_remark(row: list[str], below: list[list[str]], width: int) -> bool:
-    """Whether a top row such as "#exported today" is a comment, and not an id like "#python"."""
-    if not row[0].startswith(MARKS):
-        return row[0].startswith("sep=")  # Excel's hint at the delimiter.
-    return len(row) != width or (bool(below) and all(is_number(r[0]) for r in below))
-
-
-def _is_above_numbers(row: list[str], below: list[list[str]], judge: Judge) -> bool:
-    """Whether a word stands above a column of numbers or of dates."""
-    if not below or judge(row, below) is False:
-        return False
-    return any(
-        (name or i == 0) and not kind(name) and all(map(kind, column))
-        for i, (name, column) in enumerate(zip(row, zip(*below, strict=False), strict=False))
-        for kind in (is_number, DATE.fullmatch)
-    )
 
 
 def _fit(names: list[str], sample: list[list[str]]) -> list[str]:
@@ -196,16 +169,8 @@ def _fit(names: list[str], sample: list[list[str]]) -> list[str]:
     return (names + [""] * width)[:width]
 
 
-def _names_columns(judge: Judge, row: list[str], below: list[list[str]]) -> bool:
-    return bool(judge(row, below)) or (len(row) > 2 and row[-1].lower() == "weight")
-
-
-def _commented_names(
-    line: str, delimiter: str | None, sample: list[list[str]], judge: Judge
-) -> list[str] | None:
-    """Returns the names in a comment such as SNAP's "# FromNodeId ToNodeId"."""
-    for mark in (delimiter, None):
-        names = [name.strip() for name in line.lstrip("#% \t").split(mark)]
-        if len(names) == usual_width(sample) and judge(names, sample):
-            return names
-    return None
+def _commented_names(line: str, delimiter: str | None, sample: list[list[str]]) -> list[str]:
+    """Returns the names in a comment such as SNAP's "# FromNodeId ToNodeId", if they fit."""
+    splits = ([name.strip() for name in line.lstrip("#% \t").split(m)] for m in (delimiter, None))
+    fitting = (names for names in splits if len(names) == usual_width(sample))
+    return next(fitting, []) if line.startswith(MARKS) else []
