@@ -76,7 +76,7 @@ def test_the_guide_runs_as_written(tmp_path, monkeypatch, capsys):
                 else:
                     subprocess.run([{"python": sys.executable}[program], *args], check=True)
     printed, in_stock = capsys.readouterr().out, set(names["in_stock"])
-    recall = dict(re.findall(r"^(DeepWalk|Popularity) +([\d.]+)", printed, re.M))
+    recall = dict(re.findall(r"^(DeepWalk|Popularity)\D+([\d.]+)", printed, re.M))
     assert float(recall["DeepWalk"]) > 2 * float(recall["Popularity"])
     assert len(re.findall(r"sku-\d{4}  \w+ .* no\. \d+", printed)) == 15
     assert [node[:8] for node, _ in names["similar"]] == ["product:"] * 5

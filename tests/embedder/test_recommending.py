@@ -17,6 +17,8 @@ from pyg_deepwalk import (
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.datasets import load_dataset
 from pyg_deepwalk.evaluation import split_edges
+from pyg_deepwalk.links.fitting import Ranking
+from pyg_deepwalk.links.models import ListRanker
 
 
 def all_scores(model, score):
@@ -109,6 +111,17 @@ def test_a_log_is_fitted_on_its_latest_rows_also_after_an_update(shop, log):
     assert lists.columns.tolist() == ["for", "rank", "id", "name", "score", "popular"]
     assert len(lists) == 3 * 400
     assert not set(zip(user, item, strict=True)) & set(zip(log.user, log.item, strict=True))
+
+
+def test_a_stored_ranker_keeps_its_features(shop):
+    """Format 2 had eight features. This ranker takes the last but one, the match's degree."""
+    weights = np.eye(8 + 36 + 1)[6]
+    old = ListRanker(np.full(8, -99), np.full(8, 99), np.zeros(8), np.ones(8), weights)
+    model, graph = Embedder(shop.model, shop.schema), shop.model.graph
+    model.ranking = Ranking(mixes={"nodes": old})
+    for match in model.recommend("user:1"):
+        assert match.score == pytest.approx(np.log(graph.degree[graph.ids.index(match.id)]))
+    assert len(shop.fit_ranking().ranking.mixes["nodes"].mean) == 9
 
 
 def test_the_fit_never_trains_on_a_logs_held_out_edges(shop, monkeypatch):
