@@ -156,7 +156,7 @@ def _read_without(
     else:
         how: dict[str, Any] = {"skip": partial(is_named, target)}
         how["is_category"] = lambda _, cells: mostly_words(cells)
-        rows, x, names, _, positions, skipped, found = _read_table(
+        rows, x, names, positions, skipped, found = _read_table(
             features, graph.ids, options.feature_columns, source.encoding, **how
         )
     columns, chosen = names or positions, options.feature_columns is not None
@@ -218,7 +218,7 @@ def _encode(x: Any, found: Categories, categories: Categories) -> Any:
 def _read_table(source: Any, ids: Any, columns: Any, encoding: str, **how: Any) -> ListedFeatures:
     source = source if (vectors := as_embeddings(source)) is None else vectors.to_dataframe()
     table = TableOptions(encoding=encoding)
-    return read_listed_features(source, ids, columns, table, option="feature_columns", **how)
+    return read_listed_features(source, ids, columns, table, **how)
 
 
 def _as_matrix(features: Any, graph: Graph, options: Sharpening) -> Any:

@@ -24,10 +24,10 @@ from pyg_deepwalk.readers.objects import edges_of
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.table import Table
 
-_REMEDIES = {
-    "matrix": 'format="matrix" for an adjacency matrix',
-    "pyg": 'format="pyg" for an edge_index',
-    "edgelist": 'format="edgelist" for one edge to a row',
+_MEANINGS = {
+    "pyg": "an edge_index",
+    "edgelist": "one edge to a row",
+    "matrix": "an adjacency matrix",
 }
 
 
@@ -40,15 +40,10 @@ def read_array(array: Any, name: str, options: ReadOptions) -> RawEdges | Table:
         return FrameTable(pd.DataFrame(values), name)
     if values.ndim != 2:
         raise InputError(f"{name} has the shape {list(values.shape)}. Give pairs or a matrix.")
-    kinds = _formats(values, is_tensor(array), options)
-    if len(kinds) > 1:
-        raise InputError(
-            f"{name} has the shape {list(values.shape)}, which is ambiguous. "
-            f"Give {', or '.join(_REMEDIES[kind] for kind in kinds)}."
-        )
-    if kinds == ["matrix"]:
+    kind = options.format if options.format in _MEANINGS else _format(array, name, options)
+    if kind == "matrix":
         return read_matrix(values, name, options)
-    if kinds == ["pyg"]:
+    if kind == "pyg":
         return edges_of(Graph.from_edge_index(array), None)
     return _read_rows(pd.DataFrame(values), name, options)
 
@@ -72,60 +67,49 @@ def read_numpy(file: File, options: ReadOptions) -> RawEdges | Table:
 
 def read_list(source: Any, options: ReadOptions) -> RawEdges | Table:
     """Reads tuples as edges. Lists of numbers may also be an ``edge_index`` or a matrix."""
-    name = "The list"
-    rows = list(map(to_list, source))
-    widths = {len(row) if isinstance(row, list | tuple) else 0 for row in rows}
-    if len(widths) > 1 or min(widths, default=2) < 2:
+    name, rows = "The list", list(map(to_list, source))
+    width, *others = {len(row) if isinstance(row, list | tuple) else 0 for row in rows} or {2}
+    wide = 2 < width >= len(rows) or options.format
+    if wide and not others and all(type(r) is list and _are_numbers(r) for r in rows):
+        return read_array(np.array(rows), name, options)
+    if others or width < 2 or (width > 3 and not options.describe_edges):
         raise InputError(
             f"{name} holds neither pairs nor triples. Give sequences=True if each item is a list "
             "of ids, or else give (source, target) or (source, target, weight) for each edge."
         )
-    if rows and (widths != {2} or options.format) and isinstance(rows[0], list):
-        numbers = all(isinstance(cell, Real) for row in rows for cell in row)
-        if numbers and (len(rows) <= len(rows[0]) or options.format):
-            return read_array(np.array(rows), name, options)
-    if widths == {3} and all(isinstance(row[2], dict) for row in rows):  # As networkx lists them.
-        wanted = options.weight_attribute()
-        weighted = any(wanted in row[2] for row in rows)
-        rows = [(a, b, more.get(wanted, 1))[: 2 + weighted] for a, b, more in rows]
-        names = ["source", "target", wanted][: 2 + weighted]
-        return FrameTable(pd.DataFrame(rows, columns=names, dtype=object), name)
-    if max(widths, default=0) > 3 and not options.describe_edges:
-        raise InputError(
-            f"{name} has {max(widths)} values to an item. Give sequences=True if they are all ids, "
-            "or else choose two with columns=[0, 1]."
-        )
-    frame = pd.DataFrame(rows, columns=range(max(widths, default=2)), dtype=object)
-    return _read_rows(frame, name, options)
+    if rows and isinstance(rows[0][-1], dict):
+        raise InputError(f"{name} has attributes, as networkx lists them. Give the graph itself.")
+    return _read_rows(pd.DataFrame(rows, columns=range(width), dtype=object), name, options)
 
 
-def _formats(values: np.ndarray, from_torch: bool, options: ReadOptions) -> list[str]:
-    """Returns the formats that an array of this shape may have, the likeliest first."""
-    height, width = values.shape
-    if options.format in _REMEDIES:
-        return [options.format]
+def _format(array: Any, name: str, options: ReadOptions) -> str:
+    """Returns the one format that fits an array's shape, or asks."""
+    height, width = (values := as_numpy(array)).shape
     if values.dtype.kind not in "biuf" or options.columns:
-        return ["edgelist"]
-    whole = values.dtype.kind in "iu"
-    if whole and height == 2 and (from_torch or (width > 3 and values.max() > 1)):
-        return ["pyg"]
-    if values.dtype == bool:
-        return ["matrix"]
-    if height == width and (width > 3 or (not values.trace() and (values == values.T).all())):
-        return ["matrix"]
-    binary = values.size > 2 and np.isin(values[:, :2], (0, 1)).all()
-    if width in (2, 3) and height != width and not binary and not (whole and height == 2):
-        return ["edgelist"]
-    kinds = ["matrix", "edgelist"] if binary or width > 3 else ["edgelist", "matrix"]
-    return ["pyg", *kinds] if whole and height == 2 else kinds
+        return "edgelist"
+    if (pairs := values.dtype.kind in "iu" and height == 2) and is_tensor(array):
+        return "pyg"
+    fits = {"pyg": pairs, "edgelist": width in (2, 3), "matrix": height == width}
+    # Zeros and ones in any shape may be the matrix of a bipartite graph.
+    ends = values if pairs else values[:, :2]
+    binary = height != width and values.size > 2 and np.isin(ends, (0, 1)).all()
+    if sum(fits.values()) == 1 and not binary:
+        return max(fits, key=fits.__getitem__)
+    kinds = sorted(_MEANINGS, key=lambda kind: (binary and kind != "matrix", not fits[kind]))
+    remedy = ", or ".join(f'format="{kind}" for {_MEANINGS[kind]}' for kind in kinds)
+    raise InputError(f"{name} has the ambiguous shape {[height, width]}. Give {remedy}.")
 
 
 def _read_rows(frame: Any, name: str, options: ReadOptions) -> RawEdges | Table:
     """Pairs are edges, and a number beside a pair is its weight."""
     width = frame.shape[1]
-    weighted = width == 3 and all(isinstance(cell, Real) for cell in frame[2].head())
+    weighted = width == 3 and _are_numbers(frame[2].head())
     if weighted and options.columns is None and options.weight in ("auto", None):
         refuse_triples(FrameTable(frame, name))
     if width == 2 or (weighted and 2 not in (options.columns or ())):
         frame.columns = ["source", "target", "weight"][:width]
     return FrameTable(frame, name)
+
+
+def _are_numbers(cells: Any) -> bool:
+    return all(isinstance(cell, Real) for cell in cells)

@@ -7,18 +7,17 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
 
-import numpy as np
 import pyarrow as pa
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.memory import available_bytes, require_memory
+from pyg_deepwalk.core.memory import require_memory
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.output import one_line, user_path
 from pyg_deepwalk.io.sizes import TOO_LARGE
@@ -28,14 +27,12 @@ HEAD_LINES = 500
 LONG_LINE = 1 << 22
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _COMPRESSED = (*_CODECS, ".xz", ".zip")
-# Ordinary data shrinks to no less than a hundredth.
-_USUAL_EXPANSION = 100
-# Roughly the memory that each byte takes once read: more where it ends a field or opens an XML tag.
-_COST = np.full(256, 2)
-_COST[list(b" \t\r\n,;|")], _COST[ord("<")] = 20, 200
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+# Ordinary data shrinks to no less than a hundredth, and a byte of text takes about ten once read.
+_USUAL_EXPANSION, _COST = 100, 10
+_DAMAGE = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 # Read as delimited text, these would give a wrong graph or a puzzling message.
 _FOREIGN = r"\.(xls|ods|jsonl?|gml|gexf|dot|net|mat|np[yz]|pt|pkl|feather|orc|avro|tar|tgz|7z)"
+_NO_DATA = re.compile(r"(?i)/$|^__MACOSX|(^|/)(readme|\.)[^/]*$")  # In a .zip file.
 _PARTITION = re.compile(r"([^/=]+)=(?:__HIVE_DEFAULT_PARTITION__|([^/]*))/")
 
 
@@ -76,22 +73,20 @@ class File:
         if self.parts:
             return ".parquet" if self.path.suffix.lower() == ".parquet" else self.parts[0].suffix
         suffix = self.path.suffix.lower()
-        if suffix == ".xlsx":
-            return ".csv"
         if suffix == ".zip":
-            with self._explained(), zipfile.ZipFile(self.path) as archive:
-                return Path(self._only_member(archive)).suffix.lower()
-        return Path(self.path.stem).suffix.lower() if suffix in (*_CODECS, ".xz") else suffix
+            with self.binary() as member:
+                return Path(member.name).suffix.lower()
+        inner = Path(self.path.stem).suffix.lower() if suffix in _COMPRESSED else suffix
+        return ".csv" if suffix == ".xlsx" else inner
 
     @cached_property
     def parts(self) -> list["File"]:
         """A folder's parts. As in Arrow and Spark, a name that starts with _ or . is no data."""
         found = sorted(self.path.rglob("*")) if self.path.is_dir() else []
         found = [p for p in found if not re.search("(^|/)[._]", self._inside(p)) and p.is_file()]
-        named = all(path.name.startswith("part") or path.suffix == ".parquet" for path in found)
-        wanted = named or self.path.suffix.lower() == ".parquet"
-        parts = (File.at(path, self.encoding) for path in found if wanted)
-        return [part for part in parts if not part._is_empty()]
+        if not all(path.name.startswith("part") or path.suffix == ".parquet" for path in found):
+            found = found if self.path.suffix.lower() == ".parquet" else []
+        return [part for path in found if not (part := File.at(path, self.encoding))._is_empty()]
 
     def partitions(self) -> dict[str, list[str]]:
         """Returns each key in folder names such as ``day=7``, with its value for each part."""
@@ -107,19 +102,11 @@ class File:
             return not stream.read(1)
 
     @cached_property
-    def _as_text(self) -> pa.Buffer | None:
-        """A workbook's table, or a folder's lines for the readers that cannot go part by part."""
-        if self.path.suffix.lower() == ".xlsx":
-            from pyg_deepwalk.readers.workbooks import sheet_as_csv
+    def _sheet(self) -> bytes:
+        from pyg_deepwalk.readers.workbooks import sheet_as_csv
 
-            with self.parsed_as("a workbook"):
-                return pa.py_buffer(sheet_as_csv(self.path, self.sheet).encode())
-        buffer = pa.BufferOutputStream()
-        for part in self.parts:
-            with part.binary() as stream:
-                buffer.write(stream.read().removesuffix(b"\n") + b"\n")
-            require_memory(2 * buffer.tell(), f"The parts of {self}", TOO_LARGE)
-        return buffer.getvalue() if self.parts else None
+        with self.parsed_as("a workbook"):
+            return sheet_as_csv(self.path, self.sheet).encode()
 
     def refuse_foreign(self) -> None:
         if re.fullmatch(_FOREIGN, self.suffix):
@@ -128,10 +115,7 @@ class File:
     @contextmanager
     def binary(self) -> Iterator[Any]:
         """Yields the uncompressed bytes as a stream."""
-        if self._as_text is not None:
-            yield pa.BufferReader(self._as_text)
-            return
-        with self._opened() as (stream, _):
+        with self.parsed_as("a file", _DAMAGE), self._raw() as raw, self._unpack(raw) as stream:
             yield stream
 
     @contextmanager
@@ -173,74 +157,51 @@ class File:
         return lines
 
     def wrong_encoding(self) -> InputError:
-        return InputError(
-            f"{self} is not {self.encoding} text. "
-            "Name its encoding with --encoding, such as cp1252 or utf-16."
-        )
+        remedy = "Save it as UTF-8, or give --encoding, such as cp1252 or utf-16."
+        return InputError(f"{self} is not {self.encoding} text. {remedy}")
 
     @contextmanager
-    def parsed_as(self, what: str) -> Iterator[None]:
+    def parsed_as(
+        self, what: str, faults: tuple[type[Exception], ...] = (Exception,)
+    ) -> Iterator[None]:
         """Turns a library's failure to parse the file, whatever its type, into one line."""
         try:
             yield
         except (InputError, MemoryError):
             raise
-        except Exception as error:
-            raise InputError(
-                f"{self} cannot be read as {what}: {one_line(error)}. Check the file or --format."
-            ) from error
+        except faults as error:
+            cause = f"{one_line(error)}. It may be damaged, or have another format."
+            other = InputError(f"{self} cannot be read as {what}: {cause}")
+            raise self.wrong_encoding() if isinstance(error, UnicodeError) else other from error
 
-    @contextmanager
-    def _opened(self) -> Iterator[tuple[Any, Any]]:
-        """Yields the uncompressed stream, and the file beneath it."""
-        suffix = self.path.suffix.lower()
-        with self._explained(), ExitStack() as stack:
-            if suffix in (".zip", ".xz"):
-                raw = stack.enter_context(self.path.open("rb"))
-            else:
-                raw = stack.enter_context(pa.input_stream(self.path, None))
-            if suffix == ".zip":
-                archive = stack.enter_context(zipfile.ZipFile(raw))
-                yield stack.enter_context(archive.open(self._only_member(archive))), raw
-            elif suffix == ".xz":
-                yield stack.enter_context(lzma.open(raw)), raw
-            else:
-                yield stack.enter_context(pa.input_stream(raw, _CODECS.get(suffix))), raw
+    def _raw(self) -> pa.NativeFile:
+        """Opens the file, or a workbook's table, or the joined lines of a folder's parts."""
+        if self.path.suffix.lower() == ".xlsx":
+            return pa.BufferReader(self._sheet)
+        buffer = pa.BufferOutputStream()
+        for part in self.parts:
+            with part.binary() as stream:
+                buffer.write(stream.read().removesuffix(b"\n") + b"\n")
+            require_memory(2 * buffer.tell(), f"The parts of {self}", TOO_LARGE)
+        return pa.BufferReader(buffer.getvalue()) if self.parts else pa.OSFile(str(self))
+
+    def _unpack(self, raw: pa.NativeFile) -> Any:
+        if (suffix := "" if self.parts else self.path.suffix.lower()) != ".zip":
+            return lzma.open(raw) if suffix == ".xz" else pa.input_stream(raw, _CODECS.get(suffix))
+        archive = zipfile.ZipFile(raw)
+        if len(names := [name for name in archive.namelist() if not _NO_DATA.search(name)]) != 1:
+            raise InputError(f"{self} holds {len(names)} files. Unpack it and name one of them.")
+        return archive.open(names[0])
 
     def _check_expansion(self) -> None:
         """Refuses a small file that expands past the memory, by unpacking it and keeping nothing.
 
         An ordinary file shows itself in its first megabyte, and is not unpacked twice.
         """
-        available, size, needed = available_bytes(), 0, 0
-        with self._opened() as (stream, raw):
-            while block := stream.read(1 << 18):
+        with self.parsed_as("a file"), self._raw() as raw, self._unpack(raw) as stream:
+            size = 0
+            # Unpackers read ahead.
+            while (block := stream.read(1 << 18)) and raw.tell() < 2**20 + size // _USUAL_EXPANSION:
                 size += len(block)
-                if raw.tell() > (1 << 20) + size // _USUAL_EXPANSION:  # Unpackers read ahead.
-                    return
-                sample = np.frombuffer(block[: 1 << 12], np.uint8)
-                needed += len(block) * _COST[sample].mean()
-                if needed > available:
-                    raise InputError(
-                        f"{self} expands to at least {size / 1e6:,.0f} MB, and reading it would "
-                        f"need more than the {available / 1e9:,.1f} GB of memory that are "
-                        f"available. {TOO_LARGE}"
-                    )
-
-    def _only_member(self, archive: zipfile.ZipFile) -> str:
-        names = [n for n in archive.namelist() if n[-1] != "/" and not n.startswith("__MACOSX")]
-        names = [n for n in names if not Path(n).name.lower().startswith(("readme", "."))]
-        if len(names) != 1:
-            raise InputError(f"{self} holds {len(names)} files. Unpack it and name one of them.")
-        return names[0]
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except UnicodeError as error:
-            raise self.wrong_encoding() from error
-        except _DAMAGE as error:
-            raise InputError(
-                f"{self} cannot be read: {one_line(error)}. Check that it is whole and readable."
-            ) from error
+                what = f"{self} expands to at least {size / 1e6:,.0f} MB, and reading it"
+                require_memory(_COST * size, what, TOO_LARGE)

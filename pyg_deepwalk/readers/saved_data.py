@@ -1,5 +1,6 @@
 """A ``Data`` or ``HeteroData`` that ``torch.save`` wrote, or the processed file of a dataset."""
 
+import re
 from collections import defaultdict
 from importlib import import_module
 from types import SimpleNamespace
@@ -19,20 +20,13 @@ from pyg_deepwalk.readers.objects import check_one_graph, read_data, stated_size
 from pyg_deepwalk.readers.options import ReadOptions
 
 _EDGES = ("edge_index", "edge_weight", "adj_t")
-_CLASSES = [
-    f"torch_geometric.data.{name}"
-    for name in (
-        *("data.Data", "data.DataEdgeAttr", "data.DataTensorAttr", "hetero_data.HeteroData"),
-        *(f"storage.{kind}Storage" for kind in ("Global", "Base", "Node", "Edge")),
-        *("feature_store.TensorAttr", "graph_store.EdgeAttr", "storage.AttrType"),
-    )
-]
+_CONTAINERS = re.compile(r"torch_geometric\.data\.(data|hetero_data|storage|\w+_store)\.\w+")
 
 
 class _StandIn:
     """Takes the place of PyG's classes, whose import takes longer than training a small graph."""
 
-    def __init__(self) -> None:
+    def __init__(self, *_: object) -> None:
         """An enumeration is rebuilt from its value."""
 
 
@@ -73,25 +67,19 @@ def read_saved_data(file: File, options: ReadOptions) -> RawEdges:
 
 def _unpickle(file: File) -> Any:
     safety = torch.serialization
-    ours: list[Any] = [(_StandIn, name) for name in _CLASSES]
-    ours.append((lambda *_: {}, "collections.defaultdict"))
-
-    def unknown() -> list[str]:
-        with safety.safe_globals(ours):
-            return sorted(safety.get_unsafe_globals_in_checkpoint(file.path))
-
-    if any(name.startswith("torch_geometric.") for name in unknown()):
+    names = safety.get_unsafe_globals_in_checkpoint(file.path)
+    ours: list[Any] = [(_StandIn, name) for name in names if _CONTAINERS.fullmatch(name)]
+    if len(ours) < sum(name.startswith("torch_geometric.") for name in names):
         import_module("torch_geometric")  # It declares its harmless classes, such as EdgeIndex.
-    if names := unknown():
-        raise InputError(
-            f"{file} holds {some(names, 3)}, and loading that could run code. "
-            "Save a Data that holds only tensors, numbers, text and lists."
-        )
     # PyG caches in a defaultdict and declares it safe, but torch refuses to fill one.
+    ours.append((lambda *_: {}, "collections.defaultdict"))
     declared = safety.get_safe_globals()
     safety.clear_safe_globals()
     try:
         with safety.safe_globals([*(c for c in declared if c is not defaultdict), *ours]):
+            if names := sorted(safety.get_unsafe_globals_in_checkpoint(file.path)):
+                remedy = "Save a Data that holds only tensors, numbers, text and lists."
+                raise InputError(f"{file} holds {some(names, 3)}, which could run code. {remedy}")
             return torch.load(file.path, map_location="cpu", weights_only=True, mmap=True)
     finally:
         safety.add_safe_globals(declared)

@@ -115,7 +115,7 @@ def zipped(content):
 def test_compressed(write, edges, suffix, compress):
     assert edges(write(compress(CLEAN.encode()), f"edges.csv.{suffix}")) == WEIGHTED
     whole = compress(("from,to\n" + LONG * 50).encode())
-    with pytest.raises(InputError, match="whole"):
+    with pytest.raises(InputError, match="damaged"):
         edges(write(whole[:-40], f"cut.csv.{suffix}"))
 
 

@@ -86,8 +86,10 @@ def test_edges_in_memory(edges):
         assert edges(source) == {(a, b): w for a, b, w in triples}
         assert {type(node) for edge in edges(source) for node in edge} == {int}
     graph = nx.from_pandas_edgelist(FRAME, edge_attr="weight")
-    for source in (pa.table(FRAME), pl.from_pandas(FRAME), graph.edges(data=True)):
+    for source in (pa.table(FRAME), pl.from_pandas(FRAME), graph):
         assert edges(source) == WEIGHTED
+    with pytest.raises(InputError, match="the graph itself"):
+        edges(graph.edges(data=True))
 
 
 def test_an_ambiguous_shape_is_settled_by_the_format(edges):

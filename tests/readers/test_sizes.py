@@ -12,7 +12,8 @@ from scipy import sparse
 
 from pyg_deepwalk import Embeddings, InputError, read_labels
 from pyg_deepwalk.cli import main
-from pyg_deepwalk.readers import files, load_graph
+from pyg_deepwalk.core import memory
+from pyg_deepwalk.readers import load_graph
 from pyg_deepwalk.readers.options import FORMATS, ReadOptions
 from pyg_deepwalk.readers.sequences import read_sequences
 
@@ -21,8 +22,7 @@ SUFFIXES = [".gz", ".xz", ".bz2", ".zst", ".zip"]
 
 @pytest.fixture(autouse=True)
 def little_memory(monkeypatch):
-    for module in ("core.memory", "readers.files"):
-        monkeypatch.setattr(f"pyg_deepwalk.{module}.available_bytes", lambda: 3_000_000)
+    monkeypatch.setattr(memory, "available_bytes", lambda: 3_000_000)
 
 
 def packed(folder, suffix, content):
@@ -53,16 +53,16 @@ def test_a_repetitive_file_that_fits_is_read(tmp_path, suffix):
 
 
 def test_a_zip_of_over_a_megabyte_is_still_judged_by_its_expansion(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "available_bytes", lambda: 100_000_000)
+    monkeypatch.setattr(memory, "available_bytes", lambda: 100_000_000)
     noise = np.random.default_rng(0).bytes(1_500_000)
     with pytest.raises(InputError, match="expands to at least"):
         load_graph(packed(tmp_path, ".zip", b"a,b\n" * 3_000_000 + noise))
 
 
 def test_an_ordinary_file_may_be_larger_than_the_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "available_bytes", lambda: 8_000_000)
+    monkeypatch.setattr(memory, "available_bytes", lambda: 30_000_000)
     rng = np.random.default_rng(0)
-    rows = "".join(f"{i},{i + 1},{rng.bytes(1000).hex()}\n" for i in range(5000))
+    rows = "".join(f"{i},{i + 1},{rng.bytes(4000).hex()}\n" for i in range(5000))
     path = packed(tmp_path, ".zst", f"source,target,note\n{rows}".encode())
     assert load_graph(path)[0].num_nodes == 5001
 

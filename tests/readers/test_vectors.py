@@ -63,7 +63,7 @@ def test_parquet_from_pandas(tmp_path, frame):
 @pytest.mark.parametrize(
     ("suffix", "text", "words"),
     [
-        (".csv", "", "empty"),
+        (".csv", "", "no column of numbers"),
         (".csv", "id,x\na,1\nb,2\na,3\n", "'a' occurs more than once"),
         (".csv", "id,x,y\na,1,2\nb,3\n", "line 3: 2 fields in a table of 3"),
         (".csv", "id,x,y\na,1,2\nb,3,\n", "line 3: the value is missing"),
@@ -91,7 +91,7 @@ def test_bad_text_is_refused_with_its_cause(tmp_path, suffix, text, words):
 @pytest.mark.parametrize("suffix", [".parquet", ".npz", ".npy", ".emb", ".bin"])
 def test_a_missing_or_cut_file_is_refused(tmp_path, suffix):
     path = tmp_path / f"v{suffix}"
-    assert "no file" in refusal(path)
+    assert "does not exist" in refusal(path)
     Embeddings(range(50), np.ones((50, 4))).save(path)
     whole = path.read_bytes()
     for length in range(0, len(whole) - 2, 37):
@@ -143,7 +143,7 @@ def test_a_vector_that_counts_is_no_header_below_other_vectors(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
-def test_a_column_of_labels_is_no_dimension(tmp_path, caplog, suffix):
+def test_a_column_of_labels_is_no_dimension(tmp_path, suffix):
     x, path = np.random.default_rng(0).random((8, 3), np.float32), tmp_path / f"v{suffix}"
 
     def save(names):
@@ -151,10 +151,9 @@ def test_a_column_of_labels_is_no_dimension(tmp_path, caplog, suffix):
         (frame.to_csv if suffix == ".csv" else frame.to_parquet)(path)
         return path
 
-    assert np.array_equal(Embeddings.load(save(["e0", "e1", "e2", "label"])).vectors, x)
-    assert "'label'" in caplog.text
-    for names in (["x", "y", "z", "label"], ["0", "1", "2", "3"]):
-        assert f"{names[-1]!r} holds whole numbers" in refusal(save(names))
+    for names in (["e0", "e1", "e2", "label"], ["x", "y", "z", "label"], ["0", "1", "2", "3"]):
+        assert f"{names[-1]!r} differs" in refusal(save(names))
+    assert "'price' differs" in refusal(save(["price", "dim_0", "dim_1", "dim_2"]))
     assert Embeddings.load(save([f"dim_{i}" for i in range(4)])).vectors.shape == (8, 4)
 
 

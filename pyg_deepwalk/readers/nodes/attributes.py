@@ -3,22 +3,24 @@
 import logging
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import as_numpy
-from pyg_deepwalk.core.matching import as_text
+from pyg_deepwalk.core.matching import IdIndex, as_text
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import NodeTable
-from pyg_deepwalk.io.arrow import is_text, take
-from pyg_deepwalk.readers.nodes.keyed import KeyedTable, Locate
+from pyg_deepwalk.io.arrow import is_text
+from pyg_deepwalk.readers.nodes.keyed import KeyedTable, Locate, refuse_conflicts
 from pyg_deepwalk.readers.numbers import parse_numbers
 from pyg_deepwalk.readers.options import TableOptions
 
 logger = logging.getLogger(__name__)
+_REMEDY = "Fix it, or give the option feature_columns (in read_features, columns)."
 Columns = Sequence[int | str]
 # Also amounts such as $1,200.50, which must be refused as numbers and not pass as categories.
 _AMOUNT, _SAMPLE = re.compile(r"\W*\d[\d.,]*([eE][+-]?\d+)?\W*"), 1000
@@ -46,13 +48,11 @@ def read_names(
     (how,) = split_options(options, TableOptions)
     keyed = KeyedTable(source, ids, how, [column])
     chosen = keyed.choose(column, ("name|title", ".*(name|title)", "label"), "names")
-    joined = keyed.join([chosen], locate=keyed.find)  # A catalogue also lists what never sold.
-    values, codes = joined.rows.coded[0].value_list(), joined.rows.coded[0].codes
-    names = [str(node) for node in keyed.index.ids]
-    for node, code in zip(joined.nodes[::-1], codes[::-1], strict=True):
-        if node >= 0 and values[code] not in (None, ""):
-            names[node] = str(values[code])
-    return names
+    # A catalogue also lists what never sold.
+    nodes, names = keyed.join([chosen], [], partial(keyed.match, warn=False)).coded
+    values, pairs = names.value_list(), zip(nodes.codes[::-1], names.codes[::-1], strict=True)
+    found = {node: values[code] for node, code in pairs if values[code] not in (None, "")}
+    return [str(found.get(row, node)) for row, node in enumerate(nodes.values)]
 
 
 @takes_options(TableOptions)
@@ -78,9 +78,7 @@ def read_features(
     features = np.zeros((len(ids), listed.values.shape[1]), np.float32)
     features[listed.rows] = listed.values
     if absent := len(ids) - len(listed.rows):
-        logger.warning(
-            "%s: no row for %s, whose features are 0.", listed.source, count(absent, "node")
-        )
+        logger.warning("The features have no row for %s, so they are 0.", count(absent, "node"))
     return features
 
 
@@ -91,7 +89,6 @@ class ListedFeatures(NamedTuple):
         rows: Each such node's row in the graph, once, in the order of the table.
         values: float32 ``[len(rows), num_features]``.
         columns: The features' names, if they have any.
-        source: What messages call the table.
         positions: Where each feature stands in the table.
         skipped: The names of the columns that were left out.
         categories: For each feature that is text, the values that occur. ``values`` holds positions
@@ -101,7 +98,6 @@ class ListedFeatures(NamedTuple):
     rows: np.ndarray
     values: np.ndarray
     columns: list[str] | None
-    source: str
     positions: list[int]
     skipped: list[str]
     categories: list[list[str] | None]
@@ -114,7 +110,6 @@ def read_listed_features(
     how: TableOptions,
     *,
     earlier: Sequence[str] | None = None,
-    option: str = "columns",
     skip: Callable[[str], bool] = lambda name: False,
     is_category: Callable[[int, Any], bool] = lambda number, cells: False,
     locate: Locate | None = None,
@@ -122,7 +117,7 @@ def read_listed_features(
     """As :func:`read_features`, but leaves absent nodes out.
 
     ``earlier`` names the columns of an earlier table, which this one may have in another order.
-    ``option`` is what messages call ``columns``. A column whose name ``skip`` accepts is not read.
+    A column whose name ``skip`` accepts is not read.
     ``is_category`` gets each feature's number and its Arrow array. ``locate`` replaces the usual
     matching of ids, for a table that may list new nodes.
     """
@@ -131,42 +126,30 @@ def read_listed_features(
     keyed.set_aside([i for i in keyed.others if keyed.names_parts(i)])
     table, named = keyed.table, any(keyed.table.names) and listed is source
     columns = columns or (earlier if named else None)
-    positions = [table.require(c, option) for c in columns] if columns else keyed.others
+    positions = [table.require(c, "the features") for c in columns] if columns else keyed.others
     skipped = [table.names[i] for i in positions if named and skip(table.names[i])]
     positions = [i for i in positions if table.names[i] not in skipped]
-    joined = keyed.join(plain=positions, locate=locate)
-    rows = np.flatnonzero(joined.nodes >= 0)
-    matched = joined.only(rows)
-    values = np.empty((len(rows), len(positions)), np.float32)
-    remedy = f"Fix it, or name the features with the option {option}."
+    rows = keyed.join([], positions, locate)
+    values = np.empty((len(nodes := rows.coded[0].codes), len(positions)), np.float32)
     categories: list[list[str] | None] = [None] * len(positions)
-    for i, (position, column) in enumerate(zip(positions, joined.rows.plain, strict=True)):
-        cells, what = take(column, rows), f"feature {table.label(position)}"
+    for i, (position, cells) in enumerate(zip(positions, rows.plain, strict=True)):
         if is_category(i, cells):
-            categories[i], values[:, i] = _code_texts(cells)
+            texts = ["" if cell is None else as_text(cell) for cell in cells.to_pylist()]
+            categories[i] = distinct = sorted(set(texts) - {""})
+            values[:, i] = IdIndex(distinct).find_all(texts, exact=True)
         else:
-            values[:, i] = parse_numbers(cells, matched.rows.place, what, remedy, table.delimiter)
-    matched.refuse_conflicts(values, "row of features")
-    first = np.sort(np.unique(matched.nodes, return_index=True)[1])
+            what = f"feature {table.label(position)}"
+            values[:, i] = parse_numbers(cells, rows.place, what, _REMEDY, table.delimiter)
+    refuse_conflicts(rows, values, "row of features")
+    first = np.sort(np.unique(nodes, return_index=True)[1])
     names = [table.names[position] for position in positions] if named else None
-    return ListedFeatures(
-        matched.nodes[first], values[first], names, table.name, positions, skipped, categories
-    )
+    return ListedFeatures(nodes[first], values[first], names, positions, skipped, categories)
 
 
 def mostly_words(cells: Any) -> bool:
     """Whether most of the different cells of an Arrow array are text that is no number."""
-    if not is_text(cells):
-        return False
-    texts = {text.strip() for text in cells[:_SAMPLE].to_pylist() if text}
+    texts = {text.strip() for text in cells[:_SAMPLE].to_pylist() if text and is_text(cells)}
     return 2 * sum(not _AMOUNT.fullmatch(text) for text in texts) > len(texts)
-
-
-def _code_texts(cells: Any) -> tuple[list[str], list[int]]:
-    """Returns the different texts in sorted order, and each cell's position among them or -1."""
-    texts = ["" if cell is None else as_text(cell) for cell in cells.to_pylist()]
-    codes = {text: code for code, text in enumerate(sorted(set(texts) - {""}))}
-    return list(codes), [codes.get(text, -1) for text in texts]
 
 
 def _spread(vectors: Mapping[Hashable, Any]) -> Any:

@@ -3,6 +3,7 @@
 import ast
 import logging
 import re
+from collections import ChainMap
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,13 +13,15 @@ import pyarrow as pa
 
 from pyg_deepwalk.core.errors import InputError, check_switch
 from pyg_deepwalk.core.labels import PART_NAMES, Labels
-from pyg_deepwalk.core.matching import as_text
+from pyg_deepwalk.core.matching import IdIndex, as_text
 from pyg_deepwalk.core.messages import count, key, quote, some
 from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import NodeTable, is_instance
-from pyg_deepwalk.readers.nodes.keyed import Joined, KeyedTable
+from pyg_deepwalk.readers.nodes.keyed import KeyedTable, refuse_conflicts
+from pyg_deepwalk.readers.nodes.lines import several_labels
 from pyg_deepwalk.readers.numbers import is_number, parse_numbers
 from pyg_deepwalk.readers.options import LabelOptions
+from pyg_deepwalk.readers.table import Rows
 
 logger = logging.getLogger(__name__)
 _CLASS_NAMES = r".*(class|category|group|community|cluster|type)(id)?"
@@ -27,10 +30,8 @@ _MISSING = {"", "nan", "n/a", "#n/a", "<na>"}
 # Among words these may be classes, such as NA for North America.
 _MISSING_NUMBER = {"na", "null", "none", "?", "-"}
 _SPLIT_NAMES = r".*split.*|(sub|data)?set|part(ition)?|mask|fold\d*|stage|phase"
-_NO_PART = {*_MISSING, *_MISSING_NUMBER, "unused", "unlabeled", "unlabelled"}
-_PARTS = PART_NAMES | dict.fromkeys(_NO_PART, "")
+_NO_PART = dict.fromkeys([*_MISSING, *_MISSING_NUMBER, "unused", "unlabeled", "unlabelled"], "")
 _MASKS = {f"{name}mask": part for name, part in PART_NAMES.items()}
-_MARKS = {word: word in ("true", "1") for word in ("true", "1", "false", "0", "", "none")}
 _WITH_UNIT = re.compile(r"-?[$€£¥] ?[\d.,]+|-?[\d.,]+( ?[%€]| \w{1,3})")
 _FEW_CLASSES = 20
 
@@ -62,37 +63,38 @@ def read_labels(source: NodeTable, ids: Sequence[Hashable], **options: Any) -> L
     check_switch("numeric", numeric := how.numeric)
     keyed = KeyedTable(source, ids, how, [how.column, how.split_column])
     splits, masks = _split_columns(keyed, how.split_column)
-    keyed.set_aside([*splits, *masks.values()])
-    position, name = keyed.choose(how.column, _LABEL_NAMES, "labels"), keyed.table.name
+    keyed.set_aside([*splits, *masks])
+    position, table = keyed.choose(how.column, _LABEL_NAMES, "labels"), keyed.table
     splits = [i for i in splits if i != position and how.split_column != ""]
-    if splits or how.split_column is not None or position in masks.values():
+    if splits or how.split_column is not None or position in masks:
         masks = {}
-    listed = keyed.join([position, *splits, *masks.values()])
-    joined, texts = _one_label_per_row(listed, how.separator, name)
+    listed, column = keyed.join([position, *splits, *masks], []), table.label(position)
+    rows, texts = _one_label_per_row(listed, how.separator, table.name)
     if not texts:
-        raise InputError(f"{name}: no node has a label in {keyed.table.label(position)!r}.")
+        raise InputError(f"{table.name}: no node has a label in {column!r}.")
     if numeric is None:
-        numeric = _is_numeric(joined, texts, keyed.table.names[position], name)
-    labels = _quantities(keyed, joined, texts) if numeric else _classes(joined, texts, len(ids))
-    given = [_parts(name, listed, i + 1) for i in range(len(splits))]
+        numeric = _is_numeric(rows.coded[0].codes, texts, table.names[position], table.name)
+    y = _quantities(rows, texts, table.delimiter) if numeric else _classes(rows, texts)
+    what = "numbers" if numeric else f"{len(y.class_names):,} classes ({some(y.class_names, 5)})"
+    what += ", several to a node" * (y.kind == "multi")
+    known = f"{y.known.sum():,} of {count(len(ids), 'node')}"
+    logger.info("%s: %s labelled by %r, with %s.", table.name, known, column, what)
+    given = [_parts(listed, i + 2, PART_NAMES) for i in range(len(splits))]
     if masks:
-        given = [{part: _marked(listed, i) for i, part in enumerate(masks, 1)}]
-    classes = f"{len(labels.class_names):,} classes ({some(labels.class_names, 5)})"
-    logger.info(
-        "%s: %s of %s labelled by %r, with %s%s.",
-        *(name, f"{labels.known.sum():,}", count(len(ids), "node"), keyed.table.label(position)),
-        *("numbers" if numeric else classes, ", several to a node" * (labels.kind == "multi")),
-    )
-    column: int | str | None = keyed.table.label(position)
+        marks = ({"true": part, "1": part, "false": "", "0": ""} for part in masks.values())
+        given = [dict(ChainMap(*(_parts(listed, i, words) for i, words in enumerate(marks, 2))))]
+    if not all(given):
+        raise InputError(f'{table.name}: the split is empty. Fill it, or give split_column="".')
     if isinstance(source, Mapping) or is_instance(source, "pandas", "Series"):
-        column = title if isinstance(title := getattr(source, "name", None), str) else None
-    return replace(labels, column=column, split=given or None)
+        title = getattr(source, "name", None)
+        return replace(y, column=title if isinstance(title, str) else None)
+    return replace(y, column=column, split=given or None)
 
 
-def _split_columns(keyed: KeyedTable, given: int | str | None) -> tuple[list[int], dict[str, int]]:
+def _split_columns(keyed: KeyedTable, given: int | str | None) -> tuple[list[int], dict[int, str]]:
     """Returns the columns that name each node's part, and those of ``train_mask`` and its like."""
     names = {i: key(keyed.table.names[i]) for i in keyed.others}
-    masks = {_MASKS[name]: i for i, name in names.items() if name in _MASKS}
+    masks = {i: _MASKS[name] for i, name in names.items() if name in _MASKS}
     if given is not None and given != "":
         return [keyed.table.require(given, "split_column")], masks
     found = [i for i, name in names.items() if re.fullmatch(_SPLIT_NAMES, name)]
@@ -100,53 +102,32 @@ def _split_columns(keyed: KeyedTable, given: int | str | None) -> tuple[list[int
     return [i for i in found if i in blank or keyed.names_parts(i)], masks
 
 
-def _meanings(joined: Joined, index: int, meanings: Mapping[str, object], usual: str) -> np.ndarray:
-    """Looks up each cell of a column that says something about the split."""
-    column = joined.rows.coded[index]
+def _parts(rows: Rows, index: int, meanings: dict[str, str]) -> dict[str, np.ndarray]:
+    """Returns the nodes of each part of a split, where ``meanings`` gives the part of a word."""
+    column, known = rows.coded[index], _NO_PART | meanings
     words = ["" if value is None else as_text(value).lower() for value in column.value_list()]
-    if (unknown := ~np.isin(words, list(meanings))[column.codes]).any():
-        row = int(unknown.argmax())
+    parts = np.array([known.get(word, "?") for word in words])[column.codes]
+    if len(unknown := np.flatnonzero(parts == "?")):
         raise InputError(
-            f"{joined.rows.place(row)}: {quote(words[column.codes[row]])} is not part of a split. "
-            f'Write {usual} or nothing, or give split_column="".'
+            f"{rows.place(unknown[0])}: {quote(words[column.codes[unknown[0]]])} is not part of a "
+            f'split. Write one of {some([*meanings], 8)} or nothing, or give split_column="".'
         )
-    return np.array([meanings.get(word, meanings[""]) for word in words])[column.codes]
+    rows, parts = rows.take(parts != ""), parts[parts != ""]
+    refuse_conflicts(rows, parts, "part of the split")
+    return {str(part): rows.coded[0].codes[parts == part] for part in np.unique(parts)}
 
 
-def _parts(name: str, joined: Joined, index: int) -> dict[str, np.ndarray]:
-    """Returns the rows of each part that a split column names."""
-    parts = _meanings(joined, index, _PARTS, "train, valid, test")
-    rows = np.flatnonzero((joined.nodes >= 0) & (parts != ""))
-    if not len(rows):
-        raise InputError(f'{name}: the split is empty. Fill it, or give split_column="".')
-    joined.only(rows).refuse_conflicts(parts[rows], "part of the split")
-    return {str(part): joined.nodes[rows[parts[rows] == part]] for part in np.unique(parts[rows])}
-
-
-def _marked(joined: Joined, index: int) -> np.ndarray:
-    marked = _meanings(joined, index, _MARKS, "true, false")
-    return np.unique(joined.nodes[marked & (joined.nodes >= 0)])
-
-
-def _one_label_per_row(
-    joined: Joined, separator: str | None, name: str
-) -> tuple[Joined, list[str]]:
-    """Unfolds lists, and drops the rows without a node or a label."""
-    column = joined.rows.coded[0]
-    matched = np.flatnonzero(joined.nodes >= 0)
-    values = column.value_list()
-    cells = {code: _labels_in(values[code], separator) for code in np.unique(column.codes[matched])}
+def _one_label_per_row(rows: Rows, separator: str | None, name: str) -> tuple[Rows, list[str]]:
+    """Unfolds lists, and drops the rows without a label."""
+    values, codes = rows.coded[1].value_list(), rows.coded[1].codes
+    cells = {code: _labels_in(values[code], separator) for code in np.unique(codes)}
     distinct = {text for cell in cells.values() for text in cell}
     if separator is None:
         _refuse_joined_labels(distinct, name)
-    words = {text for text in distinct if not is_number(text) and text.lower() not in _MISSING}
-    numbers_only = all(w.lower() in _MISSING_NUMBER for w in words) and any(
-        map(is_number, distinct)
-    )
-    missing = _MISSING | _MISSING_NUMBER if numbers_only else _MISSING
-    pairs = [(r, t) for r in matched for t in cells[column.codes[r]] if t.lower() not in missing]
-    rows = np.array([row for row, _ in pairs], np.int64)
-    return joined.only(rows), [text for _, text in pairs]
+    present = [text for text in distinct if text.lower() not in _MISSING | _MISSING_NUMBER]
+    missing = _MISSING | _MISSING_NUMBER if present and all(map(is_number, present)) else _MISSING
+    pairs = [(i, t) for i, c in enumerate(codes) for t in cells[c] if t.lower() not in missing]
+    return rows.take(np.array([i for i, _ in pairs], np.int64)), [text for _, text in pairs]
 
 
 def _labels_in(cell: Any, separator: str | None) -> list[str]:
@@ -170,15 +151,12 @@ def _refuse_joined_labels(labels: set[str], name: str) -> None:
             if mark == " " and not all(map(str.isdecimal, parts)):
                 continue
             if len(parts) > 1 and parts & seen and not (mark == "," and is_number(label)):
-                raise InputError(
-                    f"{name}: {quote(label)} may be several labels. "
-                    f'Give separator="{mark}" if so, or separator="" if it is one.'
-                )
+                raise several_labels(name, label, mark)
             if mark != "," or mark not in label:  # "Paris, France" and "Lyon, France" are whole.
                 seen |= parts
 
 
-def _is_numeric(joined: Joined, texts: list[str], column: str, name: str) -> bool:
+def _is_numeric(nodes: np.ndarray, texts: list[str], column: str, name: str) -> bool:
     """Returns whether labels are quantities, not class codes. Raises an error if it is unclear."""
     numbers = [float(text.replace(",", ".")) for text in texts if is_number(text)]
     if re.fullmatch(_CLASS_NAMES, key(column)):
@@ -189,17 +167,11 @@ def _is_numeric(joined: Joined, texts: list[str], column: str, name: str) -> boo
     distinct = set(numbers)
     if not all(number.is_integer() for number in distinct):
         return True
-    is_coding = -1 <= min(distinct) <= 1 and max(distinct) < 2 * len(distinct)
-    several = len(np.unique(joined.nodes)) < len(texts)
-    few = len(distinct) <= _FEW_CLASSES
-    repeated = 2 * len(distinct) <= len(numbers)
-    if (few and (is_coding or repeated)) or (is_coding and repeated) or (several and repeated):
+    counts_up = -1 <= min(distinct) <= 1 and max(distinct) < 2 * len(distinct)
+    few, repeated = len(distinct) <= _FEW_CLASSES, 2 * len(distinct) <= len(numbers)
+    if few + counts_up + repeated >= 2 or (repeated and len(np.unique(nodes)) < len(nodes)):
         return False
-    if (
-        not few
-        and max(distinct) - min(distinct) > 10 * len(distinct)
-        and 10 * len(distinct) > len(numbers)
-    ):
+    if not few and max(distinct) - min(distinct) > 10 * len(distinct) > len(numbers):
         return True
     raise InputError(
         f"{name}: the labels {some(sorted(set(texts)))} may be classes or quantities. "
@@ -207,27 +179,23 @@ def _is_numeric(joined: Joined, texts: list[str], column: str, name: str) -> boo
     )
 
 
-def _quantities(keyed: KeyedTable, joined: Joined, texts: list[str]) -> Labels:
+def _quantities(rows: Rows, texts: list[str], delimiter: str | None) -> Labels:
     remedy = "Fix it or, if the labels are classes, give the option numeric as false."
-    values = parse_numbers(
-        pa.array(texts), joined.rows.place, "label", remedy, keyed.table.delimiter
-    )
-    joined.refuse_conflicts(values, "number")
-    y = np.full(len(keyed.index.ids), np.nan)
-    y[joined.nodes] = values
+    values = parse_numbers(pa.array(texts), rows.place, "label", remedy, delimiter)
+    refuse_conflicts(rows, values, "number")
+    y = np.full(len(rows.coded[0].values), np.nan)
+    y[rows.coded[0].codes] = values
     return Labels(y)
 
 
-def _classes(joined: Joined, texts: list[str], num_nodes: int) -> Labels:
-    names = sorted(set(texts))
+def _classes(rows: Rows, texts: list[str]) -> Labels:
+    names, nodes = sorted(set(texts)), rows.coded[0].codes
     if all(map(is_number, names)):
         names.sort(key=lambda text: float(text.replace(",", ".")))
-    code = {text: i for i, text in enumerate(names)}
-    classes = np.array([code[text] for text in texts])
-    single = np.full(num_nodes, -1)
-    single[joined.nodes] = classes
-    if (single[joined.nodes] == classes).all():
-        return Labels(single, names)
-    several = np.zeros((num_nodes, len(names)), bool)
-    several[joined.nodes, classes] = True
-    return Labels(several, names)
+    classes = IdIndex(names).find_all(texts, exact=True)
+    y = np.full(len(rows.coded[0].values), -1)
+    y[nodes] = classes
+    if (y[nodes] != classes).any():
+        y = np.zeros((len(y), len(names)), bool)
+        y[nodes, classes] = True
+    return Labels(y, names)
