@@ -62,9 +62,7 @@ class FrameTable(Table):
 
 def from_mapping(mapping: Any) -> FrameTable:
     """Returns a mapping or a Series as the columns id and value."""
-    pairs = list(mapping.items())
-    columns = {"id": [pair[0] for pair in pairs], "value": [pair[1] for pair in pairs]}
-    frame = pd.DataFrame({name: pd.Series(cells, dtype=object) for name, cells in columns.items()})
+    frame = pd.DataFrame(list(mapping.items()), columns=["id", "value"], dtype=object)
     return FrameTable(frame, "The mapping")
 
 
@@ -79,26 +77,19 @@ def as_frame(table: Any) -> pd.DataFrame:
 class ParquetTable(FrameTable):
     """A Parquet file or a folder of parts. Only the wanted columns are read, one at a time."""
 
-    def __init__(self, file: File) -> None:
-        self._file = file
-        with file.parsed_as("Parquet"):
-            self._dataset = _open_dataset(file)
-            # pandas stores an index that counts up as its bounds, which fit only the whole table.
-            index = (self._dataset.schema.pandas_metadata or {}).get("index_columns", [])
-            self._whole = any(isinstance(level, dict) and level["name"] for level in index)
-            head = self._dataset.to_table() if self._whole else self._dataset.head(HEAD_LINES)
-            super().__init__(as_frame(head), str(file))
+    def __init__(self, file: File, dataset: Any) -> None:
+        super().__init__(as_frame(dataset.head(HEAD_LINES)), str(file))
+        self._file, self._dataset = file, dataset
 
     def coded(self, position: int) -> Coded:
         """Integers are coded as a stream, unless one is missing."""
         name, coder = str(self.frame.columns[position]), Coder(pa.int64())
-        if self._whole or self._dataset.schema.field(name).type not in (pa.int64(), pa.int32()):
+        if self._dataset.schema.field(name).type not in (pa.int64(), pa.int32()):
             return super().coded(position)
         slab: list[pa.Array] = []
         with self._file.parsed_as("Parquet"), progress(f"Reading the column {name}"):
-            for (chunk,) in self._dataset.to_batches(
-                [name], fragment_readahead=0, batch_readahead=0
-            ):
+            batches = self._dataset.to_batches([name], fragment_readahead=0, batch_readahead=0)
+            for (chunk,) in batches:
                 if chunk.null_count:
                     return super().coded(position)
                 slab.append(chunk.cast(pa.int64()))
@@ -108,8 +99,6 @@ class ParquetTable(FrameTable):
         return coder.finish()
 
     def column(self, position: int) -> pd.Series:
-        if self._whole:
-            return super().column(position)
         with self._file.parsed_as("Parquet"):
             values = self._dataset.to_table([str(self.frame.columns[position])]).column(0)
             return values.to_pandas(integer_object_nulls=True)
@@ -122,8 +111,14 @@ class ParquetTable(FrameTable):
         return f"{part.path}, row {row}"
 
 
-def read_parquet(file: File, _options: object) -> ParquetTable:
-    return ParquetTable(file)
+def read_parquet(file: File, _options: object = None) -> FrameTable:
+    with file.parsed_as("Parquet"):
+        dataset = _open_dataset(file)
+        # pandas stores an index that counts up as its bounds, which fit only the whole table.
+        index = (dataset.schema.pandas_metadata or {}).get("index_columns", [])
+        if any(isinstance(level, dict) and level["name"] for level in index):
+            return FrameTable(as_frame(dataset.to_table()), str(file))
+        return ParquetTable(file, dataset)
 
 
 def _open_dataset(file: File) -> Any:
@@ -149,10 +144,8 @@ def _code(column: pd.Series) -> Coded:
     if column.dtype == object:
         column = pd.Series([_hashable(value) for value in column], dtype=object)
     codes, distinct = pd.factorize(column)
-    values = distinct.tolist()
-    if (codes < 0).any():
-        codes[codes < 0] = len(values)
-        values.append(None)
+    values = distinct.tolist() + [None] * bool((codes < 0).any())
+    codes[codes < 0] = len(values) - 1
     return Coded.of(values, codes)
 
 

@@ -53,9 +53,7 @@ class Stores:
     def edge_index(self, edge_type: tuple[str, ...]) -> np.ndarray:
         edges = as_numpy(self.edges[edge_type].get("edge_index", ()))
         if edges.shape[:-1] != (2,) or edges.dtype.kind not in "iu" or edges.min(initial=0) < 0:
-            raise InputError(
-                f"{edge_type} needs an edge_index: integers from 0 in the shape [2, num_edges]."
-            )
+            raise InputError(f"{edge_type} needs an edge_index [2, num_edges] that counts from 0.")
         return edges.astype(np.int64, copy=False)
 
     def in_rows(self, edge_type: tuple[str, ...], pairs: np.ndarray) -> np.ndarray:
@@ -75,12 +73,10 @@ def read_stores(stores: Stores, options: ReadOptions) -> RawEdges:
     edge_types = sorted(stores.edges, key=lambda name: wanted not in stores.edges[name])
     parts = [Graph.from_edge_index(np.empty((2, 0), np.int64))] * (not edge_types)
     for edge_type in edge_types:
-        weight = stores.edges[edge_type].get(wanted)
         pairs = stores.in_rows(edge_type, stores.edge_index(edge_type))
-        parts.append(Graph.from_edge_index(pairs, weight, num_nodes=stores.num_nodes))
-    edges = RawEdges(
-        np.hstack([p.row for p in parts]), np.hstack([p.col for p in parts]), _ids(stores)
-    )
+        parts.append(Graph.from_edge_index(pairs, stores.edges[edge_type].get(wanted)))
+    source, target = np.hstack([(part.row, part.col) for part in parts])
+    edges = RawEdges(source, target, _ids(stores), node_data=_node_data(stores))
     sizes = [rows.stop - rows.start for rows in stores.rows.values()]
     edges.node_type, edges.type_names = np.repeat(range(len(sizes)), sizes), list(stores.rows)
     if any(part.weight is not None for part in parts):
@@ -88,7 +84,6 @@ def read_stores(stores: Stores, options: ReadOptions) -> RawEdges:
         edges.weight, edges.weight_column = np.hstack(weights, dtype=np.float32), wanted
     present = {name for attributes in stores.edges.values() for name in attributes}
     edges.unused = [name for name in ("edge_weight", "edge_attr") if name in present - {wanted}]
-    edges.node_data = _node_data(stores)
     relation = np.repeat(np.arange(len(parts)), [part.num_edges for part in parts])
     return with_relations(edges, edge_types, relation, bool(options.directed))
 
@@ -100,8 +95,7 @@ def _node_data(stores: Stores) -> dict[str, Any]:
     if len(by_type) > 1:
         logger.info("To score %s, give that type's name as labels.", some(list(by_type), 8))
     labels = next(iter(by_type.values())) if len(by_type) == 1 else None
-    has_features = any("x" in parts for parts in stores.nodes.values())
-    features = partial(_features, stores) if has_features else None
+    features = partial(_features, stores) if any("x" in p for p in stores.nodes.values()) else None
     return {"labels": labels, "labels_by_type": by_type, "features": features}
 
 

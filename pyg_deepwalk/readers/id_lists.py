@@ -23,18 +23,14 @@ def read_nodes(source: Any, encoding: str, name: str = "remove_nodes") -> list[A
         listed = isinstance(source, Iterable) and not is_table(source)
         nodes = list(to_list(source)) if listed else []
         if not listed or isinstance(source, Mapping) or any(type(node) is bool for node in nodes):
-            raise InputError(
-                f"{name} must be a list of ids, or a file with one to a line. Weights and flags "
-                "are not used: list the ids that you mean."
-            )
+            remedy = "Weights and flags are not used: list the ids that you mean."
+            raise InputError(f"{name} must be a list of ids, or a file of them. {remedy}")
         return nodes
     file = File.at(source, encoding)
     file.refuse_foreign()
     delimiter = "," if file.suffix == ".csv" else "\t"
     with file.parsed_as("a list of ids"), file.text() as lines:
-        rows = [
-            [c.strip() for c in row if c.strip()] for row in csv.reader(lines, delimiter=delimiter)
-        ]
+        rows = [[*filter(None, map(str.strip, r))] for r in csv.reader(lines, delimiter=delimiter)]
     for line, row in enumerate(rows, 1):
         if len(row) > 1:
             raise InputError(f"{file}, line {line}: {some(row)} is not one id. Keep the ids alone.")

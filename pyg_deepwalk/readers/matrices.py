@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,23 +31,15 @@ def read_matrix(
         raise InputError(f"{name} is not a matrix of real numbers. Give an adjacency matrix.")
     height, width = entries.shape
     if height != width and options.bipartite is False:
-        raise InputError(
-            f"{name} is {height} by {width}, so its rows and columns are different nodes. "
-            "Give --bipartite true."
-        )
+        raise InputError(f"{name} is {height} by {width}, and not square. Give --bipartite true.")
     two_kinds = height != width or (two_kinds if options.bipartite is None else options.bipartite)
-    nodes = height + width if two_kinds else height
-    needed = nodes * (80 if written or two_kinds else 16)  # Ids that are text take the most.
+    sizes = (height, width) if two_kinds else (height,)
+    needed = sum(sizes) * (80 if written or two_kinds else 16)  # Ids that are text take the most.
     require_memory(needed, f"{name} is {height:,} by {width:,}, and its nodes", _CHECK_SIZE)
-
-    def numbered(size: int) -> Sequence[Hashable]:
-        return [str(i + 1) for i in range(size)] if written else range(size)
-
+    ids: list[Any] = [[str(i + 1) for i in range(n)] if written else range(n) for n in sizes]
     stored = entries.data != 0
     row, col, values = entries.row[stored], entries.col[stored], entries.data[stored]
-    edges = RawEdges(row, col, numbered(height))
-    if two_kinds:
-        edges = RawEdges.of_two_kinds(row, col, edges.ids, numbered(width))
+    edges = RawEdges.of_two_kinds(row, col, *ids) if two_kinds else RawEdges(row, col, ids[0])
     edges.binary = bool((values == 1).all())
     if (not edges.binary or options.weight != "auto") and options.weight_attribute() == "weight":
         edges.weight_column = "weight"
@@ -84,21 +75,18 @@ def read_matrix_market(file: File, options: ReadOptions) -> RawEdges:
 
 
 def read_matlab(file: File, options: ReadOptions) -> RawEdges:
-    matrices = _load_matlab(file, least=2)
-    if options.columns is not None:
-        found = [name for name in matrices if [name] == options.columns]
-    else:
-        square = [name for name, m in matrices.items() if m.shape[0] == m.shape[1]]
-        found = [name for name in matrices if name.lower() in _GRAPH_NAMES]
-        found = found or square or [name for name, m in matrices.items() if sparse.issparse(m)]
+    matrices = {name: m for name, m in _load_matlab(file).items() if min(m.shape) > 1}
+    usual = [name for name in matrices if name.lower() in _GRAPH_NAMES]
+    usual = usual or [name for name, m in matrices.items() if m.shape[0] == m.shape[1]]
+    found = options.columns or usual or [name for name, m in matrices.items() if sparse.issparse(m)]
     name = _only(file, found, matrices, 'the graph? Name it with --columns "[name]"')
     return read_matrix(matrices[name], f"{file}, {name}", options)
 
 
 def read_matlab_labels(file: File, column: int | str | None) -> dict[str, np.ndarray]:
     """Returns columns of row numbers and of their labels, from a vector or a 0/1 matrix."""
-    matrices = _load_matlab(file, least=1)
-    found = [n for n in matrices if n == column or (not column and n.lower() in _LABELS)]
+    matrices = _load_matlab(file)
+    found = [column] if column else [name for name in matrices if name.lower() in _LABELS]
     name = _only(file, found, matrices, "the labels? Name it with column (--label.column)")
     if min((matrix := matrices[name]).shape) == 1:
         labels = (matrix.toarray() if sparse.issparse(matrix) else matrix).ravel()
@@ -109,25 +97,18 @@ def read_matlab_labels(file: File, column: int | str | None) -> dict[str, np.nda
     return {"id": rows, name: classes}
 
 
-def _only(file: File, found: list[str], matrices: dict[str, Any], question: str) -> str:
-    if len(found) != 1:
+def _only(file: File, found: list[Any], matrices: dict[str, Any], question: str) -> Any:
+    if len(found) != 1 or found[0] not in matrices:
         raise InputError(f"{file} has {some([*matrices], 8) or 'no matrix'}. Which is {question}.")
     return found[0]
 
 
-def _load_matlab(file: File, least: int) -> dict[str, Any]:
+def _load_matlab(file: File) -> dict[str, Any]:
+    """Returns the arrays of numbers, also from structures such as SuiteSparse's ``Problem``."""
     with file.binary() as stream, file.parsed_as("a MATLAB file of version 7 or earlier"):
-        return _find_matrices(scipy.io.loadmat(io.BytesIO(stream.read())), least)
-
-
-def _find_matrices(variables: dict[str, Any], least: int = 2) -> dict[str, Any]:
-    """Also looks inside structures, such as SuiteSparse's ``Problem``."""
-    matrices: dict[str, Any] = {}
-    for name, value in variables.items():
-        if not (isinstance(value, np.ndarray) or sparse.issparse(value)) or value.ndim != 2:
-            continue
-        if value.dtype.names and value.size == 1:
-            matrices |= _find_matrices({field: value[0, 0][field] for field in value.dtype.names})
-        elif value.dtype.kind in "biuf" and min(value.shape) >= least and max(value.shape) > 1:
-            matrices[name] = value
-    return matrices
+        saved = scipy.io.loadmat(io.BytesIO(stream.read()))
+    found = {name: value for name, value in saved.items() if getattr(value, "ndim", 0) == 2}
+    for structure in [value for value in found.values() if value.dtype.names and value.size == 1]:
+        found |= {field: structure[0, 0][field] for field in structure.dtype.names}
+    numbers = {name: m for name, m in found.items() if m.ndim == 2 and m.dtype.kind in "biuf"}
+    return {name: m for name, m in numbers.items() if max(m.shape) > 1}

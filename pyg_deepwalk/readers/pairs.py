@@ -1,6 +1,6 @@
 """A user's pairs of nodes, with every pair kept in its place."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Hashable, Iterable, Set
 from dataclasses import replace
 from typing import Any
 
@@ -52,16 +52,14 @@ def _from_list(source: Any, name: str) -> RawEdges:
         raise InputError(f"{name} must be a list of pairs of ids, a DataFrame or a file.")
     ends: list[Any] = []
     for number, pair in enumerate(map(to_list, source), 1):
-        if not isinstance(pair, list | tuple) or len(pair) != 2:
+        ids = [*map(to_list, pair)] if isinstance(pair, list | tuple) else []
+        if len(ids) != 2 or not all(isinstance(node, Hashable) for node in ids):
             raise InputError(
                 f"{name}: item {number:,} is {quote(pair)}, and not two ids. Give a list of pairs "
                 "such as [(a, b)], or for an edge_index its transpose."
             )
-        ends += map(to_list, pair)
-    try:
-        ids, places = number_as_met(ends)
-    except TypeError as error:
-        raise InputError(f"{name} holds something that is no id ({error}). Give ids.") from None
+        ends += ids
+    ids, places = number_as_met(ends)
     return RawEdges(places[::2], places[1::2], ids)
 
 

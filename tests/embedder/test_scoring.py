@@ -132,7 +132,7 @@ def test_all_sources_keep_their_order_and_repeats(model, tmp_path):
         ([(1, 2), (3, "x")], "1 pair with a node that the model lacks, first 'x' in pair 2"),
         ((1, 2), "item 1 is 1, and not two ids"),
         (np.ones((2, 3), int), "its transpose"),
-        ([([1], 2)], "no id"),
+        ([([1], 2)], "not two ids"),
         (7, "must be a list"),
         (pd.DataFrame({"source": [1, None], "target": [2, 3]}), "the source is missing"),
     ],

@@ -122,9 +122,9 @@ class KeyedTable:
         how, labels = self._how, self._labels
         file = File.at(path, how.encoding or "utf-8", how.sheet)
         if file.suffix in FORMATS["parquet"][0]:
-            from pyg_deepwalk.readers.frames import ParquetTable
+            from pyg_deepwalk.readers.frames import read_parquet
 
-            return ParquetTable(file)
+            return read_parquet(file)
         if file.suffix == ".mat" and labels:
             from pyg_deepwalk.readers.matrices import read_matlab_labels
 
