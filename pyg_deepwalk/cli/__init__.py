@@ -13,23 +13,24 @@ from pyg_deepwalk import __version__
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.io.output import exit_on_sigterm
 
-# Each command's module, imported only when it runs, has ``run(command, args)``.
+# Each command's module, imported only when it runs, has a function of the command's name.
+# That takes a ``Parser``, adds its flags, and runs.
 COMMANDS = {
-    "embed": ("embed", "Turn a graph file into a file of vectors."),
-    "walks": ("embed", "Write a graph's random walks, with its own node ids."),
-    "evaluate": ("evaluate", "Score vectors by node classification or regression."),
-    "compare": ("compare", "Train DeepWalk and compare it with seven baselines."),
+    "embed": ("training", "Turn a graph file into a file of vectors."),
+    "walks": ("training", "Write a graph's random walks, with its own node ids."),
+    "evaluate": ("scoring", "Score vectors by node classification or regression."),
+    "compare": ("scoring", "Train DeepWalk and compare it with seven baselines."),
     "split": ("links", "Write a training graph and held-out edges, for any method."),
     "links": ("links", "Score link prediction on held-out edges."),
-    "cluster": ("cluster", "Find communities in vectors, and compare them with Louvain's."),
+    "cluster": ("scoring", "Find communities in vectors, and compare them with Louvain's."),
     "plot": ("plot", "Draw maps, confusion matrices and curves, or an HTML report."),
-    "sweep": ("sweep", "Find the best options on validation data, with or without a grid."),
-    "infer": ("update", "Compute vectors for new nodes, without training."),
-    "update": ("update", "Continue training a saved model around new and changed nodes."),
-    "recommend": ("recommend", "List the best matches for a node, a basket or all nodes."),
-    "retrieval": ("retrieval", "Export query and item vectors for an inner-product search."),
-    "backtest": ("backtest", "Train on a log up to a date, and score recommendations on the rest."),
-    "score": ("score", "Give a link score to each pair of nodes in a table."),
+    "sweep": ("experiments", "Find the best options on validation data, with or without a grid."),
+    "infer": ("training", "Compute vectors for new nodes, without training."),
+    "update": ("training", "Continue training a saved model around new and changed nodes."),
+    "recommend": ("queries", "List the best matches for a node, a basket or all nodes."),
+    "retrieval": ("queries", "Export query and item vectors for an inner-product search."),
+    "backtest": ("experiments", "Train on a log up to a date, and score lists on the rest."),
+    "score": ("queries", "Give a link score to each pair of nodes in a table."),
     "fit": ("trainer", "Train through Lightning, with logs and checkpoints."),
     "validate": ("trainer", "Score a checkpoint on validation data."),
     "test": ("trainer", "Score a checkpoint on test data."),
@@ -47,7 +48,9 @@ def main(args: Sequence[str] | None = None) -> None:
         return
     if command not in COMMANDS:
         sys.exit(f"error: {command!r} is not a command. Choose from {', '.join(COMMANDS)}.")
-    module = COMMANDS[command][0]
+    from pyg_deepwalk.cli.parser import Parser
+
+    module, summary = COMMANDS[command]
     if args is None:  # The process is ours.
         _spare_the_collector(runs_user_code=module == "trainer")
     logger, handler = logging.getLogger("pyg_deepwalk"), logging.StreamHandler()
@@ -57,7 +60,8 @@ def main(args: Sequence[str] | None = None) -> None:
     try:
         # Lightning would call our handler in mid-step, where its own waits for the step to end.
         with nullcontext() if module == "trainer" else exit_on_sigterm():
-            import_module(f"{__name__}.{module}").run(command, rest)
+            run = getattr(import_module(f"{__name__}.{module}"), command)
+            run(Parser.of(command, summary, rest))
     except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
     except (MemoryError, RuntimeError) as error:

@@ -1,82 +1,62 @@
 """``split`` and ``links``."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
+import pyg_deepwalk
+from pyg_deepwalk import evaluation
 from pyg_deepwalk.cli import inputs
 from pyg_deepwalk.cli.parser import Flags, Parser
-from pyg_deepwalk.cli.reports import REPORT_HELP, Printer
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import option_names
+from pyg_deepwalk.core.types import GraphSource
 from pyg_deepwalk.embedder.options import TRAINING
 from pyg_deepwalk.evaluation.options import LinkOptions, PairOptions, SplitOptions
 from pyg_deepwalk.experiments.options import Seeds
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.readers.options import ReadOptions
 
-if TYPE_CHECKING:
-    from pyg_deepwalk.evaluation import EdgeSplit
-    from pyg_deepwalk.readers.source import Source
 
-logger = logging.getLogger(__name__)
-
-
-def run(command: str, args: list[str]) -> None:
-    (_split if command == "split" else _links)(Parser.of(command), args)
-
-
-def _split(parser: Parser, args: list[str]) -> None:
+def split(parser: Parser) -> None:
     parser.add_argument("graph", help=inputs.GRAPH_HELP)
     parser.add_argument("--output", required=True, help="The folder to write the split to.")
-    parser.add_options(SplitOptions, PairOptions, ReadOptions)
-    flags = parser.parse(args)
-    pair_files = _pair_files(flags)
+    flags = parser.parse(SplitOptions, PairOptions, ReadOptions)
 
     from pyg_deepwalk.evaluation.links.split_files import FILES
 
     paths = [Path(flags["output"], name) for name in FILES]
-    check_outputs(*paths, inputs=[*inputs.input_paths(flags), *pair_files])
-    split = _make_split(inputs.load_inputs(flags), flags)
-    split.save(flags["output"])
-    for part, path in zip(split.positives, paths, strict=False):
-        print(f"{part:<12}{split.positives[part].shape[1]:>12,} edges  {path}")
+    check_outputs(*paths, inputs=[flags["graph"], *_pair_files(flags)])
+    made = _make_split(inputs.load_inputs(flags), flags)
+    made.save(flags["output"])
+    for (part, edges), path in zip(made.positives.items(), paths, strict=False):
+        print(f"{part:<12}{edges.shape[1]:>12,} edges  {path}")
     advice = "Train on %s, then run: pyg-deepwalk links --split %s --vectors FILE"
-    logger.info(advice, paths[0], flags["output"])
+    inputs.logger.info(advice, paths[0], flags["output"])
 
 
-def _links(parser: Parser, args: list[str]) -> None:
+def links(parser: Parser) -> None:
     parser.add_argument("graph", nargs="?", help=inputs.GRAPH_HELP)
     parser.add_argument("--split", help="In place of a graph, the folder that split wrote.")
     parser.add_argument("--vectors", help="Vectors trained on that split. By default, train them.")
-    parser.add_argument("--output", help=REPORT_HELP)
-    parser.add_options(LinkOptions, SplitOptions, PairOptions, *TRAINING, Seeds, ReadOptions)
-    flags = parser.parse(args)
+    parser.add_argument("--output", help=inputs.REPORT_HELP)
+    flags = parser.parse(LinkOptions, SplitOptions, PairOptions, *TRAINING, Seeds, ReadOptions)
     _check_flags(flags)
-    show = Printer(flags, _pair_files(flags))
-
-    from pyg_deepwalk.embeddings.vectors import Embeddings
-    from pyg_deepwalk.evaluation import EdgeSplit, evaluate_links
-    from pyg_deepwalk.io.vectors import MODEL_SUFFIXES
-
+    show, path = inputs.Printer(flags, _pair_files(flags)), flags["vectors"]
     if flags["split"] is None:
-        data = inputs.load_inputs(flags)
-        split = _make_split(data, flags)
+        edges = _make_split(data := inputs.load_inputs(flags), flags)
     else:
-        split = EdgeSplit.load(flags["split"])
-        data = inputs.load_inputs(replace(flags, given={**flags.given, "graph": split.train}))
-    if flags["vectors"] is None:
+        edges = evaluation.EdgeSplit.load(flags["split"])
+        data = inputs.load_inputs(replace(flags, given={**flags.given, "graph": edges.train}))
+    if path is None:
         from pyg_deepwalk.experiments.seeds import trainer
 
-        vectors: Any = trainer(data, split, flags.config, flags.parsed(Seeds))
-    elif Path(flags["vectors"]).suffix.lower() in MODEL_SUFFIXES:  # It has its own score too.
-        from pyg_deepwalk.embedder.job import Embedder
-
-        vectors = Embedder.load(flags["vectors"])
+        vectors = trainer(data, edges, flags.config, flags.parsed(Seeds))
     else:
-        vectors = Embeddings.load(flags["vectors"])
-    show(evaluate_links(vectors, split, **flags.keywords(LinkOptions)))
+        from pyg_deepwalk.io.vectors import MODEL_SUFFIXES
+
+        is_model = Path(path).suffix.lower() in MODEL_SUFFIXES  # It has its own score too.
+        vectors = (pyg_deepwalk.Embedder if is_model else pyg_deepwalk.Embeddings).load(path)
+    show(evaluation.evaluate_links(vectors, edges, **flags.keywords(LinkOptions)))
 
 
 def _pair_files(flags: Flags) -> list[str]:
@@ -92,13 +72,11 @@ def _pair_files(flags: Flags) -> list[str]:
     return [path for name, path in files.items() if name != "allow_repeats"]
 
 
-def _make_split(data: "Source", flags: Flags) -> "EdgeSplit":
-    from pyg_deepwalk.evaluation import EdgeSplit, split_edges
-
+def _make_split(data: GraphSource, flags: Flags) -> "evaluation.EdgeSplit":
     if not flags["test_pairs"]:
-        return split_edges(data, **flags.keywords(SplitOptions))
+        return evaluation.split_edges(data, **flags.keywords(SplitOptions))
     given = {name.removesuffix("_pairs"): flags[name] for name in option_names(PairOptions)}
-    return EdgeSplit.from_pairs(data, seed=flags["seed"], **given)
+    return evaluation.EdgeSplit.from_pairs(data, seed=flags["seed"], **given)
 
 
 def _check_flags(flags: Flags) -> None:

@@ -10,7 +10,6 @@ from typing import Any, NoReturn, Self, TypeVar, Union, get_args, get_origin
 
 from jsonargparse import ArgumentParser
 
-from pyg_deepwalk.cli import COMMANDS
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import descriptions, option_names
 from pyg_deepwalk.embedder.options import Config
@@ -53,10 +52,14 @@ class Flags:
 class Parser(ArgumentParser):
     """Makes flags from option dataclasses, and reports a bad argument in one line."""
 
+    args: list[str]
+
     @classmethod
-    def of(cls, command: str) -> Self:
-        """Returns the parser of one of ``COMMANDS``, with no arguments yet."""
-        return cls(prog=f"pyg-deepwalk {command}", description=COMMANDS[command][1])
+    def of(cls, command: str, summary: str, args: list[str]) -> Self:
+        """Returns a parser with no flags yet, for the words that follow a command."""
+        parser = cls(prog=f"pyg-deepwalk {command}", description=summary)
+        parser.args = args
+        return parser
 
     def add_options(self, *kinds: type, prefix: str = "", skip: Collection[str] = ()) -> None:
         """Adds a flag for each field, with its type, its default and its description.
@@ -74,9 +77,10 @@ class Parser(ArgumentParser):
                 if item.name not in skip and flag not in self._option_string_actions:
                     group.add_argument(flag, default=item.default, help=texts[item.name], **how)
 
-    def parse(self, args: list[str]) -> Flags:
-        """Returns the flags of a command line."""
-        given = self.parse_args(args, defaults=False)
+    def parse(self, *kinds: type) -> Flags:
+        """Adds the options of some last classes, and returns the flags of the command line."""
+        self.add_options(*kinds)
+        given = self.parse_args(self.args, defaults=False)
         return Flags(dict(given.items()), dict(self.get_defaults().items()))
 
     def parse_args(self, args: Any = None, *rest: Any, **how: Any) -> Any:

@@ -12,29 +12,29 @@ from pyg_deepwalk.lightning.options import add_endings, add_flags
 _FULL_HELP = "--full_help"
 
 
-def run(command: str, args: list[str]) -> None:
+def _run(parser: Parser) -> None:
+    command, args = parser.prog.split()[-1], parser.args
     if "--help" in args or "-h" in args:
-        _short_help(command).parse_args(["--help"])
+        _print_short_help(command, parser)
     _run_lightning(command, ["--help"] if _FULL_HELP in args else args)
 
 
-def _short_help(command: str) -> Parser:
+fit = validate = test = predict = _run
+
+
+def _print_short_help(command: str, parser: Parser) -> None:
     """Lists the usual options. Lightning's own listing takes seconds to load, and is very long."""
-    parser = Parser.of(command)
+    everything = "Show all options, with --trainer.* for devices and logs, and --checkpoint.*."
     parser.usage = "%(prog)s " + ("--data.graph GRAPH" if command == "fit" else "--ckpt_path FILE")
     parser.usage += " --output FILE" if command == "predict" else " [options]"
-    parser.add_argument(
-        _FULL_HELP,
-        action="help",
-        help="Show all options, with --trainer.* for devices and logs, and --checkpoint.*.",
-    )
+    parser.add_argument(_FULL_HELP, action="help", help=everything)
     parser.add_argument("--config", help="A YAML file of options. Later files and flags override.")
     parser.add_argument("--ckpt_path", help="A checkpoint, which remembers its options and data.")
     if command in ("fit", "predict"):
         add_endings(parser, then_test=command == "fit")
     if command != "predict":
         add_flags(parser, training=command == "fit")
-    return parser
+    parser.parse_args(["--help"])
 
 
 def _run_lightning(command: str, args: list[str]) -> None:

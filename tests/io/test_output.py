@@ -141,7 +141,7 @@ def test_what_stops_a_save_is_what_is_reported(tmp_path, monkeypatch, stop, afte
     "call",
     [
         "import pyg_deepwalk.io.spreadsheet as s; os.fsync = kill; s.write_csv('v', [], [])",
-        "from pyg_deepwalk.cli import embed, main; embed.run = kill; main(['embed'])",
+        "from pyg_deepwalk.cli import training, main; training.embed = kill; main(['embed'])",
     ],
 )
 def test_sigterm_cleans_up_and_exits_with_143(tmp_path, call):

@@ -109,12 +109,12 @@ def test_archives_and_parquet_files_are_refused_by_their_index(tmp_path):
 
 @pytest.mark.parametrize("allocate", [np.empty, torch.empty])
 def test_running_out_of_memory_ends_a_command_with_one_line(monkeypatch, allocate):
-    monkeypatch.setattr("pyg_deepwalk.cli.embed.run", lambda *_: allocate(2**58))
+    monkeypatch.setattr("pyg_deepwalk.cli.training.embed", lambda *_: allocate(2**58))
     with pytest.raises(SystemExit, match=r"^error: embed ran out of memory\.[^\n]*$"):
         main(["embed"])
 
 
 def test_other_runtime_errors_keep_their_traceback(monkeypatch):
-    monkeypatch.setattr("pyg_deepwalk.cli.embed.run", lambda *_: torch.ones(2) @ torch.ones(3))
+    monkeypatch.setattr("pyg_deepwalk.cli.training.embed", lambda *_: torch.ones(2) @ torch.ones(3))
     with pytest.raises(RuntimeError):
         main(["embed"])
