@@ -29,6 +29,8 @@ MIN_EDGES = 5_000
 # The second training takes at most so many walks, unless that leaves a node fewer than the minimum.
 _MAX_WALKS, _MIN_WALKS_PER_NODE = 10**6, 5
 _MAX_QUERIES, _MAX_BASKET, _MAX_DRAWN = 5000, 50, 2**20
+# A graph without some edges, and those edges and as many non-edges as pairs of rows.
+_Split = tuple[Graph, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,29 +54,6 @@ class Log(NamedTuple):
     half_life: float | None
 
 
-class Examples(NamedTuple):
-    """The features of a graph without some edges, and those edges and as many non-edges."""
-
-    features: PairFeatures
-    edges: np.ndarray
-    non_edges: np.ndarray
-
-    @classmethod
-    def of(cls, train: Graph, *pairs: np.ndarray) -> "Examples | None":
-        """Keeps the pairs within one component, unless those are too few to learn from.
-
-        A split keeps the components whole, so it could only teach that no edge ever joins two.
-        """
-        features = PairFeatures(train)
-        kept = [side[:, features.connected(side)] for side in pairs]
-        enough = min(side.shape[1] for side in kept) >= HELD_OUT * MIN_EDGES / 2
-        return cls(features, *kept) if enough else None
-
-    def classifier(self, tables: LinkTables) -> PairClassifier:
-        """Fits a classifier, with the tables of a model that never saw the held-out edges."""
-        return PairClassifier.fit(*(self.features(tables, pairs) for pairs in self[1:]))
-
-
 def can_rank(model: DeepWalk) -> bool:
     """Whether a model is trained, on a graph with enough edges."""
     return model.epochs_trained > 0 and _num_edges(model.graph) >= MIN_EDGES
@@ -85,12 +64,25 @@ def fit_ranking(model: DeepWalk, epochs: int, log: Log | None = None) -> Ranking
 
     The edges are those of a log's last period if it adds enough, and otherwise random ones.
     """
-    rng = np.random.default_rng(model.seed)
-    latest = None if log is None else _latest_examples(model.graph, log, rng)
-    if (examples := latest or held_out_examples(model.graph, model.seed)) is None:
+    try:
+        return _fit(model, epochs, log, np.random.default_rng(model.seed))
+    except NotEnoughMemoryError:
+        raise
+    except InputError as error:  # The graph is dense or nearly a tree, or a metapath has no edges.
+        reason = str(error).partition(". ")[0]
+        logger.info("Link scores and recommendations are not fitted to this graph. %s.", reason)
         return Ranking()
-    graph = examples.features.structure
-    held, lists = model.graph.without(graph.graph), {}
+
+
+def _fit(model: DeepWalk, epochs: int, log: Log | None, rng: np.random.Generator) -> Ranking:
+    latest = None if log is None else _hold_out_latest(model.graph, log, rng)
+    train, *sides = latest or _hold_out_at_random(model.graph, model.seed)
+    features = PairFeatures(train)
+    # A split keeps the components whole, so it could only teach that no edge ever joins two.
+    sides = [pairs[:, features.connected(pairs)] for pairs in sides]
+    if min(pairs.shape[1] for pairs in sides) < HELD_OUT * MIN_EDGES / 2:
+        return Ranking()
+    graph, held, lists = features.structure, model.graph.without(train), {}
     # Both rankers learn from the held-out edges of the first type of node.
     nodes = rng.permutation(np.flatnonzero((graph.node_type == 0) & (held.degree > 0)))
     # Where rows fade, a random split would teach that faded products come next.
@@ -102,25 +94,11 @@ def fit_ranking(model: DeepWalk, epochs: int, log: Log | None = None) -> Ranking
         wanted = list(_baskets(graph, held, nodes[:_MAX_QUERIES], rng, latest is not None))
         lists["baskets"] = ListExamples.find(graph, wanted, rng, alike=True)
     vars(graph).pop("walks", None)  # The walks, the second model and the fits take turns in memory.
-    if (tables := second_training(model, epochs)(graph.graph)) is None:
-        return Ranking()
-    pairs = [examples.features(tables, side) for side in examples[1:]]
+    tables = second_training(model, epochs)(train)
+    sides = [features(tables, pairs) for pairs in sides]
     data = {k: (x.features(graph, tables), x.worth, x.rows >= 0) for k, x in lists.items() if x}
     del tables
-    return Ranking(PairClassifier.fit(*pairs), {k: ListRanker.fit(*x) for k, x in data.items()})
-
-
-def held_out_examples(graph: Graph, seed: int) -> Examples | None:
-    """Holds out random edges, unless the graph is small, dense, near a tree or in small pieces."""
-    if (edges := _num_edges(graph)) < MIN_EDGES:
-        return None
-    linked = linked_pairs(graph)
-    count = round(min(HELD_OUT, MAX_EXAMPLES / edges) * len(linked))
-    try:
-        train, *pairs = split_at_random(graph, linked, count, seed, True, _MAX_DRAWN)
-    except InputError as error:
-        return _give_up(error)
-    return Examples.of(train, *(side[:, :count] for side in pairs))
+    return Ranking(PairClassifier.fit(*sides), {k: ListRanker.fit(*x) for k, x in data.items()})
 
 
 def second_training(model: DeepWalk, epochs: int) -> Retrain:
@@ -132,27 +110,23 @@ def second_training(model: DeepWalk, epochs: int) -> Retrain:
     return partial(_train, settings, epochs, str(device))
 
 
-def _train(settings: Settings, epochs: int, device: str, graph: Graph) -> LinkTables | None:
-    try:
-        second = DeepWalk.from_settings(graph, settings).to(device)
-    except InputError as error:  # A metapath may need the edges that were held out.
-        return _give_up(error)
+def _train(settings: Settings, epochs: int, device: str, graph: Graph) -> LinkTables:
     logger.info("Training once more without some edges, to fit link scores and recommendations.")
-    return LinkTables.of(second.fit(epochs))
-
-
-def _give_up(error: InputError) -> None:
-    if isinstance(error, NotEnoughMemoryError):
-        raise error
-    reason = str(error).partition(". ")[0]
-    logger.info("Link scores and recommendations are not fitted to this graph. %s.", reason)
+    return LinkTables.of(DeepWalk.from_settings(graph, settings).to(device).fit(epochs))
 
 
 def _num_edges(graph: Graph) -> int:
     return graph.num_edges // (1 + graph.is_undirected)
 
 
-def _latest_examples(graph: Graph, log: Log, rng: np.random.Generator) -> Examples | None:
+def _hold_out_at_random(graph: Graph, seed: int) -> _Split:
+    linked = linked_pairs(graph)
+    count = round(min(HELD_OUT, MAX_EXAMPLES / _num_edges(graph)) * len(linked))
+    train, edges, absent = split_at_random(graph, linked, count, seed, True, _MAX_DRAWN)
+    return train, edges[:, :count].copy(), absent[:, :count].copy()
+
+
+def _hold_out_latest(graph: Graph, log: Log, rng: np.random.Generator) -> _Split | None:
     """Holds out a log's last period, if that adds enough edges between the earlier nodes."""
     train = faded_graph(split_by_time(log.rows)[0], graph, log.directed, log.half_life)
     train = train.without(train.without(graph))  # The rows include any that a split held out.
@@ -162,11 +136,8 @@ def _latest_examples(graph: Graph, log: Log, rng: np.random.Generator) -> Exampl
     if edges.shape[1] < HELD_OUT * MIN_EDGES:
         return None
     edges = rng.permutation(edges, axis=1)[:, :MAX_EXAMPLES]
-    try:
-        absent = draw_non_edges(linked_pairs(graph), len(edges.T), rng, _MAX_DRAWN)[: len(edges.T)]
-    except InputError as error:
-        return _give_up(error)
-    return Examples.of(train, edges, orient_non_edges(unpack(absent), graph, rng))
+    absent = draw_non_edges(linked_pairs(graph), len(edges.T), rng, _MAX_DRAWN)[: len(edges.T)]
+    return train, edges, orient_non_edges(unpack(absent), graph, rng)
 
 
 def _baskets(

@@ -21,22 +21,8 @@ _FIXED, _FIXED_ALIKE = (0.5, 0.25), (0.25, 0.0)
 _FLOOR = 0.05
 _MIN_QUERIES, _RANDOM_NODES = 100, 40
 _PAIRS_AT_A_TIME = 2**13
-
-
-class Features(NamedTuple):
-    """What a ``ListRanker`` knows of each candidate. Saved weights follow this order."""
-
-    two_steps: np.ndarray
-    three_steps: np.ndarray
-    product: np.ndarray
-    cosine: np.ndarray
-    product_with_neighbours: np.ndarray
-    popularity: np.ndarray
-    degree: np.ndarray
-    query_degree: np.ndarray
-
-    def stacked(self, *more: np.ndarray) -> np.ndarray:
-        return np.stack(np.broadcast_arrays(*self, *more), axis=-1, dtype=np.float32)
+# The number of features in _describe, and the positions of those that have fixed weights.
+_NUM_FEATURES, _PRODUCT, _POPULARITY = 8, 2, 5
 
 
 def best_lists(
@@ -68,7 +54,7 @@ def best_lists(
     found = np.empty((queries.size, min(k, count)), np.int64)
     scores, size = np.empty(found.shape, np.float32), max(1, _PAIRS_AT_A_TIME // count)
     walks, (of_product, of_popularity) = graph.walks, _FIXED_ALIKE if alike else _FIXED
-    plain = graph.unweighted if ranker and len(ranker.mean) > len(Features._fields) else None
+    plain = graph.unweighted if ranker and len(ranker.mean) > _NUM_FEATURES else None
 
     def rank(first: int, last: int) -> None:
         for start in range(first, last, size):
@@ -77,10 +63,10 @@ def best_lists(
             x = _describe(graph, tables, part, rows, chances)
             if ranker is None:
                 score = np.log(chances.sum(axis=2) + _FLOOR * graph.share[rows])
-                score += of_product * x.product + of_popularity * x.popularity
+                score += of_product * x[_PRODUCT] + of_popularity * x[_POPULARITY]
             else:
-                more = [_unweighted(plain, part, rows, allowed, alike, exact)] if plain else []
-                score = ranker(x.stacked(*more).reshape(rows.size, -1)).reshape(rows.shape)
+                x += [_unweighted(plain, part, rows, allowed, alike, exact)] if plain else []
+                score = ranker(_stacked(x).reshape(rows.size, -1)).reshape(rows.shape)
             score = np.where(rows < 0, -np.inf, score).astype(np.float32)
             order = np.lexsort((rows, -score))[:, :k]
             found[start:stop] = np.take_along_axis(rows, order, axis=1)
@@ -136,8 +122,10 @@ class ListExamples(NamedTuple):
         """Returns ``[num_lists, length, num_features]``, from a model of ``graph``."""
         size, parts = _PAIRS_AT_A_TIME // CANDIDATES, []
         for start in range(0, len(self.given), size):
-            given, rows, chances, *more = (x[start : start + size] for x in (*self[:3], *self.more))
-            parts.append(_describe(graph, tables, Queries.of(given), rows, chances).stacked(*more))
+            at = slice(start, start + size)
+            queries = Queries.of(self.given[at])
+            x = _describe(graph, tables, queries, self.rows[at], self.chances[at])
+            parts.append(_stacked(x + [column[at] for column in self.more]))
         return np.concatenate(parts)
 
 
@@ -151,7 +139,13 @@ def _unweighted(
 
 def _describe(
     graph: Structure, tables: LinkTables, queries: Queries, rows: np.ndarray, chances: np.ndarray
-) -> Features:
+) -> list[np.ndarray]:
+    """Returns the features of each candidate. Saved weights follow their order.
+
+    They are the probabilities after two and three steps, the vectors' product and cosine, the
+    product with the query's neighbours, the popularity, and the degrees of candidate and query.
+    For a weighted graph, the callers add :func:`_unweighted`.
+    """
     inputs, contexts = (queries.mean(table[queries.rows]) for table in tables)
     around = queries.mean(tables.summed_inputs(graph.mean[queries.rows]))
     product, cosine, near = products = np.empty((3, *rows.shape), np.float32)
@@ -166,13 +160,17 @@ def _describe(
     members = graph.component[queries.rows] + np.repeat(own, np.diff(queries.starts))
     products *= np.isin(graph.component[rows] + own[:, None], members)
     share = graph.share[rows]
-    return Features(
+    return [
         *(np.log(chances[..., step] + _FLOOR * share) for step in (1, 2)),
         *products,
         np.log(share),
         np.log(np.maximum(graph.degree[rows], 1)),
         queries.mean(np.log(np.maximum(graph.degree[queries.rows], 1)))[:, None],
-    )
+    ]
+
+
+def _stacked(features: list[np.ndarray]) -> np.ndarray:
+    return np.stack(np.broadcast_arrays(*features), axis=-1, dtype=np.float32)
 
 
 def _dot(x: np.ndarray, y: np.ndarray) -> np.ndarray:

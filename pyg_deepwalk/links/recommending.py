@@ -128,7 +128,7 @@ class ListSearch:
         rows = self._rows(nodes, kind)
         types = self._graph.node_type[rows]
         if missing := list(compress(nodes, rows < 0)):
-            usual = -1 if kind in (None, ANY) else self._search.types(kind).argmax()
+            usual = -1 if kind in (None, ANY) else int(self._search.types(kind).argmax())
             for i in np.flatnonzero(rows < 0):
                 own = usual if (named := self._finder.named_type(nodes[i])) < 0 else named
                 if not self._falls_back(own):

@@ -98,8 +98,8 @@ class LinkTables(NamedTuple):
         return np.hstack(queries), np.hstack(candidates)
 
 
-#: Trains a model's settings on a part of its graph, if it can, and returns the new tables.
-Retrain = Callable[[Graph], LinkTables | None]
+#: Trains a model's settings on a part of its graph, and returns the new tables.
+Retrain = Callable[[Graph], LinkTables]
 
 
 class WithTables(Embeddings):

@@ -80,7 +80,8 @@ def split_log(
     old = np.empty(len(customers) + len(products), np.int64)
     old[source], old[target + len(customers)] = early.source, early.target
     early = replace(early, source=source, target=target + len(customers))
-    nodes = Graph.from_edges(source[:0], target[:0], ids=[data.graph.ids[row] for row in old])
+    ids = [data.graph.ids[row] for row in old.tolist()]
+    nodes = Graph.from_edges(source[:0], target[:0], ids=ids)
     nodes = nodes.with_types(np.arange(len(old)) >= len(customers), data.graph.type_names)
     auto, latest = how.half_life is None, float(early.times.max())
     schema = replace(data.schema, summary="", latest_time=latest, auto_half_life=auto)
@@ -147,7 +148,7 @@ def _joined(train: Source, test: Graph, until: str | None) -> LogSplit:
     customers, products = (np.flatnonzero(graph.node_type == side) for side in (0, 1))
     past, column = graph.to_scipy()[customers][:, products], np.full(graph.num_nodes + 1, -1)
     column[customers], column[products] = range(len(customers)), range(len(products))
-    buyer, item = (ends[(test.node_type == 0)[test.row]] for ends in (test.row, test.col))
+    buyer, item = (ends[np.asarray(test.node_type)[test.row] == 0] for ends in (test.row, test.col))
     rows = IdIndex(graph.ids).find_all(test.ids, exact=True)
     rows[graph.isolated[rows]] = -1
     customer, product = column[rows[buyer]], column[rows[item]]

@@ -88,7 +88,8 @@ def search(tried: Validation) -> Trial:
             training = {"window_size": window, "walks_per_node": max(least, walks // window)}
             score(form | training, [{}])
         best = tried.leader()
-        longer = {"walks_per_node": 2 * best["walks_per_node"]} if "walks_per_node" in best else {}
+        tested = best.get("walks_per_node")
+        longer = {"walks_per_node": 2 * tested} if isinstance(tested, int) else {}
         for change in {"embedding_dim": dim // 2}, longer or {"window_size": 10, "epochs": epochs}:
             score(best | change, [{}])
         return _simplest(tried)
