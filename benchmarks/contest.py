@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 import numpy as np
+import page
 
 from pyg_deepwalk import Embedder
 from pyg_deepwalk.evaluation import evaluate
@@ -145,10 +146,10 @@ def _f1_scores(vectors, data):
     return [100 * scores[f"{name}/weighted_f1"] for name in ("logistic", "mlp")]
 
 
-def contest(data, entries, rounds=3, peer_rounds=1):
+def contest(data, entries, rounds=3, peer_rounds=3):
     """Runs ``{label: (name, options)}`` in turn, with a new seed in each round."""
     results = {label: Result() for label in entries}
-    for seed in range(rounds):
+    for seed in range(page.repeats(rounds)):
         for label, (name, options) in entries.items():
             if name == "ours" or seed < peer_rounds:
                 results[label].runs.append(run(name, data, seed=seed, score=f1_scores, **options))

@@ -70,7 +70,7 @@ def train(graph, device=DEVICE, runs=3, module=DeepWalk, **settings):
     warm.train(warm.chunk(0))  # Compiles and checks the kernels.
     del warm
     seconds = []
-    for _ in range(runs):
+    for _ in range(page.repeats(runs)):
         start = now()
         model = module(graph, seed=0, **settings).to(device)
         ready = now()

@@ -26,12 +26,12 @@ def seconds_of(call):
     return time.perf_counter() - start
 
 
-def in_turn(calls, rounds=3):
+def in_turn(calls, rounds=7):
     """The first call's median seconds, and each other's median ratio to it within a round.
 
     The machine's speed drifts less within a round than between them. A first round compiles.
     """
-    times = np.array([[call() for call in calls] for _ in range(rounds + 1)])[1:]
+    times = np.array([[call() for call in calls] for _ in range(page.repeats(rounds) + 1)])[1:]
     return [np.median(times[:, 0]), *np.median(times[:, 1:] / times[:, :1], axis=0)]
 
 
@@ -71,7 +71,7 @@ def lightning():
 def walk_kinds():
     biases = [(0.25, 4), (4, 0.25), (0.5, 2), (0.25, 0.25)]
     lines = []
-    for name in ("crocodile", "facebook"):
+    for name in ("facebook", "github"):
         graph = load_dataset(name).graph
         weight = 1.0 + (graph.row.astype(np.int64) * graph.col) % 97
         weighted = Graph.from_edges(graph.row, graph.col, weight)
@@ -85,7 +85,7 @@ def walk_kinds():
             lambda g=g, p=p, q=q: seconds_of(lambda: DeepWalk(g, p=p, q=q).fit())
             for g, p, q in cases
         ]
-        plain, *others = in_turn(calls)
+        plain, *others = in_turn(calls, rounds=3)
         lines.append([name, f"{plain:.2f} s", *(f"{other:.2f}" for other in others)])
     kinds = ["Weighted", *(f"p={p}, q={q}" for p, q in biases), "Weighted, p=0.25, q=4"]
     return page.table(["Graph", "Uniform", *kinds], lines)
@@ -105,7 +105,7 @@ def whole_process():
             "`pyg-deepwalk fit --help`": [*COMMAND, "fit", "--help"],
         }
         runs = []
-        for number in range(3):
+        for number in range(page.repeats(3)):
             cache = {"NUMBA_CACHE_DIR": f"{scratch}/cache{number}", **INSTALLED}
             runs.append([measure(c, cwd=scratch, **cache)["seconds"] for c in cases.values()])
         peer = measure(script, cwd=scratch)["seconds"]

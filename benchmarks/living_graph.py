@@ -120,7 +120,7 @@ def speed(name, args):
             model = Embedder.load(saved)
             update(model, new)  # Loads the kernels.
             times = {
-                "embed": seconds(embed, everything, seed=0, runs=3),
+                "embed": seconds(embed, everything, seed=0, runs=5),
                 "infer": seconds(infer, model, new, runs=9),
                 "update": seconds(update, model, new, runs=5),
             }

@@ -5,6 +5,12 @@ import re
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
+quick = False
+
+
+def repeats(full):
+    """The number of times to repeat a measurement: one with ``--quick``."""
+    return 1 if quick else full
 
 
 def table(head, lines):
@@ -23,15 +29,18 @@ def fill(page, name, text):
 
 def main(page, sections, description):
     """Runs the sections that the command line names, or all of them, and fills ``page``."""
+    global quick
     by_name = {section.__name__: section for section in sections}
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(by_name)}")
     parser.add_argument("--dry", action="store_true", help="print, and leave the page as it is")
+    parser.add_argument("--quick", action="store_true", help="as --dry, with no repeats")
     args = parser.parse_args()
+    quick = args.quick
     if unknown := set(args.sections) - set(by_name):
         parser.error(f"no section {unknown.pop()}")
     for name in args.sections or by_name:
         text = by_name[name]()
         print(f"\n{name}\n\n{text}", flush=True)
-        if not args.dry:
+        if not (args.dry or quick):
             fill(page, name, text)

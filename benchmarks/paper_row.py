@@ -1,7 +1,7 @@
 """Measures a DeepWalk row for a paper's table, for docs/performance.md.
 
 PYG_DEEPWALK_DATA may name a folder with the raw Planetoid files in cora/ and citeseer/. Without it,
-PyG downloads them. SEEDS and ROUNDS shorten a trial run.
+PyG downloads them.
 """
 
 import json
@@ -21,7 +21,7 @@ from torch_geometric.datasets import Planetoid
 
 from pyg_deepwalk.evaluation import Report
 
-SEEDS, ROUNDS = int(os.environ.get("SEEDS", 10)), int(os.environ.get("ROUNDS", 3))
+SEEDS, ROUNDS = 10, 3
 PUBLISHED = {"Cora": 67.2, "CiteSeer": 43.2}  # By Yang, Cohen and Salakhutdinov (2016).
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
@@ -81,7 +81,7 @@ def paper_scores():
 
 
 def paper_time():
-    rounds = [(ours("Cora"), peer("Cora")) for _ in range(ROUNDS)]
+    rounds = [(ours("Cora"), peer("Cora")) for _ in range(page.repeats(ROUNDS))]
     times = [median(seconds for seconds, _ in runs) for runs in zip(*rounds, strict=True)]
     names = "`pyg-deepwalk compare`", "gensim and scikit-learn"
     lines = [
@@ -92,11 +92,15 @@ def paper_time():
 
 
 def paper_workers():
-    runs = [[ours("Cora", "--workers", n, threads=1) for n in "12"] for _ in range(ROUNDS)]
+    runs = [
+        [ours("Cora", "--workers", n, threads=1) for n in "12"] for _ in range(page.repeats(ROUNDS))
+    ]
     if len({tuple(scores) for pair in runs for _, scores in pair}) > 1:
         raise SystemExit("The scores depend on the number of workers.")
     times = {
-        "The trainings": [[training_seconds(n) for n in (1, 2)] for _ in range(ROUNDS)],
+        "The trainings": [
+            [training_seconds(n) for n in (1, 2)] for _ in range(page.repeats(ROUNDS))
+        ],
         "The whole command": [[seconds for seconds, _ in pair] for pair in runs],
     }
     medians = {name: np.median(pairs, axis=0) for name, pairs in times.items()}

@@ -16,6 +16,7 @@ WIKIPEDIA = ("chameleon", "crocodile", "squirrel")
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2"}
 WIDE = {"window_size": 10}
 SHAPES = [
+    ("facebook", WIDE),
     ("blogcatalog", WIDE),
     ("crocodile", WIDE),
     ("squirrel", WIDE),
@@ -65,10 +66,11 @@ def headline():
 
 
 def against_gensim(cases):
+    """gensim gets one seed, or three on squirrel, whose scores move by a point."""
     lines = []
     for name, label, change in cases:
         entries = {0: ours(WALKS | change), 1: ("gensim", WALKS | change)}
-        own, peer = contest(load_dataset(name), entries, rounds=2).values()
+        own, peer = contest(load_dataset(name), entries, 3, 3 if name == "squirrel" else 1).values()
         times = (f"{x:.2f}" for x in (own.seconds, peer.seconds))
         ratio = f"{peer.seconds / own.seconds:.1f}"
         lines.append([name, label, *times, ratio, own.quality, peer.quality, verdict(own, peer)])
@@ -77,14 +79,14 @@ def against_gensim(cases):
 
 
 def short_walks():
-    product, short = config("product_recipe"), config("short_recipe")
-    cases = [(name, "The product recipe", product) for name in ("facebook", "copurchase")]
-    for label, change in {
-        "The short recipe": short,
+    recipes = {
+        "The product recipe": config("product_recipe"),
+        "The short recipe": config("short_recipe"),
         "`walk_length=10`": {"walk_length": 10},
-    }.items():
-        cases += [(name, label, change) for name in ("facebook", "github")]
-    return against_gensim(cases)
+    }
+    return against_gensim(
+        (name, *recipe) for name in ("facebook", "github") for recipe in recipes.items()
+    )
 
 
 def shapes():
@@ -107,7 +109,7 @@ def fast():
     lines = [
         [name, label, f"{result.seconds:.2f}", f"{result.megabytes:,.0f}", result.quality]
         for name in RACED[:2]
-        for label, result in contest(load_dataset(name), entries, rounds=1).items()
+        for label, result in contest(load_dataset(name), entries, 2, 2).items()
     ]
     return page.table(["Graph", "", "Seconds", "Peak MB", "F1"], lines)
 
@@ -131,7 +133,7 @@ def own_loop():
 def curves():
     """Quality against time on Facebook, as the amount of training grows."""
     data = load_dataset("facebook")
-    walks = [WALKS | {"walks_per_node": count} for count in (1, 3, 10)]
+    walks = [WALKS | {"walks_per_node": count} for count in (1, 2, 5, 10)]
     series = {
         "pyg-deepwalk": [ours(options) for options in walks],
         "pyg-deepwalk, fast recipe": [ours(config("fast"))],

@@ -27,7 +27,7 @@ def quality():
     for name in ("facebook", "blogcatalog"):
         data = load_dataset(name)
         alone = DeepWalk(data.graph, seed=0).fit()().detach().numpy()
-        for ranks in (2, 3):
+        for ranks in (1, 2, 3, 4):
             z = train(name, ranks)[1]
             scores = " / ".join(f"{score:.2f}" for score in f1_scores(z, data))
             lines.append([name, ranks, scores, f"{np.abs(z - alone).max():.1e}"])
@@ -36,7 +36,7 @@ def quality():
 
 def costs():
     lines, alone = [], {}
-    for size, counts in ((64, (1, 2, 4)), (1024, (1, 2))):
+    for size, counts in ((128, (1, 2, 3, 4)), (1024, (1, 2))):
         for ranks in counts:
             own = train("large", ranks, walks_per_node=1, batch_size=size)[0]
             one = alone.setdefault(size, own)

@@ -15,8 +15,10 @@ import tempfile
 import time
 from pathlib import Path
 
+import contest
 import numpy as np
 from accuracy import FIVE, baselines, enhanced, link_means, prone, search_choices
+from contest import WALKS
 from page import DOCS, main, table
 
 from pyg_deepwalk import embed
@@ -104,7 +106,10 @@ def sweep():
     )
     whole, (*cells, test) = time.perf_counter() - start, rows_of("sweep.json")
     best = max(cells, key=lambda row: row["mean"]["micro_f1"])
+    largest = WALKS | {"walks_per_node": 40}
+    peer = contest.run("gensim", load_dataset("facebook"), **largest)
     seconds = {
+        "gensim, the largest cell alone, on ready walks": peer["seconds"],
         "Walking and training all 16 cells": sum(row["mean"]["embed_seconds"] for row in cells),
         "The whole command, with start-up, scoring and heatmaps": whole,
     }

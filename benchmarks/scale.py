@@ -30,9 +30,9 @@ def nmi(vectors, data):
 
 
 def large():
-    small, big = (planted_partition(nodes, 10 * nodes) for nodes in (200_000, 1_000_000))
+    small, big = (planted_partition(nodes, 10 * nodes) for nodes in (200_000, 2_000_000))
     lines = []
-    for data, walks in ((small, 10), (small, 20), (big, 10)):
+    for data, walks in ((small, 10), (small, 30), (big, 10)):
         graph, options = data.graph, WALKS | {"walks_per_node": walks}
         own = run("ours", data, score=nmi, **options)
         held = 8 * graph.num_nodes * 128 + graph.rowptr.nbytes + graph.col.nbytes
@@ -45,7 +45,7 @@ def large():
         ]
         cells += [f"{rate / 1e6:.2f}", f"{own['peak_bytes'] / 1e6:,.0f}"]
         lines.append([*cells, f"{own['peak_bytes'] / held:.2f}", f"{own['scores']:.3f}"])
-    peer = run("gensim", big, sample_chunks=1, **WALKS)
+    peer = run("gensim", big, sample_chunks=2, **WALKS)
     peer_rate = peer["tokens"] / peer["seconds"]
     head = ["Nodes", "Edges", "Walks a node", "Seconds", "M tokens/s", "Peak MB"]
     return (
