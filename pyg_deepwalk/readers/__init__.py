@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from pyg_deepwalk.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    # A name for users alone. It lives above this layer, because it chooses a log's half-life.
+    from pyg_deepwalk import read_graph as read_graph
     from pyg_deepwalk.readers.nodes.attributes import read_features as read_features
     from pyg_deepwalk.readers.nodes.attributes import read_names as read_names
     from pyg_deepwalk.readers.nodes.labels import read_labels as read_labels
