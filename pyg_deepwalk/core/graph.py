@@ -300,8 +300,10 @@ class Graph:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the edges by the text of their ids. Row order and weights do not count."""
-        as_source, as_target = hash_ids(self.ids)
-        total = sum(int(as_source[row] @ as_target[self.col[at]]) for row, at in self.blocks())
+        as_source, as_target = np.ascontiguousarray(hash_ids(self.ids))
+        total = sum(
+            int(as_source.take(row) @ as_target.take(self.col[at])) for row, at in self.blocks()
+        )
         return f"{total % 2**64:016x}"
 
     def __repr__(self) -> str:

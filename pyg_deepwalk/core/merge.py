@@ -6,12 +6,13 @@ source nodes at a time. A key holds an edge's source, its target and, in the low
 is the reverse of a row.
 """
 
+import math
 import os
 from collections.abc import Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from threading import Lock
-from typing import IO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,9 +29,10 @@ from pyg_deepwalk.core.progress import tracked
 from pyg_deepwalk.core.scratch import append, scratch_file
 
 Weight = np.ndarray | None
-#: About so many keys are sorted at a time, by each thread.
-BLOCK = 2**23
-_SAMPLES_PER_BLOCK, _MAX_THREADS = 256, 4
+# A thread sorts a block of keys at a time. Small blocks stay in the cache, but each range must
+# still find enough keys in each run to be worth a read from the disk.
+MIN_BLOCK, KEYS_PER_READ = 2**19, 2**13
+_SAMPLES, _MAX_THREADS = 256, 4
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ def clean_and_count(
     """As :func:`clean_graph`, and also says what was merged or dropped."""
     size, sides = count_nodes(source, target, None, ids), 1 if directed else 2
     weight = None if weight is None else checked_weight(weight, len(source))
-    most, step = sides * len(source), BLOCK // sides
+    most = sides * len(source)
+    block = max(MIN_BLOCK, math.isqrt(most * KEYS_PER_READ))
     require_memory(
         8 * size + most * (4 if weight is None else 9),
         f"A graph of {size:,} nodes and {len(source):,} edges",
@@ -96,18 +99,19 @@ def clean_and_count(
     rowptr, col, twins = np.zeros(size + 1, np.int64), np.empty(most, np.int32), []
     sums = None if weight is None else np.empty(most, np.float32)
     threads = min(os.cpu_count() or 1, cpu_limit(), _MAX_THREADS)
+    cuts, step = _cuts([source, target][:sides], size, block), block // sides
     with scratch_file() as file, ThreadPoolExecutor(threads) as pool:
-        runs = _Runs(file, _cuts([source, target][:sides], size), weight is not None, directed)
+        runs = _Runs(file, cuts, weight is not None, directed)
 
         def add(start: int) -> int:
             rows = slice(start, start + step)
             return runs.add(source[rows], target[rows], None if weight is None else weight[rows])
 
-        starts, ranges = range(0, max(len(source), 1), step), range(len(runs.cuts) - 1)
+        starts, ranges = range(0, max(len(source), 1), step), range(len(cuts) - 1)
         proper = sum(tracked(pool.map(add, starts), "Sorting the edges", len(starts)))
         parts = tracked(pool.map(runs.merge, ranges), "Merging the edges", len(ranges))
         stored = listed = 0
-        for first, last, part in zip(runs.cuts[:-1], runs.cuts[1:], parts, strict=True):
+        for first, last, part in zip(cuts[:-1], cuts[1:], parts, strict=True):
             at = slice(stored, stored + len(part.col))
             rowptr[first + 1 : last + 1], col[at] = stored + part.ends, part.col
             if sums is not None:
@@ -150,7 +154,7 @@ class _Part(NamedTuple):
 class _Runs:
     """Sorted keys in a file, with the places at which the ranges between ``cuts`` begin."""
 
-    def __init__(self, file: IO[bytes], cuts: np.ndarray, weighted: bool, directed: bool) -> None:
+    def __init__(self, file: Any, cuts: np.ndarray, weighted: bool, directed: bool) -> None:
         self.file, self.cuts, self.directed, self.lock = file, cuts, directed, Lock()
         self.dtypes = [np.uint64, np.float32][: 1 + weighted]
         self.places: list[list[np.ndarray]] = [[] for _ in self.dtypes]
@@ -178,10 +182,9 @@ class _Runs:
         if len(self.dtypes) == 1:
             keys.sort()
         else:
-            keys, weight = sort_weighted(keys, self._read(1, number))
-        keys, weight = _merge_repeats(keys, weight)
+            keys, weight = _merge_repeats(*sort_weighted(keys, self._read(1, number)))
+        listed, twins = int(np.count_nonzero(_firsts(keys))), np.zeros(len(keys), bool)
         keys >>= 1
-        listed, twins = len(keys), np.zeros(len(keys), bool)
         if weight is not None:
             twins[1:] = (keys[1:] == keys[:-1]) & (weight[1:] == weight[:-1])
             weight[twins] = 0
@@ -191,19 +194,19 @@ class _Runs:
         return _Part(keys.searchsorted(after << 32), keys.astype(np.int32), weight, twins, listed)
 
     def _read(self, column: int, number: int) -> np.ndarray:
-        data = bytearray()
+        spans = [places[number : number + 2].tolist() for places in self.places[column]]
+        data, done = np.empty(sum(stop - start for start, stop in spans), np.uint8), 0
         with self.lock:
-            for places in self.places[column]:
-                self.file.seek(places[number])
-                data += self.file.read(places[number + 1] - places[number])
-        return np.frombuffer(data, self.dtypes[column])
+            for start, stop in spans:
+                self.file.seek(start)
+                done += self.file.readinto(data[done : done + stop - start].data)
+        return data.view(self.dtypes[column])
 
 
-def _cuts(sources: list[np.ndarray], num_nodes: int) -> np.ndarray:
+def _cuts(sources: list[np.ndarray], num_nodes: int, block: int) -> np.ndarray:
     """Divides the nodes into ranges with about a block of keys each, from a sample."""
-    sample = np.sort(np.concatenate([s[:: max(1, BLOCK // _SAMPLES_PER_BLOCK)] for s in sources]))
-    step = min(BLOCK, _SAMPLES_PER_BLOCK)
-    return np.unique(np.r_[0, sample[step::step].astype(np.int64), num_nodes])
+    sample = np.sort(np.concatenate([nodes[:: block // _SAMPLES] for nodes in sources]))
+    return np.unique(np.r_[0, sample[_SAMPLES::_SAMPLES].astype(np.int64), num_nodes])
 
 
 def _pack(source: np.ndarray, target: np.ndarray | int) -> np.ndarray:

@@ -52,43 +52,41 @@ class Coder:
         self._table: np.ndarray | None = np.zeros(0, np.int32)  # Each number's code plus 1.
 
     def add(self, chunks: list[pa.Array]) -> None:
-        if not self._look_up(chunks):
-            self._table = None
+        """Takes the chunks of a slab out of the list."""
+        chunks[:] = filter(len, chunks)
+        if self._table is not None:
+            self._look_up(self._table, chunks)
+        if chunks:
             # The known values go first, which keeps their codes.
             coded = pa.chunked_array([self.values, *chunks]).dictionary_encode()
-            if len(coded):
-                codes = np.concatenate([to_numpy(chunk.indices) for chunk in coded.chunks])
-                self._codes += codes[len(self.values) :].data
-                self.values = coded.chunks[-1].dictionary
-            del coded
-        chunks.clear()
-        release_memory()
+            codes = np.concatenate([to_numpy(chunk.indices) for chunk in coded.chunks])
+            self._codes += codes[len(self.values) :].data
+            self.values, self._table = coded.chunks[-1].dictionary, None
+            del coded, chunks[:]
+            release_memory()
 
     def finish(self) -> Coded:
         """Returns the column without the blanks around its values, which may make some equal."""
         values = pc.utf8_trim_whitespace(self.values) if is_text(self.values) else self.values
         return Coded(values, np.frombuffer(self._codes, np.int32))
 
-    def _look_up(self, chunks: list[pa.Array]) -> bool:
-        """Codes a slab by the table, unless that would be far longer than the column so far."""
-        if (
-            self._table is None
-            or (numbers := as_integers(pa.chunked_array(chunks, self.values.type))) is None
-        ):
-            return False
-        top, cells = int(numbers.max(initial=0)), len(self._codes) // 4 + len(numbers)
-        if numbers.min(initial=0) < 0 or top >= min(_TABLE_PER_CELL * cells + 1, _MAX_TABLE):
-            return False
-        if top >= len(self._table):
-            self._table = np.pad(self._table, (0, top + 1 - len(self._table)))
-        codes = self._table.take(numbers)
-        unknown = np.flatnonzero(codes == 0)
-        new = from_numpy(numbers[unknown]).unique()
-        self._table[to_numpy(new)] = len(self.values) + 1 + np.arange(len(new))
-        codes[unknown] = self._table[numbers[unknown]]
-        self._codes += (codes - 1).data
-        self.values = pa.concat_arrays([self.values, new.cast(self.values.type)])
-        return True
+    def _look_up(self, table: np.ndarray, chunks: list[pa.Array]) -> None:
+        """Codes the leading chunks, as long as the table is not far longer than the column."""
+        limit = min(_TABLE_PER_CELL * (len(self._codes) // 4 + sum(map(len, chunks))), _MAX_TABLE)
+        values, size = [self.values], len(self.values)
+        while chunks and (numbers := as_integers(chunks[0])) is not None:
+            if numbers.min() < 0 or (top := int(numbers.max())) >= limit:
+                break
+            if top >= len(table):
+                table = np.pad(table, (0, min(2 * top + 1, limit) - len(table)))
+            codes = table.take(numbers)
+            unknown = np.flatnonzero(codes == 0)
+            new = from_numpy(numbers[unknown]).unique()
+            table[to_numpy(new)] = size + 1 + np.arange(len(new))
+            codes[unknown], size = table[numbers[unknown]], size + len(new)
+            self._codes += (codes - 1).data
+            values.append(new.cast(chunks.pop(0).type))
+        self.values, self._table = pa.concat_arrays(values), table
 
 
 def number_ids(*given: Coded) -> tuple[Sequence[Hashable], list[np.ndarray]]:

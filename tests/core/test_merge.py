@@ -41,7 +41,8 @@ def test_many_runs_in_a_file_give_the_same_graph(monkeypatch, directed, weighted
     ends, weight = np.c_[ends, ends[::-1, :both_ways]], np.r_[weight, weight[:both_ways]]
     arguments = *ends, weight if weighted else None, range(310), directed
     whole, counts = clean_and_count(*arguments)
-    monkeypatch.setattr("pyg_deepwalk.core.merge.BLOCK", 512)
+    monkeypatch.setattr("pyg_deepwalk.core.merge.MIN_BLOCK", 512)
+    monkeypatch.setattr("pyg_deepwalk.core.merge.KEYS_PER_READ", 1)
     monkeypatch.setattr("pyg_deepwalk.core.scratch.LARGE", 1000)
     graph, again = clean_and_count(*arguments)
     assert graph.same_edges(whole)
