@@ -69,7 +69,7 @@ def read_list(source: Any, options: ReadOptions) -> RawEdges | Table:
     """Reads tuples as edges. Lists of numbers may also be an ``edge_index`` or a matrix."""
     name, rows = "The list", list(map(to_list, source))
     width, *others = {len(row) if isinstance(row, list | tuple) else 0 for row in rows} or {2}
-    wide = 2 < width >= len(rows) or options.format
+    wide = rows and (2 < width >= len(rows) or options.format)
     if wide and not others and all(type(r) is list and _are_numbers(r) for r in rows):
         return read_array(np.array(rows), name, options)
     if others or width < 2 or (width > 3 and not options.describe_edges):
@@ -95,7 +95,8 @@ def _format(array: Any, name: str, options: ReadOptions) -> str:
     binary = height != width and values.size > 2 and np.isin(ends, (0, 1)).all()
     if sum(fits.values()) == 1 and not binary:
         return max(fits, key=fits.__getitem__)
-    kinds = sorted(_MEANINGS, key=lambda kind: (binary and kind != "matrix", not fits[kind]))
+    likely = "matrix" if binary or not any(fits.values()) else None
+    kinds = sorted(_MEANINGS, key=lambda kind: (kind != likely, not fits[kind]))
     remedy = ", or ".join(f'format="{kind}" for {_MEANINGS[kind]}' for kind in kinds)
     raise InputError(f"{name} has the ambiguous shape {[height, width]}. Give {remedy}.")
 

@@ -109,3 +109,12 @@ def test_a_column_of_lists(edges):
     with pytest.raises(InputError, match="id_separator"):
         edges(frame)
     assert list(edges(frame, id_separator=",")) == [(1, 2), (1, 3), (2, 3)]
+
+
+@pytest.mark.parametrize(
+    "array", [np.array([[1, 0, 1], [0, 1, 1], [1, 1, 0], [0, 1, 0]]), np.full((4, 5), 0.5)]
+)
+def test_an_oblong_matrix_is_not_taken_for_edges(edges, array):
+    with pytest.raises(InputError, match='Give format="matrix"'):
+        edges(array)
+    assert len(edges(array, format="matrix")) == np.count_nonzero(array)
