@@ -43,9 +43,8 @@ def unfold(rows: Rows, column: int, mark: str) -> Rows:
     repeats = sizes[codes]
     starts = (np.cumsum(sizes) - sizes)[codes] - (np.cumsum(repeats) - repeats)
     rows = rows.take(np.repeat(np.arange(len(codes)), repeats))
-    rows.coded[column] = Coded.of(
-        ids, numbers[np.repeat(starts, repeats) + np.arange(repeats.sum())]
-    )
+    positions = np.repeat(starts, repeats) + np.arange(repeats.sum())
+    rows.coded[column] = Coded.of(ids, numbers[positions])
     return rows
 
 

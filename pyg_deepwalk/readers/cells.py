@@ -2,10 +2,10 @@
 
 import logging
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow.compute as pc
@@ -21,7 +21,6 @@ _NULL = r"(?i)^(null|nan|none|n/?a|#n/a|<na>|\\N|-|\?)$"
 _AT_MOST_ZERO = re.compile(r"[-\N{MINUS SIGN}(] ?\d.*|[\d.,]+-|0+([.,]0*)?")
 # A spreadsheet shows numbers of twelve digits or more with an exponent.
 _LARGE_FLOAT = r"^-?(\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d)|\d{16,}\.0+)$"
-_EXACT_FLOATS = 2**53
 
 
 def without_id(column: Coded, null_words: bool = False) -> np.ndarray:
@@ -53,7 +52,7 @@ def as_ids(ends: list[Coded], place: Callable[[int], str], log: bool) -> list[Co
     The columns of a log count apart. Elsewhere both must hold whole numbers, or neither changes.
     """
     for column in ends:
-        _refuse_rounded(column, place)
+        refuse_rounded(column, place)
     whole = [_as_whole_numbers(column) for column in ends]
     if not log and not all(whole):
         return ends
@@ -77,15 +76,17 @@ def _as_whole_numbers(column: Coded) -> Coded | None:
     return Coded(pc.replace_substring_regex(values, r"\.0+$", ""), column.codes)
 
 
-def _refuse_rounded(column: Coded, place: Callable[[int], str]) -> None:
+def refuse_rounded(column: Coded, place: Callable[[int], str]) -> None:
     """Refuses ids that have lost digits, since different nodes would merge."""
-    values = _texts(column)
-    if values is None or not (rounded := matches(values, _LARGE_FLOAT).copy()).any():
+    if (values := _texts(column)) is None:
         return
+    rounded = matches(values, _LARGE_FLOAT).copy()
     texts = take(values, np.flatnonzero(rounded)).to_pylist()
     numbers = [Decimal(text.replace(",", ".")) for text in texts]
-    rounded[rounded] = [abs(n) >= _EXACT_FLOATS or int(n.as_tuple().exponent) > 0 for n in numbers]
-    if (rows := rounded[column.codes]).any():
+    rounded[rounded] = [abs(n) >= 2**53 or int(n.as_tuple().exponent) > 0 for n in numbers]
+    if column.exact_below < 2**53:
+        rounded = np.array([abs(value or 0) >= column.exact_below for value in column.values], bool)
+    if rounded.any() and (rows := rounded[column.codes]).any():
         row = int(rows.argmax())
         raise InputError(
             f"{place(row)}: the id {quote(column.value_list()[column.codes[row]])} is a rounded "
@@ -100,12 +101,7 @@ def report_lookalikes(name: str, ids: Sequence[Any]) -> None:
     words = [node for node in ids if not node.isdecimal()]
     if 0 < 2 * len(words) <= len(ids):
         logger.warning("%s: the ids are whole numbers, except %s.", name, some(words))
-    odd = (
-        []
-        if joined.isascii()
-        else [node for node in words if not unicodedata.is_normalized("NFKC", node)]
-    )
-    present = set(ids) if odd else set()
-    if twins := [node for node in odd if unicodedata.normalize("NFKC", node) in present]:
+    present = dict.fromkeys(() if joined.isascii() else ids)
+    if twins := [node for node in present if node != normalize("NFKC", node) in present]:
         cause = "a no-break space or the form of a character"
         logger.warning("%s: only %s sets %s apart from another id.", name, cause, some(twins))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -146,7 +147,8 @@ def _code(column: pd.Series) -> Coded:
     codes, distinct = pd.factorize(column)
     values = distinct.tolist() + [None] * bool((codes < 0).any())
     codes[codes < 0] = len(values) - 1
-    return Coded.of(values, codes)
+    digits = np.finfo(f"f{column.dtype.itemsize}").nmant + 1 if column.dtype.kind == "f" else 53
+    return replace(Coded.of(values, codes), exact_below=2**digits)
 
 
 def _show(value: Any) -> str:

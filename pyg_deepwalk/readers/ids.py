@@ -22,10 +22,12 @@ class Coded:
     Attributes:
         values: An Arrow array, or a list of Python objects.
         codes: int32, each row's position in ``values``.
+        exact_below: The size from which the column's floats no longer hold every whole number.
     """
 
     values: Any
     codes: np.ndarray
+    exact_below: int = 2**53
 
     @classmethod
     def of(cls, values: list[Any], codes: np.ndarray) -> "Coded":

@@ -75,15 +75,9 @@ def weights_of(rows: EdgeRows, schema: EdgeSchema) -> np.ndarray:
 
 def graph_of(rows: EdgeRows, ids: Sequence[Hashable], schema: EdgeSchema) -> Graph:
     """Returns the graph of some rows, with their weights at the schema's latest time."""
-    weight = weights_of(rows, schema)
-    return clean_graph(
-        rows.source,
-        rows.target,
-        weight,
-        ids=ids,
-        directed=schema.directed,
-        events=schema.sequences or rows.time is not None,
-    )
+    edges = rows.source, rows.target, weights_of(rows, schema)
+    events = schema.sequences or rows.time is not None
+    return clean_graph(*edges, ids=ids, directed=schema.directed, events=events)
 
 
 def age_graph(graph: Graph, earlier: EdgeSchema, later: EdgeSchema) -> Graph:

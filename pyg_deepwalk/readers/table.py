@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ class Rows:
         if keep.dtype == bool:
             return self if keep.all() else self.take(np.flatnonzero(keep))
         return Rows(
-            [Coded(column.values, column.codes[keep]) for column in self.coded],
+            [replace(column, codes=column.codes[keep]) for column in self.coded],
             [take(texts, keep) for texts in self.plain],
             lambda row: self.place(int(keep[row])),
         )

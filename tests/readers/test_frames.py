@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyg_deepwalk import InputError
+from pyg_deepwalk import InputError, read_labels
 from pyg_deepwalk.readers import load_graph
 
 
@@ -51,3 +51,19 @@ def test_any_ids_survive(edges, ids):
     pairs = list(itertools.pairwise(ids))
     frame = pd.DataFrame(pairs, columns=["source", "target"], dtype=object)
     assert set(edges(frame, directed=True)) == set(pairs)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "float[pyarrow]"])
+def test_ids_that_float32_has_rounded_are_refused(tmp_path, edges, dtype):
+    frame = pd.DataFrame({"source": [1, 2, 3], "target": [2**24 - 1, 2**24, 2**24 + 1]})
+    rounded = frame.astype("float32").astype(dtype)
+    rounded.to_parquet(path := tmp_path / "edges.parquet")
+    for source in (rounded, path, rounded.to_numpy("float32")):
+        with pytest.raises(InputError, match=r"row 1: the id 16777216\.0 is a rounded"):
+            edges(source)
+    with pytest.raises(InputError, match="rounded"):
+        read_labels(rounded, [2**24], id_column="target")
+    assert edges(rounded[:1]) == {(1, 2**24 - 1): None}
+    assert len(edges(frame.astype(float))) == 3
+    amounts = read_labels(rounded, [1, 2, 3], id_column="source", numeric=True)
+    assert amounts.y[1] == 2**24

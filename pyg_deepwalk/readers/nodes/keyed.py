@@ -13,7 +13,7 @@ from pyg_deepwalk.core.labels import PART_NAMES
 from pyg_deepwalk.core.matching import NodeFinder
 from pyg_deepwalk.core.messages import count, key, quote, some
 from pyg_deepwalk.core.types import is_instance, is_path, is_table
-from pyg_deepwalk.readers.cells import without_id
+from pyg_deepwalk.readers.cells import refuse_rounded, without_id
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.headers import is_header
 from pyg_deepwalk.readers.ids import Coded
@@ -97,6 +97,7 @@ class KeyedTable:
         """Reads the rows that match a node. Their first column holds the graph's ids and rows."""
         rows = self.table.read([self.id_column, *coded], plain)
         rows = rows.take(~without_id(rows.coded[0]))
+        refuse_rounded(rows.coded[0], rows.place)
         used, codes = np.unique(rows.coded[0].codes, return_inverse=True)
         listed, column = rows.coded[0].value_list(), self.table.names[self.id_column]
         found, ids = (locate or self.match)([listed[i] for i in used], column)

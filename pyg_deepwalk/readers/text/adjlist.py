@@ -1,6 +1,5 @@
 """Adjacency lists: a node and then its neighbours on each line."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,18 +16,6 @@ from pyg_deepwalk.readers.text.counts import count_line
 from pyg_deepwalk.readers.text.dialects import read_metadata
 from pyg_deepwalk.readers.text.layout import count_comments
 from pyg_deepwalk.readers.text.stream import find_filler, read_lines, split
-
-_REMEDIES = [
-    "--format adjlist if each line is a node and its neighbours",
-    "--sequences if each line is a basket or a walk",
-]
-
-
-def advise_on_lists(head: list[str]) -> str:
-    """Returns the remedies for lines of unequal length. An adjacency list names a node once."""
-    firsts = re.findall(r"^[^\s,;#%]+", "".join(head), re.MULTILINE)
-    remedies = _REMEDIES if len(set(firsts)) == len(firsts) else _REMEDIES[::-1]
-    return f"Fix the line, or give {', or '.join(remedies)}."
 
 
 def read_adjacency_list(file: File, options: ReadOptions) -> RawEdges:

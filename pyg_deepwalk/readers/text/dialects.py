@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pyarrow.compute as pc
 
@@ -16,8 +16,7 @@ _DIRECTED = re.compile(r"[#%]+\s*(kind:\s*)?directed\b(\s*$|[\w ]*(graph|network
 _BIPARTITE = re.compile(r"%+\s*kind:.*\bbipartite\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Metadata:
+class Metadata(NamedTuple):
     """What the comments on top of a file say. ``names`` are those of KONECT's columns."""
 
     directed: bool = False
@@ -28,9 +27,8 @@ class Metadata:
 def read_metadata(preamble: list[str]) -> Metadata:
     if preamble and (konect := _KONECT.match(preamble[0])):
         third = "multiplicity" if konect[2] == "unweighted" else "weight"
-        return Metadata(
-            konect[1] == "asym", konect[1] == "bip", ("source", "target", third, "time")
-        )
+        names = "source", "target", third, "time"
+        return Metadata(konect[1] == "asym", konect[1] == "bip", names)
     return Metadata(any(map(_DIRECTED.match, preamble)), any(map(_BIPARTITE.match, preamble)))
 
 

@@ -11,10 +11,14 @@ from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.parts import text_table
 from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.readers.table import Table
-from pyg_deepwalk.readers.text.adjlist import advise_on_lists
 from pyg_deepwalk.readers.text.counts import count_line
 from pyg_deepwalk.readers.text.dialects import NetworkxTable, read_metadata
 from pyg_deepwalk.readers.text.layout import find_layout
+
+_RAGGED = (
+    "Fix the line, or give --format adjlist if each line is a node and its neighbours, "
+    "or --sequences if each line is a basket or a walk."
+)
 
 
 def open_text(file: File, options: ReadOptions, earlier: EdgeSchema | None = None) -> Table:
@@ -29,8 +33,7 @@ def open_text(file: File, options: ReadOptions, earlier: EdgeSchema | None = Non
     header = options.header if counts is None else False
     # KONECT's columns are separated by any white space.
     delimiter = options.delimiter or (" " if read_metadata(head[:1]).names else None)
-    judge, ragged = partial(is_header, names=names), advise_on_lists(head)
-    layout = find_layout(file, header, judge, ragged, delimiter, counts)
+    layout = find_layout(file, header, partial(is_header, names=names), _RAGGED, delimiter, counts)
     said = read_metadata(layout.preamble)
     if said.names and not any(layout.names) and len(layout.names) <= len(said.names):
         layout = replace(layout, names=list(said.names[: len(layout.names)]))
@@ -39,7 +42,7 @@ def open_text(file: File, options: ReadOptions, earlier: EdgeSchema | None = Non
             f"{file}: the parts have no header, and the folders add the column {keys[0]!r}. Give "
             f'--columns "[0,1]" if the parts hold both ends, or else --columns "[{keys[0]},0]".'
         )
-    table: Table = text_table(file, layout, ragged)
+    table: Table = text_table(file, layout, _RAGGED)
     if layout.attributes:
         usual = earlier and earlier.weight_column
         table = NetworkxTable(file, table, options.weight_attribute(usual))
