@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self, Union
 
 import numpy as np
@@ -17,7 +17,6 @@ from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.progress import progress
 from pyg_deepwalk.core.scratch import float32_copy
 from pyg_deepwalk.core.types import GraphSource, NodeIds, StrPath, is_path
-from pyg_deepwalk.embedder.final import check_same_reduction, final_vectors, metadata_of
 from pyg_deepwalk.embedder.history import Applied, History, hash_rows
 from pyg_deepwalk.embedder.inference import infer_vectors
 from pyg_deepwalk.embedder.options import EMBEDDING, FIXED_BY_MODEL, INFER, UPDATE, Config
@@ -27,7 +26,7 @@ from pyg_deepwalk.embedder.storage import header_of, read_header
 from pyg_deepwalk.embedder.updates.run import update_model
 from pyg_deepwalk.embeddings.features import Features, fit_features
 from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.embeddings.sharpening import Affine, check_room
+from pyg_deepwalk.embeddings.sharpening import Affine, check_room, sharpen
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.checkpoint import KEY, PREFIX, read_checkpoint, whole, write_checkpoint
 from pyg_deepwalk.io.locking import Snapshot, unchanged
@@ -49,6 +48,7 @@ from pyg_deepwalk.readers import EdgeSchema, ReadOptions
 from pyg_deepwalk.readers.logs import EdgeRows
 from pyg_deepwalk.readers.source import Source, load_source
 from pyg_deepwalk.walks.sequences import Sequences
+from pyg_deepwalk.walks.walker import damped
 
 logger = logging.getLogger(__name__)
 _UNREAD = EdgeSchema()
@@ -72,10 +72,11 @@ class Embedder:
             for ``recommend`` and ``update``.
         epochs: The number of epochs that :meth:`fit` trains by default.
         sequences: The user's sequences, if it trains on those in place of random walks.
+        listed: The rows of a weighted first source. Saving and updating move them to ``history``.
+        origin: The files that the model was made from.
 
     Attributes:
         ranking: What :meth:`fit_ranking` has learned, or ``None``.
-        origin: The files that the model was made from.
 
     Example:
         >>> import pandas as pd
@@ -98,13 +99,13 @@ class Embedder:
     held_out: Graph | None = field(default=None, repr=False)
     epochs: int | None = field(default=None, repr=False)
     sequences: Sequences | None = field(default=None, repr=False)
+    listed: EdgeRows | None = field(default=None, repr=False)
+    origin: Origin = field(default_factory=Origin, repr=False)
 
     def __post_init__(self) -> None:
         if self.schema is _UNREAD:
             self.schema = load_source(self.model.graph).schema
         self.ranking: Ranking | None = None
-        self.origin = Origin()
-        self.listed: EdgeRows | None = None  # Those of the first source, in a new model.
         self._ranking_due = True  # It is false in a loaded model, so that no query trains there.
         self._warned = False
         self._lock = threading.RLock()
@@ -114,8 +115,12 @@ class Embedder:
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "sharpening":
             value.check_dimension(self.model.embedding_dim)
-            if vars(self).get("features") is not None:
-                check_same_reduction(self.sharpening, value)
+            for option in ("feature_dim", "feature_columns") if vars(self).get("features") else ():
+                if getattr(value, option) != getattr(self.sharpening, option):
+                    raise InputError(
+                        f"{option} cannot change, because the model keeps only the reduced "
+                        "features. Embed again with the new value."
+                    )
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -165,8 +170,8 @@ class Embedder:
         model = module(data.graph, config.for_graph(data.graph, data.schema).settings)
         history = History(init=start_from(training.init, model, data.target))
         new = cls(model.to(device), data.schema, config.sharpening, features, history)
-        new.listed = data.rows
         new.epochs, new.sequences = training.epochs, sequences_of(data, model)
+        new.listed = data.rows
         new.origin = Origin(inputs=list(filter(is_path, [source, *config.inputs])))
         return new
 
@@ -247,9 +252,9 @@ class Embedder:
     def fit_ranking(self) -> Self:
         """Fits what :meth:`score` and :meth:`recommend` learn, unless the model has it already.
 
-        This is the only place where a second model is trained: some edges are held out, and the
-        ranking learns to find them. The vectors do not change. After :meth:`fit`, :meth:`save` and
-        the first query call it. There is nothing to learn from a small graph or from sequences.
+        It trains a second model without some edges, and the ranking learns to find them. The
+        vectors do not change. After :meth:`fit`, :meth:`save` and the first query call it. There is
+        nothing to learn from a small graph or from sequences.
 
         Returns:
             This model.
@@ -333,9 +338,10 @@ class Embedder:
 
         They are made again, with a new whitening, once the rows, options or features have changed.
         """
-        if self._final is not None and self._final[1] == self._final_key():
-            return self._final[0]
-        return self.sharpen()
+        with self._lock:
+            if self._final is not None and self._final[1] == self._final_key():
+                return self._final[0]
+            return self.sharpen()
 
     def sharpen(self, whitening: Affine | None = None) -> Sharpened:
         """Computes, keeps and returns the final vectors.
@@ -344,8 +350,13 @@ class Embedder:
             whitening: An earlier whitening with these options, to stay in its space. By default, a
                 new one is fitted.
         """
-        self._final = final_vectors(self, whitening), self._final_key()
-        return self._final[0]
+        values = None if self.features is None else self.features.values
+        graph = damped(self.model.graph, self.model.settings)
+        final = Sharpened(*sharpen(self.rows(), values, graph, self.sharpening, whitening))
+        if self.features is not None:
+            self.features.place_unlinked(final.vectors)
+        self._final = final, self._final_key()
+        return final
 
     def vectors(self) -> np.ndarray:
         """Returns the final vectors in row order. Do not change them: they may not be a copy."""
@@ -370,7 +381,22 @@ class Embedder:
         Args:
             graph: A fingerprint to record in place of that of the training graph.
         """
-        return metadata_of(self, graph)
+        model, history = self.model, self.history
+        always = {
+            "method": " + ".join([model.settings.method, *self.steps]),
+            "settings": asdict(model.settings),
+            "epochs": model.epochs_trained,
+            # After a removal the fingerprint must match no graph, or held-out edges could leak.
+            "graph": graph or model.graph.fingerprint + "+removed" * history.removed,
+        }
+        if_any = {
+            "sharpening": self.steps and asdict(self.sharpening),
+            "features": self.features and self.features.record(),
+            "init": history.init,
+            "centre": bool(self.schema.kinds or self.schema.half_life),  # For most_similar.
+            "updates": history.updates,
+        }
+        return always | {name: value for name, value in if_any.items() if value}
 
     def log(self) -> EdgeRows | None:
         """Returns the rows that make up the graph, if they have times."""
@@ -481,9 +507,8 @@ class Embedder:
             (2,)
         """
         (how,) = split_options(options, ScoreOptions)
-        return score_pairs(
-            self, find_pairs(self.search().finder, pairs, self.schema, how), how.score
-        )
+        found = find_pairs(self.search().finder, pairs, self.schema, how)
+        return score_pairs(self, found, how.score)
 
     @takes_options(PairReading)
     def edge_vectors(self, pairs: Any, operator: str = "hadamard", **options: Any) -> np.ndarray:
@@ -499,9 +524,8 @@ class Embedder:
             A float32 array ``[num_pairs, dim]``, in the order of the pairs.
         """
         (how,) = split_options(options, PairReading)
-        return edge_vectors(
-            self, find_pairs(self.search().finder, pairs, self.schema, how), operator
-        )
+        found = find_pairs(self.search().finder, pairs, self.schema, how)
+        return edge_vectors(self, found, operator)
 
     def save_walks(self, path: StrPath) -> None:
         """Writes the first epoch's walks with the graph's ids, one on each line.

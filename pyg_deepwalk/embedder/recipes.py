@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pyg_deepwalk.core.errors import check_choice
+from pyg_deepwalk.core.options import Checked, option
 
 #: The values were chosen on validation nodes.
 RECIPES: dict[str, dict[str, object]] = {
@@ -32,7 +33,7 @@ def link_options(mean_degree: float) -> dict[str, int]:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(Checked):
     """A named set of options.
 
     Args:
@@ -43,7 +44,4 @@ class Recipe:
             kinds of node if you give no window_size, walks_per_node, epochs or metapath.
     """
 
-    recipe: str | None = None
-
-    def __post_init__(self) -> None:
-        check_choice("recipe", self.recipe or "plain", RECIPES)
+    recipe: str | None = option(None, check_choice, RECIPES)

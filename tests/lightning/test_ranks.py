@@ -135,6 +135,16 @@ def test_ranks_train_the_vectors_of_one_process_and_report_once(fork, tmp_path, 
     assert len(list(tmp_path.glob("lightning_logs/*"))) == 1
 
 
+def test_the_checkpoint_of_ranks_remembers_the_rows_of_a_log(fork, tmp_path):
+    rows = (f"c{i % 7},p{i % 11},2024-01-{1 + i % 28:02}\n" for i in range(200))
+    (tmp_path / "log.csv").write_text("customer,product,date\n" + "".join(rows))
+    fork(local(2, *FIT, "--data.graph=log.csv", "--data.time=date", "--checkpoint.dirpath=."))
+    model = Embedder.load("last.ckpt")
+    np.testing.assert_array_equal(
+        model.update("log.csv").model.graph.weight, model.model.graph.weight
+    )
+
+
 def test_ranks_train_save_and_export_bfloat16_tables(fork, tmp_path):
     flags = ["--model.dtype=bfloat16", "--output=z.npz", "--trainer.limit_val_batches=0"]
     fork(local(2, *FIT, *flags))
