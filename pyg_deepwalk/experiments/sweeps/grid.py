@@ -4,7 +4,6 @@ import json
 import math
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
 from itertools import product
 from numbers import Real
 from os import PathLike
@@ -15,7 +14,7 @@ import pandas as pd
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import option_names
-from pyg_deepwalk.embedder.options import EMBEDDING, Config
+from pyg_deepwalk.embedder.options import Config
 from pyg_deepwalk.readers.options import ReadOptions
 
 #: The values that one combination gives to some options. ``SweepReport.best`` is one.
@@ -55,11 +54,10 @@ def name_of(trial: Trial) -> str:
 
 
 def flags_of(config: Config, read: ReadOptions) -> str:
-    """Returns the options of ``embed`` that differ from their defaults, as flags for a shell."""
-    options = {**vars(read), **config.given}
-    defaults = {item.name: str(item.default) for kind in EMBEDDING for item in fields(kind)}
-    changed = [name for name, value in options.items() if str(value) != defaults[name]]
-    return shlex.join(word for name in changed for word in (f"--{name}", _word(options[name])))
+    """Returns the options of ``embed`` as flags for a shell. A given default may undo a recipe."""
+    options = {name: v for name, v in vars(read).items() if v != getattr(ReadOptions, name)}
+    options |= {name: v for name, v in config.given.items() if v is not None}
+    return shlex.join(word for name, v in options.items() for word in (f"--{name}", _word(v)))
 
 
 def _word(value: object) -> str:

@@ -96,7 +96,8 @@ def sweep(
 
     whole = for_scoring(data, data.labels if how.task == "nodes" else None)
     whole, winning = apply_trial(best, whole, config)
-    winning = winning.with_options(device=devices_of(winning)[0])
+    if "device" in winning.given:
+        winning = winning.with_options(device=devices_of(winning)[0])
     notes = [
         f"{rule} by validation {tried.metric}: {name_of(best)}. The row test is its test score; "
         "the other rows are validation scores.",

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyg_deepwalk import InputError, embed, sweep
+from pyg_deepwalk import Embeddings, InputError, embed, sweep
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation import evaluate, evaluate_links, split_edges
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
-from pyg_deepwalk.experiments.sweeps import run, trials
+from pyg_deepwalk.experiments.sweeps import trials
 from pyg_deepwalk.experiments.sweeps.files import State
 from pyg_deepwalk.experiments.sweeps.grid import Grid
 
@@ -53,6 +53,17 @@ def test_cells_that_differ_in_post_processing_share_a_training(blocks, trained):
         )
         assert row.runs["macro_f1"] == alone.rows[0].runs["macro_f1"]
         assert (report.metadata == vectors.metadata) == (cell == report.best)
+
+
+@pytest.mark.parametrize("options", [{}, {"recipe": "links"}])
+def test_the_printed_flags_give_the_winner_even_if_it_has_a_default(blocks, tmp_path, options):
+    edges, vectors = str(tmp_path / "edges.csv"), str(tmp_path / "z.npz")
+    pd.DataFrame({"source": blocks.graph.row, "target": blocks.graph.col}).to_csv(
+        edges, index=False
+    )
+    report = sweep(edges, {"window_size": [5]}, task="links", embedding_dim=8, **options)
+    main(["embed", edges, "--output", vectors, *report.notes[1].split(": ")[1].split()])
+    assert Embeddings.load(vectors).metadata["settings"]["window_size"] == 5
 
 
 def test_test_labels_do_not_sway_the_choice(blocks):
@@ -152,7 +163,7 @@ sweep(data.graph, {GRID}, labels=data.labels, output=sys.argv[1], **{SMALL})"""
 
 
 def test_a_cell_is_reused_only_if_nothing_changed(blocks, trained, tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "_draw", lambda *_: None)
+    monkeypatch.setattr("pyg_deepwalk.plots.heatmap", lambda *_, **__: None)  # It is slow.
     graph, table = blocks.graph, tmp_path / "features.csv"
 
     def new_cells(**changes):
