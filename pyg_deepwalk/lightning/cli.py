@@ -14,7 +14,6 @@ from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.embedder.recipes import RECIPES
 from pyg_deepwalk.embedder.state import check_targets
 from pyg_deepwalk.io.output import check_outputs, exit_on_sigterm
 from pyg_deepwalk.lightning import checkpoints
@@ -72,11 +71,11 @@ class DeepWalkCLI(LightningCLI):
         add_endings(parser)
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
-        """The options of a checkpoint, or else those of a recipe, become the defaults."""
+        """The options of a checkpoint become the defaults."""
         args, flags = _take_dataset_flags(args)
         quiet = [word for word in args if not word.startswith("--print_config")]
         given = parser.parse_args(quiet, defaults=False).get(self._command, Namespace())
-        model = {"window_size": None} | RECIPES.get(given.get("model.recipe"), {})
+        model: dict[str, Any] = {"window_size": None}  # Unless it is given, a recipe may set it.
         self._ckpt_path = given.get("ckpt_path")
         if self._ckpt_path is not None:
             checkpoint = self._files.open(self._ckpt_path)
@@ -95,15 +94,17 @@ class DeepWalkCLI(LightningCLI):
             args = [*quiet, _NO_GRAPH, f"--data.graph={graph}", *printing]
         self.config = parser.parse_args(args)
         if self._command != "fit":  # The module itself checks a resume.
-            checkpoints.check_same_options(model, self._options.model.as_dict())
+            wanted = {k: v for k, v in self._options.model.items() if k != "__path__"}
+            checkpoints.check_same_options(model, wanted)
         # Until the classes are built, or Lightning would let the checkpoint override the flags.
         self._options.ckpt_path = None
 
     def instantiate_classes(self) -> None:
         """A new run takes the command's seed as its own, and so gives the vectors of ``embed``."""
-        options = self._options
-        options.ckpt_path, model = self._ckpt_path, options.model.clone()
+        self._options.ckpt_path = self._ckpt_path
         super().instantiate_classes()
+        options = self.config_init[self._command]
+        model = options.model
         if model.seed is None and options.seed_everything is not False and not options.ckpt_path:
             model.seed = options.seed_everything
         self.model = LitDeepWalk(**model.as_dict())

@@ -94,11 +94,11 @@ class GraphDataModule(LightningDataModule):
 
     def train_dataloader(self) -> Ticks:
         """Returns one empty batch for each training step of an epoch."""
-        return Ticks(self.trainer.lightning_module.start_run())  # type: ignore[union-attr, operator]
+        return Ticks(range(self.trainer.lightning_module.start_run()))  # type: ignore[union-attr, operator]
 
     def val_dataloader(self) -> Ticks:
         """Returns one empty batch, because scoring takes all the vectors at once."""
-        return Ticks(1)
+        return Ticks([0])
 
     test_dataloader = predict_dataloader = val_dataloader
 

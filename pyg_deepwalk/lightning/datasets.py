@@ -34,11 +34,10 @@ def dataset_spec(graph: Any) -> dict[str, Any] | None:
 
 def check_stored(spec: dict[str, Any]) -> None:
     """Refuses a checkpoint's dataset if building it would import anything but a PyG dataset."""
-    inner = _classes_in(list(spec["init_args"].values()))
-    if foreign := inner if spec["class_path"].startswith(_PYG) else [spec["class_path"]]:
+    if not spec["class_path"].startswith(_PYG) or "class_path" in repr(spec["init_args"]):
         raise InputError(
-            f"The checkpoint's graph needs {foreign[0]!r}, but a checkpoint may name only a "
-            "dataset of torch_geometric. Give the run's --config or --data.graph again."
+            f"The checkpoint's graph is {spec}, but a checkpoint may name only a dataset of "
+            "torch_geometric, with no transform. Give the run's --config or --data.graph again."
         )
 
 
@@ -50,7 +49,8 @@ def build_dataset(spec: dict[str, Any]) -> Any:
     def transform(value: Any) -> Any:
         if isinstance(value, list):  # As Compose takes them.
             return [transform(item) for item in value]
-        return build(value, BaseTransform) if _names_class(value) else value
+        is_class = isinstance(value, dict) and "class_path" in value
+        return build(value, BaseTransform) if is_class else value
 
     def build(spec: dict[str, Any], base: type) -> Any:
         path, args = spec["class_path"], spec.get("init_args") or {}
@@ -70,13 +70,3 @@ def build_dataset(spec: dict[str, Any]) -> Any:
     dataset = build(spec, Dataset)
     check_one_graph(len(dataset), spec["class_path"])
     return dataset
-
-
-def _classes_in(value: Any) -> list[Any]:
-    if isinstance(value, list):
-        return [path for item in value for path in _classes_in(item)]
-    return [value["class_path"]] if _names_class(value) else []
-
-
-def _names_class(value: Any) -> bool:
-    return isinstance(value, dict) and "class_path" in value

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from collections import UserList
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -68,20 +69,11 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-class Ticks:
+class Ticks(UserList[int]):
     """A loader with one empty batch for each chunk of an epoch.
 
     The module draws each chunk from its own position, which is all the state that a resume needs.
     """
-
-    def __init__(self, count: int) -> None:
-        self.count = count
-
-    def __len__(self) -> int:
-        return self.count
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(range(self.count))
 
     def state_dict(self) -> dict[str, Any]:
         return {}

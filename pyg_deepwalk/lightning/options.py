@@ -63,8 +63,8 @@ def add_flags(parser: Any, *, training: bool = True) -> None:
     skip = {*_SOURCES, "device", "label", *(() if training else ("link_prediction", "ranking"))}
     groups = {"data": (DataOptions, ReadOptions), "data.label": (LabelOptions,)}
     for key, kinds in (groups | {"model": (*(TRAINING if training else ()), Scoring)}).items():
-        for kind in kinds:
-            parser.add_class_arguments(kind, key, as_group=False, skip=skip)
+        for kind in kinds:  # The group brings a flag such as --model, for a file of its options.
+            parser.add_class_arguments(kind, key, kind is kinds[0], skip=skip, instantiate=False)
 
 
 def add_endings(parser: Any, *, then_test: bool = True) -> None:

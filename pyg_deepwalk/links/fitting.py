@@ -55,8 +55,8 @@ class Log(NamedTuple):
 
 
 def can_rank(model: DeepWalk) -> bool:
-    """Whether a model is trained, on a graph with enough edges."""
-    return model.epochs_trained > 0 and _num_edges(model.graph) >= MIN_EDGES
+    """Whether a model is trained, at least in part, on a graph with enough edges."""
+    return not model.is_untouched and _num_edges(model.graph) >= MIN_EDGES
 
 
 def fit_ranking(model: DeepWalk, epochs: int, log: Log | None = None) -> Ranking:

@@ -166,6 +166,25 @@ def test_a_finished_run_scores_and_recommends_as_the_model_of_embed(caplog):
     assert "fit_ranking()" in caplog.text
 
 
+def test_an_unfinished_run_says_that_it_lacks_its_ranking_and_can_get_one(caplog):
+    main([*FIT, SHOP, RUN, "--model.epochs=2", "--trainer.max_steps=1"])
+    model, pairs = Embedder.load("run/last.ckpt"), [("sku-0000", "sku-0001")]
+    weak = model.score(pairs)
+    assert "fit_ranking()" in caplog.text
+    assert model.fit_ranking().score(pairs) != weak
+
+
+def test_a_checkpoint_of_format_2_resumes_to_the_vectors_of_its_release():
+    """The release trained 1 of 3 steps on this log, and then all 3 for the vectors."""
+    rows = (f"c{i % 7},p{i % 11},2024-01-{1 + i % 28:02}\n" for i in range(60))
+    Path("log.csv").write_text("customer,product,date\n" + "".join(rows))
+    path = RELEASED.with_name("checkpoint_v2.ckpt")
+    main(["fit", f"--ckpt_path={path}", "--data.graph=log.csv", "--output=z.npz"])
+    expected = vectors(RELEASED.with_name("checkpoint_v2_finished.npz"))
+    np.testing.assert_allclose(vectors("z.npz"), expected, atol=1e-3)
+    assert not np.allclose(vectors(path), expected, atol=1e-2)
+
+
 def test_a_failure_of_the_second_training_leaves_the_trained_checkpoint(monkeypatch):
     expected = embed("copurchase", seed=0, **SMALL)
     monkeypatch.setattr(Embedder, "fit_ranking", lambda _: signal.raise_signal(signal.SIGINT))
@@ -235,11 +254,11 @@ def test_held_out_edges_are_part_of_the_graph_for_recommend_and_update(blocks):
     found = {(ids[a], ids[b]) for a, b in zip(graph.row, graph.col, strict=True)}
     assert found == edges | {("n0", "x"), ("x", "n0")}
 
-    checkpoint = torch.load("run/last.ckpt")  # As format 1 wrote it, without those edges.
-    checkpoint["pyg_deepwalk"] |= {"version": 1, "held_out": None}
+    checkpoint = torch.load(RELEASED)  # Format 1 did not keep those edges.
+    checkpoint["pyg_deepwalk"]["run"]["data"]["link_prediction"] = True
     torch.save(checkpoint, "old.ckpt")
     Embedder.load("old.ckpt").save("old.pt")
-    for call in (lambda: recommend_all("old.ckpt"), lambda: update("old.pt", remove_nodes=["n0"])):
+    for call in (lambda: recommend_all("old.ckpt"), lambda: update("old.pt", remove_nodes=["a"])):
         with pytest.raises(InputError, match="lacks the held-out edges"):
             call()
 

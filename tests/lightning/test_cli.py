@@ -87,6 +87,24 @@ def test_the_module_is_built_once_and_the_saved_config_repeats_the_run(monkeypat
         assert np.array_equal(Embeddings.load(name).vectors, expected.vectors)
 
 
+def test_a_file_may_hold_the_options_of_the_model_or_of_the_data():
+    Path("model.yaml").write_text("embedding_dim: 4\nrecipe: fast\n")
+    Path("data.yaml").write_text("graph: edges.csv\ndirected: true\n")
+    main(["fit", "--model=model.yaml", "--data=data.yaml", "--output=z.npz"])
+    expected = embed("edges.csv", directed=True, embedding_dim=4, recipe="fast", seed=0)
+    main(["predict", "--ckpt_path", CHECKPOINT, "--model=model.yaml", "--output=y.npz"])
+    for name in ("z.npz", "y.npz"):
+        assert np.array_equal(Embeddings.load(name).vectors, expected.vectors)
+
+
+def test_another_recipe_replaces_that_of_a_saved_config():
+    main([*FIT, "--model.recipe=fast"])
+    config = "--config=lightning_logs/version_0/config.yaml"
+    main(["fit", config, "--model.recipe=enhanced", "--output=z.npz"])
+    expected = embed("edges.csv", embedding_dim=16, recipe="enhanced", seed=0)
+    assert np.array_equal(Embeddings.load("z.npz").vectors, expected.vectors)
+
+
 def test_an_interactive_slurm_shell_starts_one_rank(monkeypatch):
     job = {"JOB_NAME": "bash", "NTASKS": "8", "STEP_NUM_TASKS": "8", "STEP_NUM_NODES": "1"}
     for name, value in job.items():
