@@ -21,7 +21,7 @@ from pyg_deepwalk.core.types import to_list
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import EMBEDDING, Config
 from pyg_deepwalk.evaluation.nodes.given import as_masks
-from pyg_deepwalk.links.keys import TRAINED_ON, among, digest_pairs, distinct
+from pyg_deepwalk.links import keys
 from pyg_deepwalk.readers.convert import as_source
 from pyg_deepwalk.readers.hetero import Stores
 from pyg_deepwalk.readers.options import ReadOptions
@@ -77,7 +77,7 @@ class AddDeepWalk(BaseTransform):
             This transform.
         """
         outline, source = _Outline(data), self._read(data)
-        origin, graph = digest_pairs(source.graph), source.graph
+        origin, graph = keys.digest_pairs(source.graph), source.graph
         if subset is not None:
             chosen = np.ones(graph.num_nodes, bool)
             for name, nodes in (subset if isinstance(subset, Mapping) else {"": subset}).items():
@@ -112,6 +112,7 @@ class AddDeepWalk(BaseTransform):
             vectors = self._split.vectors
         else:
             vectors = self._new_vectors(outline, data)
+        added = []
         for name, rows in outline.rows.items():
             store = data[name] if name else data
             z = torch.tensor(vectors.table[rows], device=outline.device)
@@ -119,8 +120,11 @@ class AddDeepWalk(BaseTransform):
                 x = store.x.to_dense().reshape(len(z), -1)
                 z = torch.cat([x, vectors.scales.get(name, 1.0) * z], dim=1)
             store[self.attr_name or "x"] = z
-            setattr(z, TRAINED_ON, vectors.origin)  # evaluate_links is given only the tensor.
-        setattr(data, TRAINED_ON, vectors.origin)
+            added.append(z)
+        values = np.hstack([as_numpy(z).ravel() for z in added])
+        record = f"{vectors.origin} {keys.digest_rows(values)}"
+        for holder in (data, *added):  # evaluate_links is given only the tensor.
+            setattr(holder, keys.TRAINED_ON, record)
         return data
 
     def _new_vectors(self, outline: "_Outline", data: Data | HeteroData) -> "_Vectors":
@@ -134,7 +138,7 @@ class AddDeepWalk(BaseTransform):
             table = self._train(source, outline.device).vectors()
         else:
             table = np.zeros((source.graph.num_nodes, self.config.settings.embedding_dim), "f")
-        vectors = self._scaled(table, digest_pairs(source.graph), outline, data)
+        vectors = self._scaled(table, keys.digest_pairs(source.graph), outline, data)
         self._split = _Split(outline, vectors) if outline.labelled else None
         return vectors
 
@@ -180,6 +184,7 @@ class _Outline:
         labelled: The edge types that have labelled pairs.
         held_out: Those whose positive pairs are kept out of the graph, as they are in
             the validation and test graphs of a split.
+        is_sample: Whether it is a loader's batch, which lacks most edges of its graph.
     """
 
     def __init__(self, data: Data | HeteroData) -> None:
@@ -196,6 +201,7 @@ class _Outline:
         self.relations, self.device = relations_of(data), edge_store.edge_index.device
         stores = {name: data[name] if name else data for name in self.rows}
         self.ids = {n: {k: to_list(s[k]) for k in _ID_KEYS if k in s} for n, s in stores.items()}
+        self.is_sample = any("input_id" in store for store in data.stores)
         self.labelled = [each for each in self.relations if each.is_labelled]
         self.held_out = [each for each in self.labelled if _is_held_out(each)]
         for relation in self.held_out:
@@ -203,18 +209,23 @@ class _Outline:
 
     @cached_property
     def edges(self) -> np.ndarray:
-        return _keys(*(relation.edges for relation in self.relations))
+        return _ordered(*(relation.edges for relation in self.relations))
 
     @cached_property
     def positives(self) -> np.ndarray:
-        return _keys(*(relation.positives for relation in self.labelled))
+        return _ordered(*(relation.positives for relation in self.labelled))
 
     def _refuse_reverse_edges(self, held: Relation) -> None:
         """The test graph and its test edges are the whole graph, which may prove undirected."""
-        reverse, asked = _keys(held.edges[::-1], held.positives[::-1]), _keys(held.positives[::-1])
+        reverse, asked = (
+            _ordered(held.edges[::-1], held.positives[::-1]),
+            _ordered(held.positives[::-1]),
+        )
         for other in self.relations:
-            whole = _keys(other.edges, held.positives) if other is held else _keys(other.edges)
-            if np.array_equal(whole, reverse) and np.isin(asked, _keys(other.edges)).any():
+            whole = (
+                _ordered(other.edges, held.positives) if other is held else _ordered(other.edges)
+            )
+            if np.array_equal(whole, reverse) and np.isin(asked, _ordered(other.edges)).any():
                 remedy = "is_undirected=True" if other is held else "rev_edge_types"
                 raise InputError(
                     "The graph holds the reverse of its held-out edges, which gives them away. "
@@ -259,10 +270,8 @@ class _Fitted(NamedTuple):
     def vectors_for(self, outline: _Outline, source: Source, uses_x: bool) -> _Vectors:
         """Looks up the trained nodes of a graph, and infers the others that have an edge."""
         rows, trained, graph = self._match(outline), self.model.model.graph, source.graph
-        for pairs in (relation.positives for relation in outline.held_out):
-            was_seen = _holds(self.outline.edges, _keys(rows[pairs]))
-            if was_seen and not _holds(outline.edges, _keys(pairs)):
-                raise InputError("AddDeepWalk was fitted on these held-out edges. Split first.")
+        if outline.held_out:
+            self._refuse_seen(outline, graph, rows)
         new = (rows < 0) | trained.isolated[rows]
         table = np.where(rows[:, None] < 0, 0, self.vectors.table[rows])
         if not (touches_new := new[graph.row] | new[graph.col]).any():
@@ -275,8 +284,21 @@ class _Fitted(NamedTuple):
         edges = replace(_with_edges(graph, touches_new), ids=ids)
         inferred = self.model.infer(edges, features=features)
         table[IdIndex(ids).find_all(inferred.ids)] = inferred.vectors
-        is_same = digest_pairs(graph) == self.vectors.origin
+        is_same = keys.digest_pairs(graph) == self.vectors.origin
         return _Vectors(table, self.vectors.scales, self.vectors.origin if is_same else "inferred")
+
+    def _refuse_seen(self, outline: _Outline, graph: Graph, rows: np.ndarray) -> None:
+        """Refuses a graph that holds out any edge that was trained on."""
+        pairs = np.hstack([relation.positives for relation in outline.held_out])
+        seen = keys.pack(*rows[pairs[:, ~keys.among(keys.pack(*pairs), keys.linked_pairs(graph))]])
+        seen = seen[keys.among(seen, keys.linked_pairs(self.model.model.graph))]
+        for own in self.outline.labelled if outline.is_sample else ():
+            seen = seen[~np.isin(seen, keys.pack(*own.positives))]
+        if len(seen):
+            raise InputError(
+                f"AddDeepWalk was fitted on {len(seen):,} of these held-out edges. Split first, "
+                "and fit on the training graph. If they are no test edges, drop their labels."
+            )
 
     def _match(self, outline: _Outline) -> np.ndarray:
         """Returns the trained row of each node, or -1."""
@@ -291,7 +313,7 @@ class _Fitted(NamedTuple):
         matched = np.concatenate(found)
         # Row numbers always match something, so the edges must bear them out.
         ends = matched[np.hstack([relation.edges for relation in outline.relations])]
-        edges = _keys(ends[:, (ends >= 0).all(axis=0)])
+        edges = _ordered(ends[:, (ends >= 0).all(axis=0)])
         agree = by_id or _holds(edges, old.edges) or _holds(old.edges, edges)
         if (matched < 0).all() or not agree:
             raise InputError(
@@ -303,7 +325,7 @@ class _Fitted(NamedTuple):
 
 def _is_held_out(relation: Relation) -> bool:
     edges, positives, _ = relation
-    return not positives.size or not _holds(_keys(edges), _keys(positives))
+    return not positives.size or not _holds(_ordered(edges), _ordered(positives))
 
 
 def _with_edges(graph: Graph, kept: np.ndarray) -> Graph:
@@ -311,11 +333,11 @@ def _with_edges(graph: Graph, kept: np.ndarray) -> Graph:
     return graph.with_edges(graph.row[kept], graph.col[kept], weight)
 
 
-def _keys(*pairs: np.ndarray) -> np.ndarray:
+def _ordered(*pairs: np.ndarray) -> np.ndarray:
     """Returns the distinct ordered pairs, sorted, as one int64 each."""
     source, target = np.hstack(pairs).astype(np.int64)
-    return distinct(source << 32 | target)
+    return keys.distinct(source << 32 | target)
 
 
-def _holds(keys: np.ndarray, *others: np.ndarray) -> bool:
-    return all(not len(some) or (len(keys) and among(some, keys).all()) for some in others)
+def _holds(whole: np.ndarray, *others: np.ndarray) -> bool:
+    return all(keys.among(some, whole).all() for some in others)

@@ -70,7 +70,7 @@ class DeepWalkVectorizer(TransformerMixin, BaseEstimator):
         return self
 
     def fit(self, X: NodeIds, y: object = None) -> Self:
-        """Trains on the graph, unless a clone has done so with the same edges and options.
+        """Trains on the graph, unless a clone has done so with the same input and options.
 
         Args:
             X: Node ids, as a list or as one column. They are only checked.
@@ -80,8 +80,9 @@ class DeepWalkVectorizer(TransformerMixin, BaseEstimator):
             This vectorizer.
         """
         model = Embedder.of(self.graph, **self.options)
-        graph = model.model.graph
-        key = joblib.hash((graph.rowptr, graph.col, graph.weight, graph.ids, self.options))
+        # What was read counts, and not its name: a file or a Data may have changed.
+        graph, x = model.model.graph, model.features and model.features.values
+        key = joblib.hash((graph.rowptr, graph.col, graph.weight, graph.ids, x, self.options))
         if key not in self._trained:
             self._trained[key] = model.fit().embeddings()
         self._trained[key].aligned(np.asarray(X, object), self.fill)

@@ -341,3 +341,46 @@ def test_ogb_gives_each_weight_a_row_of_its_own():
     data = Data(edge_index=ONE_WAY, edge_weight=WEIGHTS[:, None], num_nodes=4)
     found = AddDeepWalk(embedding_dim=8, seed=1)(data).deepwalk
     assert torch.equal(found, vectors(ONE_WAY, edge_weight=WEIGHTS))
+
+
+def test_fit_refuses_a_split_if_it_saw_some_of_the_held_out_edges(blocks):
+    seed_everything(0)
+    data, split = blocks.graph.to_data(), T.RandomLinkSplit(is_undirected=True)
+    data.n_id, (other, _, _), (_, _, test) = torch.arange(400), split(data), split(data)
+    for graph in (other, data.subgraph(torch.arange(300))):
+        with pytest.raises(InputError, match="Split first"):
+            AddDeepWalk(**SMALL).fit(graph)(test)
+
+
+def test_fit_allows_held_out_edges_of_unseen_nodes(blocks):
+    data, seen = blocks.graph.to_data(), torch.arange(400) < 300
+    edges = data.edge_index
+    held = ~seen[edges].all(dim=0) & (edges.sum(dim=0) % 5 == 0)
+    test = Data(None, edges[:, ~held], num_nodes=400, edge_label_index=edges[:, held])
+    assert AddDeepWalk(**SMALL).fit(data, seen)(test).deepwalk[~seen].any()
+
+
+def test_a_sampled_batch_may_lack_its_own_training_edges(blocks):
+    data = blocks.graph.to_data()
+    train, _, test = T.RandomLinkSplit(is_undirected=True)(data)
+
+    def batch(part):  # As from LinkNeighborLoader.
+        pairs, rest = part.edge_label_index[:, :50], part.edge_index[:, 50:500]
+        how = {"edge_label_index": pairs, "n_id": torch.arange(400), "input_id": torch.arange(50)}
+        return Data(None, rest, num_nodes=400, **how)
+
+    add = AddDeepWalk(**SMALL).fit(train)
+    assert torch.equal(add(batch(train)).deepwalk, add(train).deepwalk)
+    with pytest.raises(InputError, match="Split first"):
+        AddDeepWalk(**SMALL).fit(data)(batch(test))
+
+
+@pytest.mark.parametrize("name", ["deepwalk", None])
+def test_a_copy_of_vectors_from_before_a_split_is_refused(blocks, name):
+    data = blocks.graph.to_data().update(Data(x=torch.rand(400, 2)))
+    early = AddDeepWalk(name, **SMALL)(data).clone()
+    split, z = split_edges(early), early[name or "x"]
+    for copy in (z.double(), z.numpy()):
+        with pytest.raises(InputError, match="Split first"):
+            evaluate_links(copy, split, scores="dot", baselines=())
+    assert evaluate_links(data.x, split, scores="dot", baselines=()).rows

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
@@ -68,3 +69,11 @@ def test_an_unknown_id_is_refused_or_filled(blocks):
     assert not vectorizer.set_params(fill=0).transform([400]).any()
     with pytest.raises(InputError):
         vectorizer.fit(["wrong", "column"])
+
+
+def test_changed_features_are_trained_again(blocks):
+    data, options = blocks.graph.to_data(), {"features": True, "seed": 0, **SMALL}
+    vectorizer = DeepWalkVectorizer(data, **options)
+    for seed in (0, 1):
+        data.x = torch.randn(400, 2, generator=torch.manual_seed(seed))
+        assert np.array_equal(vectorizer.fit_transform(IDS), embed(data, **options))

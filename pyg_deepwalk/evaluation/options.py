@@ -120,7 +120,8 @@ class LinkOptions(Checked):
         part: test, or validation for choosing settings.
         scores: all, or any of blend, link, dot, cosine, hadamard, average, l1 and l2. link is the
             model's own score, and blend mixes it with short walks and degrees, as learned on the
-            validation pairs. The last four each feed a logistic regression on training pairs.
+            validation pairs or, on a given split, on held-out training edges. The last four each
+            feed a logistic regression on training pairs.
         baselines: all, none, or any of blend_without_vectors, common_neighbors, adamic_adar,
             preferential_attachment and random, which puts random vectors through each of the
             scores from dot to l2.

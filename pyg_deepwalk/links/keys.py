@@ -8,7 +8,8 @@ from pyg_deepwalk.core.graph import Graph
 
 _KEYS_AT_A_TIME = 2**20
 
-#: The attribute in which ``AddDeepWalk`` records the :func:`digest_pairs` of its training graph.
+#: The attribute in which ``AddDeepWalk`` records the :func:`digest_pairs` of its training graph,
+#: and after a space the :func:`digest_rows` of the vectors.
 TRAINED_ON = "deepwalk_graph"
 
 
@@ -47,3 +48,8 @@ def linked_pairs(graph: Graph) -> np.ndarray:
 def digest_pairs(graph: Graph) -> str:
     """A hash of which rows are linked. Ids, weights, direction and self-loops do not count."""
     return blake2b(linked_pairs(graph).astype("<i8").data, digest_size=8).hexdigest()
+
+
+def digest_rows(x: np.ndarray) -> str:
+    """A hash of some vectors, which their copies share."""
+    return blake2b(np.ascontiguousarray(x, "<f4").data, digest_size=8).hexdigest()

@@ -29,7 +29,7 @@ from pyg_deepwalk.evaluation.options import LinkOptions
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.evaluation.rows import Row, wins
 from pyg_deepwalk.evaluation.threads import map_threads
-from pyg_deepwalk.links.keys import among, distinct, linked_pairs, pack, unpack
+from pyg_deepwalk.links import keys
 from pyg_deepwalk.links.tables import LinkTables, WithTables
 
 _FEW_PAIRS = f"A blend needs at least {MIN_BLEND_PAIRS} validation edges, and as many non-edges."
@@ -110,11 +110,8 @@ def evaluate_links(vectors: Method, split: EdgeSplit, **options: Any) -> Report:
     if not all(isinstance(one, WithTables) for one in trainings.vectors):
         leave_out("link", _NO_TABLES)
     notes[:0] = trainings.notes("Each score of the vectors")
-    for one in trainings.vectors:
-        _check_origin(metadata := inputs.metadata_of(one), split, "These vectors")
-        is_known = check_trained_on(one, split.train) or "graph" in metadata
-        if not is_known and not inputs.is_method(vectors) and _NO_RECORD not in notes:
-            notes.append(_NO_RECORD)
+    known = [_check_vectors(one, split) for one in trainings.vectors]
+    notes += [_NO_RECORD] * (not all(known) and not inputs.is_method(vectors))
 
     ours = [Scored.of(one, split.train) for one in trainings.vectors]
     if split.is_given and "blend" in scores and pair_scores.examples:
@@ -172,8 +169,8 @@ def _split_notes(split: EdgeSplit, part: str, hits: list[int]) -> list[str]:
         )
     else:
         origin = "The split is random, and keeps no spanning forest for training."
-    linked, isolated = linked_pairs(split.train), np.ones(split.train.num_nodes, bool)
-    isolated[unpack(linked)] = False
+    linked, isolated = keys.linked_pairs(split.train), np.ones(split.train.num_nodes, bool)
+    isolated[keys.unpack(linked)] = False
     touching = [isolated[pairs].any(axis=0).sum() for pairs in (edges, others)]
     own = " of its own" * (others.ndim == 3)
     notes = [
@@ -188,10 +185,9 @@ def _split_notes(split: EdgeSplit, part: str, hits: list[int]) -> list[str]:
         notes += [f"With allow_repeats, {count:,} of the {part} edges are in an earlier part too."]
     if easy := [k for k in hits if k > others.shape[-1]]:
         notes += [f"With so few non-edges, any score gets 1 in Hits@{min(easy)}."]
-    if wrong := among(pack(*others), distinct(np.concatenate([linked, pack(*edges)]))).sum():
-        notes += [
-            f"{wrong:,} of the given non-edges are training or {part} edges, in some direction."
-        ]
+    true = keys.distinct(np.r_[linked, keys.pack(*edges)])
+    if wrong := keys.among(keys.pack(*others), true).sum():
+        notes += [f"{wrong:,} of the given non-edges are training or {part} edges, either way."]
     return notes
 
 
@@ -200,6 +196,16 @@ def check_features(features: FeatureSource | None, split: EdgeSplit, init: objec
     _check_origin(read_record(features), split, "These features")
     if init is not None:
         _check_origin({"graph": "unknown"} | read_record(init), split, "The vectors of init")
+
+
+def _check_vectors(vectors: Vectors, split: EdgeSplit) -> bool:
+    """Refuses vectors that have seen held-out edges. Returns whether their graph is known."""
+    _check_origin(metadata := inputs.metadata_of(vectors), split, "These vectors")
+    record = getattr(vectors, keys.TRAINED_ON, "")
+    if split.record and keys.digest_rows(inputs.as_vectors(vectors, split.train)) in split.record:
+        record = split.record  # A copy of a tensor has no record of its own.
+    check_trained_on(record, split.train)
+    return bool(record) or "graph" in metadata
 
 
 def _check_origin(metadata: dict[str, Any], split: EdgeSplit, what: str) -> None:

@@ -8,14 +8,15 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError, check_positive
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource, StrPath
-from pyg_deepwalk.evaluation.links.given import given_as_pairs, given_by_pyg, split_fields
+from pyg_deepwalk.core.types import GraphSource, StrPath, is_hetero
+from pyg_deepwalk.evaluation.links.given import check_trained_on, labelled_relation, split_fields
 from pyg_deepwalk.evaluation.links.pair_inputs import PairReader
 from pyg_deepwalk.evaluation.links.split_files import read_split, write_split
 from pyg_deepwalk.evaluation.options import SplitOptions
 from pyg_deepwalk.links.holdout import split_at_random
-from pyg_deepwalk.links.keys import linked_pairs
+from pyg_deepwalk.links.keys import TRAINED_ON, linked_pairs, unpack
 from pyg_deepwalk.readers.convert import as_graph
+from pyg_deepwalk.readers.relations import NO_PAIRS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +31,7 @@ class EdgeSplit:
             own, the shape is ``[2, num_pairs, k]``.
         settings: How the split was made.
         whole: The fingerprint of the graph before the split.
+        record: What ``AddDeepWalk`` has recorded on the ``Data`` that the split was made from.
     """
 
     train: Graph
@@ -37,6 +39,7 @@ class EdgeSplit:
     negatives: dict[str, np.ndarray]
     settings: dict[str, Any]
     whole: str
+    record: str = ""
 
     @classmethod
     def from_pyg(
@@ -68,8 +71,13 @@ class EdgeSplit:
             InputError: If a held-out edge or its reverse is in the training graph, or if
                 ``AddDeepWalk`` gave the graph its vectors before the split.
         """
-        given = given_by_pyg({"train": train, "validation": val, "test": test}, key)
-        return cls(**split_fields(given, allow_repeats, seed))
+        given = {"train": train, "validation": val, "test": test}
+        found = {part: labelled_relation(data, part, key) for part, data in given.items()}
+        check_trained_on(record := str(getattr(train, TRAINED_ON, "")), graph := as_graph(train))
+        parts = {part: (each.positives, each.negatives) for part, each in found.items()}
+        edges = found["train"].edges if is_hetero(train) else None
+        fields = split_fields(graph, parts, "RandomLinkSplit", allow_repeats, seed, edges)
+        return cls(*fields, record)
 
     @classmethod
     def from_pairs(
@@ -114,9 +122,13 @@ class EdgeSplit:
             >>> EdgeSplit.from_pairs(ring, test=[("a", "c")], test_negatives=[("b", "e")])
             EdgeSplit(train=5, validation=0, test=1)
         """
-        parts = {"validation": (validation, validation_negatives), "test": (test, test_negatives)}
-        given = given_as_pairs(PairReader(train, num_nodes), parts)
-        return cls(**split_fields(given, allow_repeats, seed))
+        reader = PairReader(train, num_nodes)
+        parts = {
+            "train": (unpack(linked_pairs(reader.graph)), NO_PAIRS),
+            "validation": reader.part("validation", validation, validation_negatives),
+            "test": reader.part("test", test, test_negatives),
+        }
+        return cls(*split_fields(reader.with_new_nodes(), parts, "pairs", allow_repeats, seed))
 
     @property
     def is_given(self) -> bool:
@@ -168,13 +180,11 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
         EdgeSplit(train=58, validation=4, test=16)
     """
     (how,) = split_options(options, SplitOptions)
-    graph = as_graph(graph)
+    record, graph = str(getattr(graph, TRAINED_ON, "")), as_graph(graph)
     test, seed = how.test, how.seed
     validation = 0.0 if how.validation == 0 else check_positive("validation", how.validation, 1)
     if validation + test >= 1:
-        raise InputError(
-            "validation and test must leave edges to train on. Keep their sum below 1."
-        )
+        raise InputError("validation and test must leave edges to train on. Lower their sum.")
     linked = linked_pairs(graph)
     sizes = [round(share * len(linked)) for share in (test, validation)]
     if not sizes[0] or (validation and not sizes[1]):
@@ -187,4 +197,4 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
 
     settings = {"validation": validation, "test": test, "seed": seed}
     settings |= {} if how.forest else {"forest": False}
-    return EdgeSplit(train, by_part(edges), by_part(non_edges), settings, graph.fingerprint)
+    return EdgeSplit(train, by_part(edges), by_part(non_edges), settings, graph.fingerprint, record)
