@@ -112,9 +112,11 @@ class AddDeepWalk(BaseTransform):
             vectors = self._split.vectors
         else:
             vectors = self._new_vectors(outline, data)
-        added = []
+        added, origin = [], vectors.origin
         for name, rows in outline.rows.items():
             store = data[name] if name else data
+            if self.attr_name not in store and origin not in getattr(data, keys.TRAINED_ON, origin):
+                origin = "mixed"  # The graph keeps vectors that saw other edges.
             z = torch.tensor(vectors.table[rows], device=outline.device)
             if self.attr_name is None and "x" in store:
                 x = store.x.to_dense().reshape(len(z), -1)
@@ -122,7 +124,7 @@ class AddDeepWalk(BaseTransform):
             store[self.attr_name or "x"] = z
             added.append(z)
         values = np.hstack([as_numpy(z).ravel() for z in added])
-        record = f"{vectors.origin} {keys.digest_rows(values)}"
+        record = f"{origin} {keys.digest_rows(values)}"
         for holder in (data, *added):  # evaluate_links is given only the tensor.
             setattr(holder, keys.TRAINED_ON, record)
         return data
@@ -217,15 +219,12 @@ class _Outline:
 
     def _refuse_reverse_edges(self, held: Relation) -> None:
         """The test graph and its test edges are the whole graph, which may prove undirected."""
-        reverse, asked = (
-            _ordered(held.edges[::-1], held.positives[::-1]),
-            _ordered(held.positives[::-1]),
-        )
+        asked = _ordered(held.positives[::-1])
+        reverse = _ordered(held.edges[::-1], held.positives[::-1])
         for other in self.relations:
-            whole = (
-                _ordered(other.edges, held.positives) if other is held else _ordered(other.edges)
-            )
-            if np.array_equal(whole, reverse) and np.isin(asked, _ordered(other.edges)).any():
+            edges = _ordered(other.edges)
+            whole = _ordered(other.edges, held.positives) if other is held else edges
+            if np.array_equal(whole, reverse) and keys.among(asked, edges).any():
                 remedy = "is_undirected=True" if other is held else "rev_edge_types"
                 raise InputError(
                     "The graph holds the reverse of its held-out edges, which gives them away. "
@@ -324,8 +323,8 @@ class _Fitted(NamedTuple):
 
 
 def _is_held_out(relation: Relation) -> bool:
-    edges, positives, _ = relation
-    return not positives.size or not _holds(_ordered(edges), _ordered(positives))
+    edges, positives = _ordered(relation.edges), _ordered(relation.positives)
+    return not positives.size or not _holds(edges, positives)
 
 
 def _with_edges(graph: Graph, kept: np.ndarray) -> Graph:

@@ -384,3 +384,14 @@ def test_a_copy_of_vectors_from_before_a_split_is_refused(blocks, name):
         with pytest.raises(InputError, match="Split first"):
             evaluate_links(copy, split, scores="dot", baselines=())
     assert evaluate_links(data.x, split, scores="dot", baselines=()).rows
+
+
+def test_a_second_transform_does_not_hide_vectors_from_before_the_split(blocks):
+    data, split = blocks.graph.to_data(), T.RandomLinkSplit(is_undirected=True)
+
+    def parts(first):
+        return T.Compose([AddDeepWalk(first, **SMALL), split, AddDeepWalk(**SMALL)])(data)
+
+    with pytest.raises(InputError, match="Split first"):
+        EdgeSplit.from_pyg(*parts(None))
+    EdgeSplit.from_pyg(*parts("deepwalk"))  # The second one has replaced them.

@@ -6,7 +6,6 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -97,7 +96,7 @@ def _order_lines(shop: LabelledGraph, seed: int) -> Iterator[list[object]]:
     seconds = np.sort(rng.integers(NUM_DAYS * 86_400, size=NUM_ORDERS))
     bought: list[list[int]] = [[] for _ in range(NUM_CUSTOMERS)]
 
-    def in_demand(products: Any, second: int) -> int:
+    def in_demand(products: list[int] | np.ndarray, second: int) -> int:
         chance = demand[second // 86_400, products].cumsum()
         return int(products[np.searchsorted(chance, rng.random() * chance[-1])])
 
@@ -132,9 +131,7 @@ def _partners(
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(
-        description="Writes the orders, purchases and products of a made-up shop."
-    )
+    parser = ArgumentParser(description="Writes the CSV files of a made-up shop.")
     parser.add_argument("folder")
     parser.add_argument("--seed", type=int, default=0)
     try:

@@ -13,14 +13,8 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.messages import count, some
+from pyg_deepwalk.embeddings import leaks
 from pyg_deepwalk.embeddings.digests import copies_of, record_digests
-from pyg_deepwalk.embeddings.leaks import (
-    as_embeddings,
-    is_named,
-    read_record,
-    refuse_blended,
-    seen_by,
-)
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.sharpening import Affine, unit
 from pyg_deepwalk.readers.nodes.attributes import ListedFeatures, mostly_words, read_listed_features
@@ -68,9 +62,10 @@ class Features:
 
     def having_seen(self, source: Any) -> "Features":
         """Returns these features, with a record that some of them came from ``source``."""
-        if "graph" not in (record := read_record(source)):
+        if "graph" not in (record := leaks.read_record(source)):
             return self
-        seen = {k: [*dict.fromkeys([*self.record()[k], *v])] for k, v in seen_by(record).items()}
+        own, more = self.record(), leaks.seen_by(record)
+        seen = {name: [*dict.fromkeys(own[name] + more[name])] for name in more}
         return replace(self, inherited=seen)
 
     def read_more(
@@ -122,9 +117,9 @@ def fit_features(features: Any, source: Source, options: Sharpening) -> Features
             raise InputError("This graph has no features of its own. Give a table of features.")
         features = source.features()
     graph, target = source.graph, source.target
-    record = read_record(features)
+    record = leaks.read_record(features)
     if target is not None:
-        refuse_blended(record, target, graph.ids, "The features")
+        leaks.refuse_blended(record, target, graph.ids, "The features")
     rows, x, names, found, categories = _read_without(features, source, options)
     digests = record_digests(x, names, (graph.ids[row] for row in rows))
     if absent := graph.num_nodes - len(rows):
@@ -135,7 +130,7 @@ def fit_features(features: Any, source: Source, options: Sharpening) -> Features
     values[rows] = _project(x, projection)
     listed, unlinked = np.zeros((2, graph.num_nodes), bool)
     listed[rows] = True
-    inherited = seen_by(record) if "graph" in record else None
+    inherited = leaks.seen_by(record) if "graph" in record else None
     return Features(values, projection, names, listed, unlinked, categories, inherited, digests)
 
 
@@ -154,7 +149,7 @@ def _read_without(
         names, positions = None, list(range(x.shape[1]))
         found: Categories = [None] * x.shape[1]
     else:
-        how: dict[str, Any] = {"skip": partial(is_named, target)}
+        how: dict[str, Any] = {"skip": partial(leaks.is_named, target)}
         how["is_category"] = lambda _, cells: mostly_words(cells)
         rows, x, names, positions, skipped, found = _read_table(
             features, graph.ids, options.feature_columns, source.encoding, **how
@@ -163,21 +158,16 @@ def _read_without(
     categories = [texts and _shared(texts, x[:, i], chosen) for i, texts in enumerate(found)]
     copies = [] if target is None else copies_of(target, x, rows)
     free = [i for i, texts in enumerate(categories) if texts == [] and i not in copies]
-    leaks = some([*skipped, *(columns[i] for i in copies)]) if skipped or copies else None
-    if leaks and chosen:
-        raise InputError(f"feature_columns holds the labels to predict, in {leaks}. Drop that.")
-    if leaks and len(copies) + len(free) == len(columns):
-        raise InputError(
-            f"The features hold nothing but the labels to predict, in {leaks}. "
-            "Give others, or none."
-        )
-    if leaks:
-        logger.info("Left out of the features, as the labels to predict: %s.", leaks)
-    if free:
-        texts = some([columns[i] for i in free])
-        if chosen or len(free) == len(columns):
-            raise InputError(f"{texts} is free text, and no category. Give other feature_columns.")
-        logger.info("Left out of the features, as free text: %s.", texts)
+    unusable = {
+        "the labels to predict": [*skipped, *(columns[i] for i in copies)],
+        "free text": [columns[i] for i in free],
+    }
+    for what, left_out in unusable.items():
+        if left_out and (chosen or len(copies) + len(free) == len(columns)):
+            holds = "feature_columns holds" if chosen else "The features hold nothing but"
+            raise InputError(f"{holds} {what}, in {some(left_out)}. Give other columns.")
+        if left_out:
+            logger.info("Left out of the features, as %s: %s.", what, some(left_out))
     # A later table without names has all its columns in the same places.
     if dropped := copies + (free if names else []):
         kept = np.delete(np.arange(len(columns)), dropped)
@@ -216,7 +206,7 @@ def _encode(x: Any, found: Categories, categories: Categories) -> Any:
 
 
 def _read_table(source: Any, ids: Any, columns: Any, encoding: str, **how: Any) -> ListedFeatures:
-    source = source if (vectors := as_embeddings(source)) is None else vectors.to_dataframe()
+    source = source if (vectors := leaks.as_embeddings(source)) is None else vectors.to_dataframe()
     table = TableOptions(encoding=encoding)
     return read_listed_features(source, ids, columns, table, **how)
 

@@ -9,7 +9,7 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.messages import key, some
-from pyg_deepwalk.core.types import StrPath, is_path
+from pyg_deepwalk.core.types import is_path
 from pyg_deepwalk.embeddings.digests import copies_of, find_recorded
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.vectors import MODEL_SUFFIXES
@@ -17,11 +17,11 @@ from pyg_deepwalk.io.vectors.common import HEADER_KEY, read_header
 from pyg_deepwalk.readers.files import File
 
 
-def read_record(source: Any) -> dict[str, Any]:
+def read_record(source: object) -> dict[str, Any]:
     """Returns the metadata of features that are themselves vectors, and nothing for others."""
     if (vectors := as_embeddings(source)) is not None:
         return vectors.metadata
-    if not is_path(source) or not _has_suffix(source, ".parquet", ".pq"):
+    if not is_path(source) or Path(source).suffix.lower() not in (".parquet", ".pq"):
         return {}
     import pyarrow.parquet as pq
 
@@ -30,15 +30,11 @@ def read_record(source: Any) -> dict[str, Any]:
         return read_header((pq.read_schema(file.path).metadata or {}).get(HEADER_KEY.encode()))[1]
 
 
-def as_embeddings(source: Any) -> Embeddings | None:
+def as_embeddings(source: object) -> Embeddings | None:
     """Returns features that are vectors and no table, or else ``None``."""
-    if is_path(source) and _has_suffix(source, ".npz", *MODEL_SUFFIXES):
+    if is_path(source) and Path(source).suffix.lower() in (".npz", *MODEL_SUFFIXES):
         return Embeddings.load(source)
     return source if isinstance(source, Embeddings) else None
-
-
-def _has_suffix(path: StrPath, *suffixes: str) -> bool:
-    return Path(path).suffix.lower() in suffixes
 
 
 def seen_by(metadata: dict[str, Any]) -> dict[str, list[str]]:

@@ -9,20 +9,12 @@ from pyg_deepwalk.evaluation.rows import Row
 
 Grid = list[list[str]]
 
-_PERCENT = {
-    "accuracy": "Accuracy",
-    "micro_f1": "Micro-F1",
-    "macro_f1": "Macro-F1",
-    "weighted_f1": "Weighted F1",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "twin_free_accuracy": "Twin-free accuracy",
-    "twin_free_micro_f1": "Twin-free Micro-F1",
-}
-_OF_LISTS = re.compile(r"(new|repeat)_(recall|ndcg|coverage)(@\d+)")
+_PERCENT = re.compile(
+    r"(twin_free_)?(accuracy|precision|recall|(micro_|macro_|weighted_)?f1)"
+    r"|(new|repeat)_(recall|ndcg|coverage)@\d+"
+)
+_ACRONYMS = re.compile(r"\b(auc|ap|mrr|ndcg|nmi|ari|r2|mae|rmse|f1)\b")
 _MAX_LINES = 100
-_ACRONYMS = {"auc", "ap", "mrr", "ndcg", "nmi", "ari", "r2", "mae", "rmse"}
 #: Times and counts. They are shown with no spread, and never in bold.
 _DECIMALS = {"seconds": 2, "fit_seconds": 2, "embed_seconds": 2, "clusters": 0, "support": 0}
 _SYMBOLS = ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar", "asciigrave")
@@ -108,19 +100,14 @@ def _detail_grid(name: str, frame: DataFrame) -> Grid:
 
 def heading(metric: str) -> str:
     """Returns a metric's name for a reader."""
-    if metric in _PERCENT:
-        return f"{_PERCENT[metric]} %"
-    if found := _OF_LISTS.fullmatch(metric):
-        task, name, k = found.groups()
-        return f"{task.capitalize()} {name.upper() if name in _ACRONYMS else name}{k} %"
-    if metric.startswith("twin_free_"):
-        return f"Twin-free {heading(metric.removeprefix('twin_free_'))}"
-    return metric.upper() if metric in _ACRONYMS else metric.replace("_", " ").capitalize()
+    text = re.sub(r"(twin|micro|macro)_", lambda word: f"{word[1].capitalize()}-", metric)
+    text = _ACRONYMS.sub(lambda word: word[0].upper(), text.replace("_", " "))
+    return text[:1].upper() + text[1:] + " %" * (scale_of(metric) > 1)
 
 
 def scale_of(metric: str) -> int:
     """Returns 100 for a metric that is shown as a percentage, else 1."""
-    return 100 if metric in _PERCENT or _OF_LISTS.fullmatch(metric) else 1
+    return 100 if _PERCENT.fullmatch(metric) else 1
 
 
 def _cell(row: Row, metric: str) -> str:

@@ -98,7 +98,10 @@ class Report:
         """
         suffix = check_report_path(path)
         if suffix == ".csv":
-            return self._save_csv(path)
+            frame = self.to_frame().astype(object)
+            about = [self.title, _json(self.settings), _json(self.metadata), " ".join(self.notes)]
+            lines = ([*line, *about] for line in frame.where(frame.notna(), None).to_numpy())
+            return write_csv(path, [*frame, "title", "settings", "metadata", "notes"], lines)
         if suffix == ".json":
             text = _json(self.to_dict(), 2)
         else:
@@ -124,9 +127,7 @@ class Report:
                 title, settings, notes = saved["title"], saved["settings"], saved["notes"]
                 return cls(title, rows, settings, notes, tables, saved["metadata"])
         except (KeyError, TypeError, ValueError):
-            raise InputError(
-                f"{path} is not a saved report. Write one as .json with evaluate or compare."
-            ) from None
+            raise InputError(f"{path} is not a saved report. Save one as .json.") from None
         raise InputError(f"{path} is a report of version {version}. Upgrade pyg-deepwalk.")
 
     def _captions(self) -> list[str]:
@@ -135,12 +136,6 @@ class Report:
         title = f"{self.title}: {method}" if method else self.title
         settings = ", ".join(f"{k}={v}" for k, v in self.settings.items() if v is not None)
         return [title, *self.notes, f"Settings: {settings}"]
-
-    def _save_csv(self, path: StrPath) -> None:
-        frame = self.to_frame().astype(object)
-        about = [self.title, _json(self.settings), _json(self.metadata), " ".join(self.notes)]
-        lines = ([*line, *about] for line in frame.where(frame.notna(), None).to_numpy())
-        write_csv(path, [*frame.columns, "title", "settings", "metadata", "notes"], lines)
 
     def __repr__(self) -> str:
         return self.to_text()

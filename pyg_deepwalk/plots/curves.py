@@ -38,7 +38,8 @@ def loss_curve(run: StrPath | pd.DataFrame, path: StrPath | None = None) -> Figu
     """
     check_picture(path, run)
     log = _read_log(run)
-    scores = _validation_scores(log)
+    # Errors are in the target's units and would flatten the scores, which are at most 1.
+    scores = log.filter(regex=r"^val/(?!.*/(mae|rmse)$)").dropna(how="all")
     figure, panels = new_figure(*_SIZE, panels=1 if scores.empty else 2, gap=1)
     loss = log["train/loss"].dropna()
     panels[0].plot(loss, c=PALETTE[0], marker="o" if len(loss) <= 30 else "", ms=4)
@@ -106,23 +107,12 @@ def _read_log(run: StrPath | pd.DataFrame) -> pd.DataFrame:
     return log.groupby("step").last()
 
 
-def _validation_scores(log: pd.DataFrame) -> pd.DataFrame:
-    # Errors are in the target's units and would flatten the scores, which are at most 1.
-    scores = log.filter(regex=r"^val/(?!.*/(mae|rmse)$)").dropna(how="all")
-    # With one class a node, micro-F1 is the accuracy, and its line would hide that one.
-    twins = {name: name.replace("micro_f1", "accuracy") for name in scores if "micro_f1" in name}
-    return scores.drop(columns=[a for a, b in twins.items() if scores[a].equals(scores.get(b))])
-
-
 def _draw_scores(axes: Axes, scores: pd.DataFrame) -> None:
     lines, names = [], []
     for column, look in zip(scores, _looks(), strict=False):
         scorer, _, metric = column.removeprefix("val/").rpartition("/")
         lines += axes.plot(scores[column].dropna(), **look)
         names.append(shorten(heading(metric).removesuffix(" %") + f" ({scorer})" * bool(scorer)))
-    low, high = axes.get_ylim()
-    margin = max(0, 0.05 - (high - low)) / 2  # Or noise in the third decimal would fill the panel.
-    axes.set_ylim(low - margin, high + margin)
     _style(axes, "Step", "Validation score")
     add_legend(axes, lines, names)
 

@@ -19,7 +19,7 @@ DPI = 200
 _METADATA = {".png": None, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 
 
-def check_picture(path: StrPath | None, *sources: Any) -> None:
+def check_picture(path: StrPath | None, *sources: object) -> None:
     """Refuses, before any work, a picture that cannot be written or would replace an input."""
     if path is not None:
         check_suffix(path, "a picture", *_METADATA)

@@ -1,13 +1,14 @@
 """Tables as coloured grids."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
 
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.types import StrPath
+from pyg_deepwalk.evaluation.layout import Grid
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.plots.figures import check_picture, finish, new_figure
 from pyg_deepwalk.plots.inputs import as_report
@@ -35,14 +36,11 @@ def heatmap(
     check_picture(path)
     if not table.size or max(table.shape) > MAX_SIDE:
         raise InputError(f"table must have 1 to {MAX_SIDE} rows and columns, not {table.shape}.")
-    try:
-        values = table.to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"table must hold only numbers ({error}).") from None
+    values = table.to_numpy(float, na_value=np.nan)
     largest = np.abs(values[np.isfinite(values)]).max(initial=0)
     style = ",.0f" if largest >= 1000 else ".2f" if largest > 1 else ".3f"
     cells = [[format(v, style) if np.isfinite(v) else "" for v in row] for row in values]
-    return finish(_grid(table, values, cells, title, label, "viridis", Normalize()), path)
+    return finish(_grid(table, cells, title, label, cmap="viridis"), path)
 
 
 def confusion_matrix(
@@ -61,10 +59,7 @@ def confusion_matrix(
     check_picture(path, report)
     report = as_report(report)
     if not (names := confusions_in(report)):
-        raise InputError(
-            "This report has no confusion matrix. Use one from evaluate, with one class a node "
-            "and at most 1,000 classes."
-        )
+        raise InputError("This report has no confusion matrix. Run evaluate on single labels.")
     classifier = check_choice("classifier", names[0] if classifier is None else classifier, names)
     table = report.tables[f"{classifier}/confusion"]
     totals = table.to_numpy().sum(axis=1)
@@ -76,15 +71,13 @@ def confusion_matrix(
     if len(kept) < len(table):
         title += f"; the {len(kept)} largest of {len(table):,} classes"
     table = table.iloc[kept, kept].rename_axis(index="True class", columns="Predicted class")
-    counts = table.to_numpy()
-    with np.errstate(invalid="ignore"):  # A class that was never tested has no shares.
-        shares = 100 * counts / totals[kept, None]
+    shares = 100 * table.div(totals[kept], axis=0)  # A class that was never tested has none.
     cells = [
         [f"{share:.1f}%\n{count:,}" if count else "" for share, count in zip(*row, strict=True)]
-        for row in zip(shares, counts, strict=True)
+        for row in zip(shares.to_numpy(), table.to_numpy(), strict=True)
     ]
     label = "Share of the true class (%)"
-    return finish(_grid(table, shares, cells, title, label, "Blues", Normalize(0, 100)), path)
+    return finish(_grid(shares, cells, title, label, cmap="Blues", vmin=0, vmax=100), path)
 
 
 def confusions_in(report: Report) -> list[str]:
@@ -92,19 +85,12 @@ def confusions_in(report: Report) -> list[str]:
     return [name.rpartition("/")[0] for name in report.tables if name.endswith("/confusion")]
 
 
-def _grid(
-    table: pd.DataFrame,
-    values: np.ndarray,
-    cells: list[list[str]],
-    title: str,
-    label: str,
-    colours: str,
-    norm: Normalize,
-) -> Figure:
+def _grid(table: pd.DataFrame, cells: Grid, title: str, label: str, **colours: Any) -> Figure:
+    values = table.to_numpy(float, na_value=np.nan)
     annotated = max(values.shape) <= _MAX_ANNOTATED
     height, width = np.maximum(np.multiply(values.shape, (0.6, 0.75) if annotated else 0.18), 2)
     figure, (axes,) = new_figure(width, height)
-    image = axes.imshow(values, colours, norm, aspect="auto", interpolation="nearest")
+    image = axes.imshow(values, aspect="auto", interpolation="nearest", **colours)
     bar = figure.colorbar(image, figure.add_axes((1 + 0.15 / width, 0, 0.15 / width, 1)))
     bar.set_label(label)
     bar.outline.set_visible(False)
@@ -120,13 +106,8 @@ def _grid(
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     keep_literal(texts)
-    if annotated:
-        _annotate(image, values, cells)
-    return figure
-
-
-def _annotate(image: AxesImage, values: np.ndarray, cells: list[list[str]]) -> None:
     brightness = image.to_rgba(values)[..., :3] @ (0.299, 0.587, 0.114)
-    for (row, column), light in np.ndenumerate(brightness > 0.5):
+    for (row, column), light in np.ndenumerate(brightness > 0.5) if annotated else ():
         colour = "black" if light else "white"
-        image.axes.text(column, row, cells[row][column], c=colour, ha="center", va="center", size=9)
+        axes.text(column, row, cells[row][column], c=colour, ha="center", va="center", size=9)
+    return figure

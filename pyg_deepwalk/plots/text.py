@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
@@ -16,7 +15,7 @@ logger = logging.getLogger(__name__)
 MAX_LENGTH = 40
 
 
-def shorten(name: Any) -> str:
+def shorten(name: object) -> str:
     """Returns a name on one line. A long one keeps both ends, as names often differ at the last."""
     text = re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", str(name))
     return text if len(text) <= MAX_LENGTH else f"{text[: MAX_LENGTH - 13]}…{text[-12:]}"

@@ -54,9 +54,5 @@ def test_metrics_choose_the_panels(curve):
         share_curves(Report("", [Row("mlp", {"accuracy": [1]})], {}))
 
 
-def test_one_validation_is_not_magnified_and_equal_scores_stand_once(texts):
-    scores = {"val/a/accuracy": 0.9, "val/a/micro_f1": 0.9, "val/a/macro_f1": 0.9001}
-    figure = loss_curve(pd.DataFrame({"step": [0], "train/loss": 1, **scores}))
-    assert [text for text in texts(figure) if "(a)" in text] == ["Accuracy (a)", "Macro-F1 (a)"]
-    assert np.ptp(figure.axes[1].get_ylim()) == pytest.approx(0.05)
+def test_a_log_without_validation_has_one_panel():
     assert len(loss_curve(pd.DataFrame({"step": [0], "train/loss": 1})).axes) == 1

@@ -1,6 +1,6 @@
 """Link prediction on held-out edges."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -213,7 +213,7 @@ def _check_origin(metadata: dict[str, Any], split: EdgeSplit, what: str) -> None
     for place, fingerprint in enumerate(seen_by(metadata)["graphs"]):
         if fingerprint == split.whole:
             cause = "the whole graph, held-out edges included"
-        elif fingerprint == split.train.fingerprint or fingerprint in _as_read(split.train):
+        elif fingerprint in _names_of(split.train):
             continue
         else:
             cause = "another split or another graph, which may hold this split's held-out edges"
@@ -222,7 +222,8 @@ def _check_origin(metadata: dict[str, Any], split: EdgeSplit, what: str) -> None
         raise InputError(f"{what} {how} trained on {cause}. Train on this split's training graph.")
 
 
-def _as_read(graph: Graph) -> list[str]:
-    """The fingerprints once a reader drops repeats and self-loops, with and without direction."""
-    edges = graph.row, graph.col
-    return [clean_graph(*edges, ids=graph.ids, directed=way).fingerprint for way in (True, False)]
+def _names_of(graph: Graph) -> Iterator[str]:
+    """Its fingerprint, and those after a reader has dropped its repeats and self-loops."""
+    yield graph.fingerprint
+    for directed in (True, False):
+        yield clean_graph(graph.row, graph.col, ids=graph.ids, directed=directed).fingerprint

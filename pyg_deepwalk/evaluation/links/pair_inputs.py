@@ -54,12 +54,10 @@ class PairReader:
             negatives, labelled = self._read(non_edges, f"{part}_negatives", alone=False)
             if labelled.size:
                 raise InputError(f"{part}_negatives must hold only non-edges. Drop its labels.")
-        if positives.ndim != 2:
-            raise InputError(f"{part} must hold one pair for each edge, in the shape [n, 2].")
-        if negatives.ndim == 3 and negatives.shape[1] != positives.shape[1]:
+        if positives.ndim != 2 or negatives.shape[1:-1] not in ((), positives.shape[1:]):
             raise InputError(
-                f"There are {positives.shape[1]:,} {part} edges, but negatives for "
-                f"{negatives.shape[1]:,}. Give them in the shape [num_edges, k, 2]."
+                f"There are {positives[0].size:,} {part} edges, but negatives for "
+                f"{negatives.shape[1]:,}. Give them in the shapes [n, 2] and [n, k, 2]."
             )
         return positives, negatives if negatives.size else NO_PAIRS
 
@@ -128,13 +126,9 @@ def _is_array(value: object) -> bool:
 def _ends(array: object, name: str) -> np.ndarray:
     """Returns an array of pairs with the two ends on its first axis."""
     if (pairs := as_numpy(array)).shape == (2, 2):
-        raise InputError(
-            f"{name} has the shape [2, 2], so its pairs may be its rows or its columns. "
-            "Give a list of pairs."
-        )
-    if pairs.dtype.kind in "fb" or not (
-        pairs.shape[2:] == (2,) or (pairs.ndim == 2 and 2 in pairs.shape)
-    ):
+        raise InputError(f"The pairs of {name} may be its rows or its columns. Give a list.")
+    has_ends = 2 in pairs.shape if pairs.ndim == 2 else pairs.shape[2:] == (2,)
+    if pairs.dtype.kind in "fb" or not has_ends:
         raise InputError(
             f"{name} must hold nodes in the shape [n, 2] or [2, n], or [n, k, 2] for negatives, "
             f"not {pairs.dtype} in the shape {list(pairs.shape)}."
@@ -152,12 +146,8 @@ def _ogb(part: Mapping, name: str) -> Sides:
         raise InputError(f"{name} must have the key edge, or source_node and target_node.")
     source, target = as_numpy(part["source_node"]), as_numpy(part["target_node"])
     others = as_numpy(part.get("target_node_neg", np.empty((len(source), 0), np.int64)))
-    if source.shape != target.shape or others.shape[:-1] != source.shape:
-        raise InputError(
-            f"{name} must have source_node and target_node in the shape [n], and any "
-            "target_node_neg in the shape [n, k]."
-        )
-    return np.stack([source, target]), np.stack(np.broadcast_arrays(source[:, None], others))
+    negatives = np.broadcast_arrays(source[:, None], others.reshape(len(source), -1))
+    return np.stack([source, target]), np.stack(negatives)
 
 
 def _by_label(name: str, rows: np.ndarray, label: Weight, group: Weight = None) -> Sides:

@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -35,6 +35,8 @@ MAX_CLASSES_TO_CHOOSE = 200
 MANY_NODES = 1000
 CLEAR_GAIN = 0.97
 
+Rows = np.ndarray | csr_array
+
 
 class Choice(NamedTuple):
     """The scaling and the power of ten that is C."""
@@ -53,22 +55,19 @@ class Prediction(NamedTuple):
     choice: Choice | None = None
 
 
-def check_size(name: str, splits: dict[Any, list[NodeSplit]], labels: Labels) -> None:
+def check_size(name: str, splits: dict[float | None, list[NodeSplit]], labels: Labels) -> None:
     """Refuses a model whose time or memory would run away."""
-    num_training_nodes = max(len(split.train) for group in splits.values() for split in group)
-    most, where, classes = MAX_TRAINING_NODES.get(name, np.inf), "", len(labels.class_names or ())
-    if classes * min(num_training_nodes, most) > (
-        cells := MAX_NODES_TIMES_CLASSES.get(name, np.inf)
-    ):
-        most, where = cells // classes, f" with {classes:,} classes"
-    if num_training_nodes > most:
+    size = max(len(split.train) for group in splits.values() for split in group)
+    classes = len(labels.class_names) or 1
+    by_classes = MAX_NODES_TIMES_CLASSES.get(name, size * classes) // classes
+    if size > (most := min(MAX_TRAINING_NODES.get(name, size), by_classes)):
         raise InputError(
-            f"{name} takes at most {most:,} training nodes{where}, not "
-            f"{num_training_nodes:,}. Choose another classifier, or lower shares."
+            f"{name} takes at most {most:,} training nodes with these labels, not {size:,}. "
+            "Choose another classifier, or lower shares."
         )
 
 
-def fit_predict(name: str, x: Any, y: np.ndarray, split: NodeSplit) -> Prediction:
+def fit_predict(name: str, x: Rows, y: np.ndarray, split: NodeSplit) -> Prediction:
     """Fits on the training nodes and predicts the test nodes, whose labels it never reads."""
     choice = _choose(name, x, y, split) if name in C_STEPS and y.ndim == 1 else None
     standardised, power = choice or (False, 0)
@@ -100,7 +99,7 @@ def _lengths(x: np.ndarray, unit: float = 1.0) -> np.ndarray:
     return np.where(lengths > 0, lengths, 1).astype(np.float32)
 
 
-def _choose(name: str, x: Any, y: np.ndarray, split: NodeSplit) -> Choice:
+def _choose(name: str, x: Rows, y: np.ndarray, split: NodeSplit) -> Choice:
     """Chooses on the validation nodes, or else on a quarter of the training nodes."""
     rng, most = np.random.default_rng(split.seed), MAX_NODES_TO_CHOOSE[name]
     numeric = y.dtype.kind == "f"

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
@@ -134,6 +134,8 @@ def compare(
     given = {name: each.trainings for name, each in methods.items() if each.trainings}
     widest = max((each.dim for each in methods.values()), default=DEFAULT_DIM)
     dims = _dimensions(how.baseline_dim or widest, graph.num_nodes, baselines)
+    recorded = (trainings.metadata.get("sharpening") for trainings in given.values())
+    steps = next((Sharpening(**each) for each in recorded if each and each["smooth"]), ONE_HOP)
 
     for name in baselines:
         if name in _VOTERS:
@@ -146,7 +148,8 @@ def compare(
                 if name in _EMBEDDERS:
                     x = _EMBEDDERS[name](adjacency, dims[name], protocol.seed)
                 else:
-                    x = _random(graph, dims[name], protocol.seed, given.values(), notes)
+                    x = random_vectors(graph, dims[name], protocol.seed, steps)
+                    notes.append(f"{name} is random vectors + {' + '.join(steps.steps(False))}.")
         times = [perf_counter() - start] * (name in dims)
         x = normalize(x) * ROW_LENGTH if labels.kind == "multi" else x
         predictor = scoring.predictor(classifier if name in dims else "logistic", x)
@@ -211,16 +214,6 @@ def _score(
     return rows
 
 
-def _random(
-    graph: Graph, dim: int, seed: int, given: Iterable[Trainings], notes: list[str]
-) -> np.ndarray:
-    """Post-processes random vectors like the first smoothed vectors, and adds a note of how."""
-    recorded = (trainings.metadata.get("sharpening") for trainings in given)
-    steps = next((Sharpening(**each) for each in recorded if each and each["smooth"]), ONE_HOP)
-    notes.append(f"RandomVectors is random vectors + {' + '.join(steps.steps(False))}.")
-    return random_vectors(graph, dim, seed, steps)
-
-
 def _dimensions(dim: int, num_nodes: int, baselines: list[str]) -> dict[str, int]:
     """Returns the dimensions of each baseline that has any."""
     dims = {name: check_int("baseline_dim", dim) for name in baselines if name in _WITH_VECTORS}
@@ -238,13 +231,11 @@ def _dimensions(dim: int, num_nodes: int, baselines: list[str]) -> dict[str, int
 def _named(vectors: Mapping[str, Entry] | Entry | None, baselines: list[str]) -> dict[str, Entry]:
     if vectors is not None and not isinstance(vectors, Mapping):
         vectors = {Trainings.of(vectors).metadata.get("method", "vectors"): vectors}
-    named = dict(vectors or {})
-    if not named and not baselines:
+    if not vectors and not baselines:
         raise InputError("There is nothing to compare. Give vectors or baselines.")
-    for name in named:
-        if not isinstance(name, str) or name in baselines:
-            raise InputError(f"vectors has the name {name!r}. Use text that names no baseline.")
-    return named
+    if taken := [name for name in vectors or () if not isinstance(name, str) or name in baselines]:
+        raise InputError(f"vectors has the name {taken[0]!r}. Use text that names no baseline.")
+    return dict(vectors or {})
 
 
 def _vote(adjacency: csr_array | None, labels: Labels, split: NodeSplit) -> Prediction:

@@ -40,10 +40,8 @@ def in_rows(split: object, graph: Graph) -> object:
         return [in_rows(parts, graph) for parts in split]
     if not isinstance(split, Mapping):
         return split
-    return {
-        part: _typed_mask(part, nodes, graph) if isinstance(nodes, Mapping) else nodes
-        for part, nodes in split.items()
-    }
+    typed = {part: nodes for part, nodes in split.items() if isinstance(nodes, Mapping)}
+    return {**split, **{part: _typed_mask(part, nodes, graph) for part, nodes in typed.items()}}
 
 
 def _typed_mask(part: str, by_type: Mapping[str, ArrayLike], graph: Graph) -> np.ndarray:

@@ -75,7 +75,7 @@ class MLP:
         """Yields the averaged weights after each round."""
         parts = [rng.uniform(-1, 1, a * (b + 1)) * math.sqrt(6 / (a + b)) for a, b in self.shapes]
         average = np.concatenate(parts, dtype=np.float32)
-        weights, gradient, mean, square = state = np.zeros((4, len(average)), np.float32)
+        weights, gradient, *_ = state = np.zeros((4, len(average)), np.float32)
         weights += average
         size, step, waiting = _batch_size(len(rows)), 0, rows[:0]
         for number in range(1, MAX_ROUNDS + 1):
@@ -85,7 +85,7 @@ class MLP:
             for batch in np.array_split(taken, -(-len(taken) // size)):
                 step += 1
                 self._backward(weights, x[batch], y[batch], gradient)
-                _adam(weights, gradient, mean, square, step, len(batch))
+                _adam(state, step, len(batch))
             state[np.abs(state) < 1e-20] = 0  # Idle units would decay to slow, subnormal numbers.
             average = average + max(0.3, 1 / number) * (weights - average)
             yield average
@@ -142,15 +142,9 @@ def _to_gradient(scores: np.ndarray, y: np.ndarray) -> None:
         scores[y, np.arange(len(y))] -= 1
 
 
-def _adam(
-    weights: np.ndarray,
-    gradient: np.ndarray,
-    mean: np.ndarray,
-    square: np.ndarray,
-    step: int,
-    batch_size: int,
-) -> None:
+def _adam(state: np.ndarray, step: int, batch_size: int) -> None:
     """The two moments are kept as decaying sums, which saves passes over them."""
+    weights, gradient, mean, square = state
     mean *= 0.9
     mean += gradient
     square *= 0.999

@@ -9,6 +9,7 @@ import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice, check_positive
 from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.evaluation.nodes.given import Masks, for_choosing, given_masks
 from pyg_deepwalk.evaluation.options import NodeSplitOptions
 
@@ -187,8 +188,7 @@ def _label_notes(labels: Labels) -> list[str]:
     if labels.kind != "numeric":
         sizes = y.sum(axis=0) if labels.kind == "multi" else np.bincount(y)
         if rare := [labels.class_names[i] for i in np.flatnonzero(sizes < RARE).tolist()]:
-            names = ", ".join(rare[:5]) + (f" and {len(rare) - 5:,} more" if rare[5:] else "")
-            notes.append(f"Rare classes (under {RARE} nodes) stay in and sway macro-F1: {names}.")
+            notes.append(f"Rare classes (under {RARE} nodes) sway macro-F1: {some(rare, 5)}.")
     if labels.kind == "multi":
         notes.append(
             "This protocol knows each node's label count: a test node with k labels takes "

@@ -10,12 +10,12 @@ from pyg_deepwalk.links.keys import distinct, unpack
 COMMON = 0.25
 
 
-def find_twins(graph: Graph | None, labels: Labels) -> tuple[np.ndarray | None, list[str]]:
+def find_twins(graph: Graph, labels: Labels) -> tuple[np.ndarray | None, list[str]]:
     """Returns a number for each node that only its twins share, and a note, if twins are common.
 
     Twins have edges to the same nodes, and to at least one. Weights and self-loops do not count.
     """
-    if graph is None or not graph.num_edges:
+    if not graph.num_edges:
         return None, []
     row = graph.row.astype(np.int64)
     row, col = unpack(distinct((row << 32 | graph.col)[row != graph.col]))

@@ -107,7 +107,7 @@ def test_rare_classes_and_unlabelled_nodes_are_handled_and_reported(blocks):
     assert report.scores["logistic/accuracy"] > 0.9
     assert list(report.tables["mlp/per_class"].index) == [*"abc", "one", "two"]
     assert "50 of 450 nodes have no label" in report.notes[0]
-    assert report.notes[1].endswith("one, two.")
+    assert report.notes[1].endswith("'one', 'two'.")
 
 
 def test_a_fold_may_take_the_only_node_of_a_class():
@@ -169,7 +169,7 @@ def test_the_seed_alone_fixes_the_scores(blocks):
         ),
         (
             {"vectors": np.ones((100_000, 1)), "labels": np.arange(100_000) % 20_000},
-            "logistic takes at most 50,000 training nodes with 20,000 classes",
+            "logistic takes at most 50,000 training nodes with these labels",
         ),
     ],
 )

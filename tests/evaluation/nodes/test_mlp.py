@@ -22,12 +22,13 @@ def test_the_steps_are_those_of_torch(kind, monkeypatch):
     x = np.random.default_rng(0).normal(size=(20, 3)).astype(np.float32)
     y, loss = LOSSES[kind][0](x), LOSSES[kind][1]
     model = mlp.MLP(0).fit(x, y)
-    weights, (gradient, mean, square) = model.weights, np.zeros((3, len(model.weights)), np.float32)
+    weights, gradient, *_ = state = np.zeros((4, len(model.weights)), np.float32)
+    weights += model.weights
     a, b, c, d = tensors = [torch.tensor(w, requires_grad=True) for w in model._layers(weights)]
     adam = torch.optim.Adam(tensors, mlp.LEARNING_RATE)
     for step in range(1, 6):
         model._backward(weights, x, y, gradient)
-        mlp._adam(weights, gradient, mean, square, step, len(x))
+        mlp._adam(state, step, len(x))
         adam.zero_grad()
         out = (c @ (a @ torch.tensor(x).T + b).relu() + d).T
         penalty = mlp.PENALTY * (a.square().sum() + c.square().sum()) / 2 / len(x)
