@@ -1,16 +1,19 @@
 """The model's own score for a pair of nodes, which needs both of its tables and no fitting."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.links.operators import chunks, dot, on_pairs
+from pyg_deepwalk.links.operators import dot, on_pairs
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+_ROWS_AT_A_TIME = 2**15
 
 
 class Popularity(NamedTuple):
@@ -69,8 +72,8 @@ class LinkTables(NamedTuple):
         """Returns ``weights @ inputs``. Of a widened table it reads only the rows that count."""
         if isinstance(self.inputs, np.ndarray):
             return np.asarray(weights @ self.inputs)
-        sums = []
-        for part in (weights[rows] for rows in chunks(weights.shape[0])):
+        sums, cuts = [], np.flatnonzero(np.diff(weights.indptr[1:] // _ROWS_AT_A_TIME)) + 1
+        for part in (weights[a:b] for a, b in pairwise([0, *cuts, weights.shape[0]])):
             used, places = np.unique(part.indices, return_inverse=True)
             narrow = type(part)((part.data, places, part.indptr), (part.shape[0], len(used)))
             sums.append(narrow @ self.inputs[used])

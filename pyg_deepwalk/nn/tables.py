@@ -55,7 +55,7 @@ class Changes:
 def check_memory(graph: Graph, settings: Settings, columns: int) -> None:
     """Refuses a model whose tables, samplers and gradient buffer cannot fit."""
     per_edge = 0 if graph.weight is None else 12  # The alias tables.
-    needed = graph.num_nodes * (_row_bytes(settings, columns) + 64) + per_edge * graph.num_edges
+    needed = graph.num_nodes * (_row_bytes(settings, columns) + 96) + per_edge * graph.num_edges
     require_memory(
         needed + 4 * _slots(graph, settings)[0] * (columns + SPAN),
         f"Training {graph.num_nodes:,} nodes in {settings.embedding_dim:,} dimensions",
