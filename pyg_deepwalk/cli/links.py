@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pyg_deepwalk
 from pyg_deepwalk import evaluation
@@ -50,7 +51,7 @@ def links(parser: Parser) -> None:
     if path is None:
         from pyg_deepwalk.experiments.seeds import trainer
 
-        vectors = trainer(data, edges, flags.config, flags.parsed(Seeds))
+        vectors: Any = trainer(data, edges, flags.config, flags.parsed(Seeds))
     else:
         from pyg_deepwalk.io.vectors import MODEL_SUFFIXES
 

@@ -265,6 +265,7 @@ class Embedder:
                 log = None if rows is None else Log(rows, how.directed, how.half_life)
                 with set_aside(self.model.parameters()), progress("Fitting the ranking"):
                     self.ranking = fit_ranking(self.model, self.full_epochs, log)
+                self.origin = self.origin._replace(updated=True)
         return self
 
     def query_ranking(self) -> Ranking:
@@ -290,7 +291,8 @@ class Embedder:
     def save(self, path: StrPath, *, ranking: bool = True) -> None:
         """Writes a saved model, atomically.
 
-        An updated model is refused if another job has replaced its file since it was loaded.
+        A model that has been updated or given its ranking is refused if another job has replaced
+        its file since it was loaded.
 
         Args:
             path: A file that ends in ``.pt``. It will hold the whole graph.

@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 _MAX_LENGTH = 8.0
 
 
-def start_from(init: Any, model: DeepWalk, target: Labels | None) -> dict[str, Any] | None:
+def start_from(init: object, model: DeepWalk, target: Labels | None) -> dict[str, Any] | None:
     """Copies the option ``init`` into an untrained model on the CPU, and returns its record.
 
     The record has the feature ``columns`` and the ``graphs`` that the vectors have seen, and a

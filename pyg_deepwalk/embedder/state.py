@@ -27,7 +27,7 @@ class Origin(NamedTuple):
 
     Attributes:
         file: The model's own file, as it was when it was read.
-        updated: Whether the model is an update of that file, and must not replace a later one.
+        updated: Whether the model has changed since then, and must not replace a later file.
         inputs: That file and the data files that it names, which no output may replace.
     """
 

@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 from time import monotonic
-from typing import Any
 
 from lightning.fabric.utilities.cloud_io import get_filesystem
 from lightning.pytorch import Callback, LightningModule, Trainer
@@ -43,7 +42,7 @@ class LatestCheckpoint(Checkpoint):
         self.path = trainer.strategy.broadcast(resumed if own else "")
         self._saved_step, self._saved_at = 0, monotonic()
 
-    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, *_: object) -> None:
         if trainer.strategy.broadcast(monotonic() - self._saved_at > self.every_seconds):
             self.on_train_end(trainer, trainer.lightning_module)
 
@@ -100,7 +99,7 @@ class RequeueBetweenSteps(Callback):
 
     on_test_start = on_train_start
 
-    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, *_: object) -> None:
         due = trainer.strategy.reduce_boolean_decision(self._caught, all=False)
         if due and callable(self._handler):
             self._handler(self._number, None)

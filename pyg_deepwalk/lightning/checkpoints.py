@@ -59,7 +59,7 @@ class SafeCheckpointIO(TorchCheckpointIO):
         return write_checkpoint(path, checkpoint)
 
 
-def is_requeued(path: Any) -> bool:
+def is_requeued(path: object) -> bool:
     """Whether this is the name that Lightning gives to the checkpoint of a requeued SLURM job."""
     return Path(str(path)).match("hpc_ckpt_*.ckpt")
 

@@ -117,7 +117,7 @@ class GraphDataModule(LightningDataModule):
         }
 
 
-def _address(source: Any) -> str | None:
+def _address(source: object) -> str | None:
     """Returns a file's full path or a dataset's name, and ``None`` for an object in memory."""
     if not is_path(source):
         return None

@@ -14,7 +14,7 @@ from pyg_deepwalk.readers.objects import check_one_graph
 _PYG = "torch_geometric."
 
 
-def dataset_spec(graph: Any) -> dict[str, Any] | None:
+def dataset_spec(graph: object) -> dict[str, Any] | None:
     """Returns the ``class_path`` and ``init_args`` of a graph source that names a dataset class."""
     if isinstance(graph, str) and graph.startswith(_PYG) and not user_path(graph).exists():
         graph = {"class_path": graph}
@@ -46,11 +46,12 @@ def build_dataset(spec: dict[str, Any]) -> Any:
     from torch_geometric.data import Dataset
     from torch_geometric.transforms import BaseTransform
 
-    def transform(value: Any) -> Any:
+    def transform(value: object) -> object:
         if isinstance(value, list):  # As Compose takes them.
             return [transform(item) for item in value]
-        is_class = isinstance(value, dict) and "class_path" in value
-        return build(value, BaseTransform) if is_class else value
+        if isinstance(value, dict) and "class_path" in value:
+            return build(value, BaseTransform)
+        return value
 
     def build(spec: dict[str, Any], base: type) -> Any:
         path, args = spec["class_path"], spec.get("init_args") or {}

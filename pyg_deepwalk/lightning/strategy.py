@@ -96,7 +96,7 @@ def check_trainer(trainer: Trainer) -> None:
         )
 
 
-def check_ranks(model: DeepWalk, trainer: Trainer, **run: Any) -> None:
+def check_ranks(model: DeepWalk, trainer: Trainer, **run: object) -> None:
     """Refuses ranks that would take different steps, and so wait for each other forever."""
     if model.shard is not None:
         names = "max_steps", "limit_train_batches", "limit_val_batches", "val_check_interval"
@@ -105,9 +105,9 @@ def check_ranks(model: DeepWalk, trainer: Trainer, **run: Any) -> None:
         check_agreement(model.graph, **asdict(model.settings), **run)
 
 
-def choose_strategy(strategy: Any, devices: Any, num_nodes: int) -> dict[str, Any]:
+def choose_strategy(strategy: object, devices: object, num_nodes: int) -> dict[str, object]:
     """Returns the trainer arguments to change so that the ranks asked for train one model."""
-    changes: dict[str, Any] = {}
+    changes: dict[str, object] = {}
     if (devices, num_nodes) in ((1, 1), ("1", 1)):
         ranks, machines = _launched()
         if ranks == 1:

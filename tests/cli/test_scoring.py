@@ -167,10 +167,10 @@ def test_sweep_reads_the_grid(capsys):
     ],
 )
 def test_a_mistake_is_one_line_before_any_training(command, message, monkeypatch):
-    def refuse(*_):
-        pytest.fail("It trained first.")
+    def fit(model, **_):
+        assert model.model.num_nodes == 2, "It trained first, and not just to load the kernels."
 
-    monkeypatch.setattr("pyg_deepwalk.experiments.seeds.trainer", lambda *_: refuse)
+    monkeypatch.setattr("pyg_deepwalk.Embedder.fit", fit)
     with pytest.raises(SystemExit, match=f"^error: .*{message}.*$"):
         main(command.split())
 

@@ -79,3 +79,14 @@ def test_the_command_saves_with_or_without_the_ranking(ranking, tmp_path, monkey
     flags = "--embedding_dim=8", "--walks_per_node=1", f"--ranking={ranking}"
     cli.main(["embed", "edges.csv", "--output=z.csv", "--save_model=model.pt", *flags])
     assert (Embedder.load("model.pt").blend is not None) == ranking
+
+
+def test_saving_a_late_ranking_loses_no_update_that_came_meanwhile(tmp_path):
+    path = tmp_path / "model.pt"
+    Embedder.of("copurchase", embedding_dim=8, walks_per_node=1).fit().save(path, ranking=False)
+    model = Embedder.load(path).fit_ranking()
+    Embedder.load(path).update(remove_nodes=["sku-0001"], save_model=path, ranking=False)
+    with pytest.raises(InputError, match="Another job saved"):
+        model.save(path)
+    Embedder.load(path).fit_ranking().save(path)
+    assert "sku-0001" not in Embedder.load(path).model.graph.ids

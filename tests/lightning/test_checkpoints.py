@@ -16,7 +16,7 @@ from lightning.pytorch import Trainer
 from pyg_deepwalk import Embedder, Embeddings, InputError, embed, recommend_all, update
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.embeddings.options import Sharpening
-from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk, checkpoints
+from pyg_deepwalk.lightning import GraphDataModule, LitDeepWalk
 from pyg_deepwalk.lightning.callbacks import LatestCheckpoint
 from pyg_deepwalk.lightning.options import DataOptions, Scoring
 from pyg_deepwalk.nn.settings import Settings
@@ -120,12 +120,12 @@ def test_trainers_that_share_a_callback_or_save_at_the_same_time_lose_nothing(mo
         trainer.fit(LitDeepWalk(seed=seed, **SMALL), datamodule=GraphDataModule("edges.csv"))
 
     def overtaken(*args):
-        monkeypatch.setattr(checkpoints, "write_checkpoint", write)
+        monkeypatch.setattr(torch, "save", write)
         fit(1, LatestCheckpoint("run"))
         write(*args)
 
-    write, shared = checkpoints.write_checkpoint, LatestCheckpoint("run")
-    monkeypatch.setattr(checkpoints, "write_checkpoint", overtaken)
+    write, shared = torch.save, LatestCheckpoint("run")
+    monkeypatch.setattr(torch, "save", overtaken)
     fit(0, shared)
     fit(2, shared)
     assert seeds("run") == {"last.ckpt": 0, "last-v1.ckpt": 1, "last-v2.ckpt": 2}

@@ -17,7 +17,6 @@ from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation import evaluate, evaluate_links, split_edges
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
 from pyg_deepwalk.experiments.sweeps import trials
-from pyg_deepwalk.experiments.sweeps.files import State
 from pyg_deepwalk.experiments.sweeps.grid import Grid
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -164,14 +163,14 @@ sweep(data.graph, {GRID}, labels=data.labels, output=sys.argv[1], **{SMALL})"""
 
 def test_a_cell_is_reused_only_if_nothing_changed(blocks, trained, tmp_path, monkeypatch):
     monkeypatch.setattr("pyg_deepwalk.plots.heatmap", lambda *_, **__: None)  # It is slow.
-    graph, table = blocks.graph, tmp_path / "features.csv"
+    graph, table, finished = blocks.graph, tmp_path / "features.csv", set()
 
     def new_cells(**changes):
-        path = tmp_path / "s.state.json"
-        before = len(State(path).runs)
+        before = len(finished)
         options = {"source": graph, "labels": blocks.labels, **SMALL, **changes}
         report = sweep(grid={"walk_length": [5, 2]}, output=tmp_path / "s.md", **options)
-        return len(State(path).runs) - before, scores_of(report)
+        finished.update(json.loads((tmp_path / "s.state.json").read_text())["cells"])
+        return len(finished) - before, scores_of(report)
 
     count, scores = new_cells()
     assert (count, new_cells()) == (2, (0, scores))
@@ -206,13 +205,15 @@ def test_a_released_state_resumes_in_python_and_on_the_command_line(trained, tmp
     assert state.read_bytes() == before
 
 
-def test_state_files(tmp_path):
+def test_a_state_keeps_the_trials_of_other_sweeps_and_is_refused_if_unreadable(blocks, tmp_path):
     path = Path(shutil.copy(FIXTURES / "sweep_v1.state.json", tmp_path))
-    assert State(path).runs == {"0f": {"auc": [0.75], "embed_seconds": [1.5]}}
+    how = {"output": tmp_path / "sweep_v1.json", **SMALL}
+    sweep(blocks, {"epochs": [1]}, **how)
+    assert json.loads(path.read_text())["cells"]["0f"] == {"auc": [0.75], "embed_seconds": [1.5]}
     for text, message in (("[1", "damaged"), ('{"version": 2, "cells": {}}', "Upgrade")):
         path.write_text(text)
         with pytest.raises(InputError, match=message):
-            State(path)
+            sweep(blocks, {"epochs": [1]}, **how)
 
 
 def test_the_table_has_the_last_option_across():
