@@ -7,7 +7,6 @@ depends neither on the order of the rows nor on the values that stand for the gr
 from base64 import b64decode, b64encode
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from hashlib import blake2b
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,8 @@ _MIN_NODES, _MIN_FRACTION = 20, 0.01
 # To keep the metadata small, it records only the largest groups of a column.
 _MAX_GROUPS, _MIN_RECORDED_FRACTION = 100, 0.001
 _QUANTILES = 64
+# Starts the record of which nodes had features: a bit for each node, in the order of their keys.
+_LISTED = "#"
 
 
 def copies_of(labels: Labels, x: Any, rows: np.ndarray) -> list[int]:
@@ -38,20 +39,38 @@ def copies_of(labels: Labels, x: Any, rows: np.ndarray) -> list[int]:
     return _matches(_digest_columns(x[used], keys, 2), labels.y[rows[used]], keys)
 
 
-def record_digests(x: Any, names: Sequence[str] | None, ids: Iterable[Hashable]) -> list[str]:
-    """Returns the digests as text: for each column with its name, or for all unnamed ones."""
-    columns = list(_digest_columns(x, _keys(ids), max(2, x.shape[0] * _MIN_RECORDED_FRACTION)))
+def record_digests(
+    x: Any, names: Sequence[str] | None, ids: Iterable[Hashable], rows: np.ndarray
+) -> list[str]:
+    """Returns the digests as text: for each column with its name, or for all unnamed ones.
+
+    Args:
+        x: A dense or sparse matrix.
+        names: The names of its columns.
+        ids: All nodes of the graph.
+        rows: The graph's row for each of its rows.
+    """
+    keys = _keys(ids)
+    columns = list(_digest_columns(x, keys[rows], max(2, len(rows) * _MIN_RECORDED_FRACTION)))
     named = zip(columns, names, strict=True) if names else [(np.concatenate(columns), "")]
-    return [f"{b64encode(each.astype('<u8').data).decode()} {name}" for each, name in named]
+    records = [f"{b64encode(each.astype('<u8').data).decode()} {name}" for each, name in named]
+    if len(rows) < len(keys):
+        records.append(_LISTED + b64encode(np.packbits(np.isin(keys.argsort(), rows))).decode())
+    return records
 
 
 def find_recorded(records: list[str], labels: Labels, ids: Sequence[Hashable]) -> list[str]:
-    """Returns the names of the recorded columns that are copies of the labels."""
+    """Returns the names of the recorded columns that copy the labels of their nodes."""
     if not records:
         return []
-    parts, known = [record.partition(" ") for record in records], labels.known
-    columns = (np.frombuffer(b64decode(text), "<u8") for text, _, _ in parts)
-    return [parts[i][2] for i in _matches(columns, labels.y[known], _keys(compress(ids, known)))]
+    parts = [record.partition(" ") for record in records if not record.startswith(_LISTED)]
+    columns, keys = [np.frombuffer(b64decode(text), "<u8") for text, _, _ in parts], _keys(ids)
+    masks = [labels.known]
+    for bits in (b64decode(record[1:]) for record in records if record.startswith(_LISTED)):
+        listed = np.unpackbits(np.frombuffer(bits, np.uint8), count=len(keys)) > 0
+        masks.append(labels.known & listed[keys.argsort().argsort()])
+    found = {i for mask in masks for i in _matches(columns, labels.y[mask], keys[mask])}
+    return [parts[i][2] for i in sorted(found)]
 
 
 def _keys(ids: Iterable[Hashable]) -> np.ndarray:

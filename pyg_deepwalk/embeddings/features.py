@@ -121,7 +121,7 @@ def fit_features(features: Any, source: Source, options: Sharpening) -> Features
     if target is not None:
         leaks.refuse_blended(record, target, graph.ids, "The features")
     rows, x, names, found, categories = _read_without(features, source, options)
-    digests = record_digests(x, names, (graph.ids[row] for row in rows))
+    digests = record_digests(x, names, graph.ids, rows)
     if absent := graph.num_nodes - len(rows):
         logger.warning("No features for %s, so the average is used.", count(absent, "node"))
     x = _encode(x, found, categories).astype(np.float64)

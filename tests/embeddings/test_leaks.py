@@ -181,6 +181,16 @@ def test_a_renamed_copy_is_refused_after_any_step_and_a_near_copy_is_not(nodes, 
     assert score(near).rows
 
 
+def test_a_copy_is_refused_if_the_features_lack_some_nodes(nodes):
+    features = nodes.rename(columns={"churned": "left"})[40:]
+    vectors = embed("g.csv", features=features, recipe="enhanced", **SMALL)
+    labels = nodes[["id", "churned"]]
+    for graph in (None, "g.csv"):
+        with pytest.raises(InputError, match="among their features, in the column 'left'"):
+            evaluate(vectors, labels, graph=graph, classifiers="logistic")
+    assert evaluate(vectors, labels.assign(churned=nodes.index % 2), classifiers="logistic").rows
+
+
 def test_a_page_shows_no_score_for_vectors_that_hold_the_labels(nodes, caplog):
     vectors = embed("g.csv", features=nodes.rename(columns={"churned": "left"}), smooth=1, **SMALL)
     html_report(vectors, nodes[["id", "churned"]], "page.html", method="pca")

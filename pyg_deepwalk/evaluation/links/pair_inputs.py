@@ -146,8 +146,8 @@ def _ogb(part: Mapping, name: str) -> Sides:
         raise InputError(f"{name} must have the key edge, or source_node and target_node.")
     source, target = as_numpy(part["source_node"]), as_numpy(part["target_node"])
     others = as_numpy(part.get("target_node_neg", np.empty((len(source), 0), np.int64)))
-    negatives = np.broadcast_arrays(source[:, None], others.reshape(len(source), -1))
-    return np.stack([source, target]), np.stack(negatives)
+    ends = np.broadcast_arrays(source[:, None], others.reshape(len(source), -1))
+    return np.stack([source, target]), np.stack(ends)
 
 
 def _by_label(name: str, rows: np.ndarray, label: Weight, group: Weight = None) -> Sides:

@@ -55,7 +55,7 @@ class Prediction(NamedTuple):
     choice: Choice | None = None
 
 
-def check_size(name: str, splits: dict[float | None, list[NodeSplit]], labels: Labels) -> None:
+def check_size(name: str, splits: dict[Any, list[NodeSplit]], labels: Labels) -> None:
     """Refuses a model whose time or memory would run away."""
     size = max(len(split.train) for group in splits.values() for split in group)
     classes = len(labels.class_names) or 1
