@@ -83,11 +83,11 @@ def html_report(
         "codes": colouring.codes[rows].tolist(),
         "colours": colouring.colours,
     }
-    script = "\n".join(_asset(name) for name in ("map.js", "search.js"))
+    script = "\n".join(_asset(name) for name in ("map.js", "search.js", "tables.js"))
     page = Template(_asset("report.html"), autoescape=True, trim_blocks=True).render(
         title=text.title or f"{metadata_of(vectors).get('method', 'Node')} embeddings",
         graph=_graph_line(graph_name, [graph, *named], len(nodes.x)),
-        training=_training_line(metadata_of(vectors)),
+        training=_training(metadata_of(vectors)),
         caption=caption,
         colouring=colouring,
         key_title=colouring.title if text.label is None else text.label,
@@ -113,12 +113,12 @@ def _graph_line(name: str | None, sources: list[Any], num_nodes: int) -> str:
     return f"Graph: {name}, {num_nodes:,} nodes" if name else f"Graph: {num_nodes:,} nodes"
 
 
-def _training_line(metadata: dict[str, Any]) -> str:
-    """Lists the settings that the vectors record. Another tool's vectors may record none."""
+def _training(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Returns the settings that the vectors record. Another tool's vectors may record none."""
     settings = {name: metadata.get(name) for name in ("method", "epochs", "updates")}
     for group in ("settings", "sharpening"):
         settings |= metadata[group] if isinstance(metadata.get(group), dict) else {}
-    return ", ".join(f"{name}={value}" for name, value in settings.items() if value is not None)
+    return settings
 
 
 def _own_scores(vectors: Embeddings | Matrix, nodes: Nodes, seed: int) -> list[Report]:

@@ -130,7 +130,10 @@ def test_the_top_names_the_graph_and_the_training(show, tmp_path):
     metadata = {"method": "DeepWalk", "epochs": 2, "settings": {"walk_length": 7, "lr": None}}
     page = show(Embeddings(range(5), CORNERS, metadata), None, graph=graph)
     expect(page.locator("header p")).to_have_text(
-        ["Graph: <b>shop.csv, 5 nodes", "Training: method=DeepWalk, epochs=2, walk_length=7"]
+        [
+            "Graph: <b>shop.csv, 5 nodes",
+            "Training \u2013 method: DeepWalk; epochs: 2; walk length: 7",
+        ]
     )
 
 
@@ -172,15 +175,62 @@ def test_markup_stays_text(show, clouds, curve, awkward):
     page.click("#results button")
     expect(page.locator("#tip div")).to_have_text([markup, awkward[0], "id 0"])
     expect(page.locator("#legend bdi")).to_have_text(awkward)
-    for selector in ("h1", "aside h2", "section h2", "th[scope=row]", "li"):
+    for selector in ("h1", "aside h2", "section h2", "th[scope=row]"):
         expect(page.locator(selector).first).to_have_text(markup)
+    expect(page.locator("li").nth(-2)).to_have_text(markup)
+    expect(page.locator("li").last).to_contain_text(f"{markup}: {markup}")
     assert page.title() == markup
     assert page.evaluate("typeof ran") == "undefined"
     assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 3
 
 
 def test_scores_are_computed_unless_given(show, clouds):
-    expect(show(*clouds).locator("td").first).to_have_text("100.00 ± 0.00")
+    page = show(*clouds)
+    expect(page.locator("td").first).to_have_text("100.00 ± 0.00")
+    expect(page.locator("#score")).to_have_text("Accuracy % of logistic: 100.00 ± 0.00")
+    expect(page.locator("li").first).to_contain_text("standard deviation")
+    expect(page.locator("li").last).to_contain_text("classifiers: logistic; chosen (logistic: ")
+    expect(page.locator(".more")).to_be_hidden()
+
+
+@pytest.mark.parametrize(
+    "show", [PHONE | {"viewport": {"width": 280, "height": 500}}], indirect=True
+)
+def test_on_a_small_phone_the_tooltip_fits_and_a_wide_table_says_so(show, clouds):
+    page = show(
+        *clouds, names=[f"A page with a long name, number {row} " * 3 for row in range(180)]
+    )
+    expect(page.locator(".more")).to_be_visible()
+    page.fill("#search", "7")
+    page.press("#search", "Enter")
+    expect(page.locator("#tip")).to_be_visible()
+    tip, area = (page.locator(name).bounding_box() for name in ("#tip", "#map"))
+    for start, size in ("x", "width"), ("y", "height"):
+        assert area[start] <= tip[start] <= area[start] + area[size] - tip[size] + 1
+
+
+def test_the_wheel_scrolls_the_page_once_the_map_is_zoomed_out(show, clouds):
+    page = show(*clouds)
+    page.hover("#map")
+    page.mouse.wheel(0, 400)
+    assert page.evaluate("new Promise(requestAnimationFrame).then(() => scrollY)") == 0
+    for _ in range(100):
+        page.mouse.wheel(0, 100)
+        if scrolled := page.evaluate("new Promise(requestAnimationFrame).then(() => scrollY)"):
+            break
+    assert scrolled
+
+
+def test_search_starts_at_the_top_finds_abbreviations_and_names_hidden_classes(show):
+    names = [*(f"Music {row}" for row in range(59)), "The U.S. Navy"]
+    labels = Labels((np.arange(60) == 59).astype(int), ["art", "state"])
+    page = show(np.random.default_rng(0).normal(size=(60, 3)), labels, names=names, reports=[])
+    page.fill("#search", "music")
+    page.evaluate("document.getElementById('results').scrollTop = 300")
+    page.fill("#search", "US")
+    assert page.evaluate("document.getElementById('results').scrollTop") == 0
+    page.get_by_label("state 1").uncheck()
+    expect(page.locator("#results button").first).to_have_text("The U.S. Navy (in a hidden class)")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ const count = nodes.ids.length;
 const names = nodes.names ?? nodes.ids;
 const rgb = nodes.colours.map((hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16)));
 const shown = nodes.colours.map(() => true);
-const MAX_ZOOM = 500;
+const [MIN_ZOOM, MAX_ZOOM] = [0.5, 500];
 const HOVER_PIXELS = 10;
 
 const view = { x: 0, y: 0, zoom: 1, width: 0, height: 0 };
@@ -80,11 +80,18 @@ function showTip() {
   ring.hidden = tip.hidden = !(node >= 0 && x > 0 && y > 0 && x < view.width && y < view.height);
   if (tip.hidden) return;
   const lines = [names[node], nodes.labels?.[node], nodes.names && `id ${nodes.ids[node]}`];
+  if (!shown[nodes.codes[node]]) lines.push("Its class is hidden.");
   tip.replaceChildren(...lines.filter(Boolean).map((line) => textElement("div", line)));
-  const left = x > 0.55 * view.width ? x - 12 - tip.offsetWidth : x + 12;
-  const top = y > 0.55 * view.height ? y - 12 - tip.offsetHeight : y + 12;
+  const left = beside(x, tip.offsetWidth, view.width);
+  const top = beside(y, tip.offsetHeight, view.height);
   Object.assign(tip.style, { left: `${left}px`, top: `${top}px` });
   Object.assign(ring.style, { left: `${x}px`, top: `${y}px` });
+}
+
+// Where a box starts that lies next to a place, on the side with more room, and inside the map.
+function beside(place, size, room) {
+  const start = place > 0.55 * room ? place - 12 - size : place + 12;
+  return Math.max(0, Math.min(start, room - size));
 }
 
 function textElement(tag, textContent) {
@@ -109,7 +116,7 @@ function pan(right, down) {
 // Keeps the place at (x, y) on the screen where it is.
 function zoom(factor, x = view.width / 2, y = view.height / 2) {
   pan(view.width / 2 - x, view.height / 2 - y);
-  view.zoom = Math.min(MAX_ZOOM, Math.max(0.5, view.zoom * factor));
+  view.zoom = Math.min(MAX_ZOOM, Math.max(MIN_ZOOM, view.zoom * factor));
   pan(x - view.width / 2, y - view.height / 2);
 }
 
@@ -120,6 +127,7 @@ function goTo(node) {
 }
 
 function onWheel(event) {
+  if (event.deltaY > 0 && view.zoom <= MIN_ZOOM) return; // The browser scrolls the page.
   event.preventDefault();
   const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
   zoom(Math.exp(-pixels / 400), event.offsetX, event.offsetY);
@@ -174,10 +182,6 @@ byId("zoom-in").onclick = () => zoom(2);
 byId("zoom-out").onclick = () => zoom(0.5);
 byId("reset").onclick = () => {
   Object.assign(view, { x: 0, y: 0, zoom: 1 });
-  redraw();
-};
-byId("legend").onchange = ({ target }) => {
-  shown[target.value] = target.checked;
   redraw();
 };
 new ResizeObserver(() => {

@@ -6,23 +6,25 @@ const fold = (text) =>
     .replace(/['`´ʹʻʼ‘’‛′＇]/g, "")
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")
+    .replace(/(?<=(?<!\p{L})\p{L})\./gu, "") // U.S. is US.
     .toLowerCase();
 const [foldedNames, foldedIds] = [names, nodes.ids].map((texts) => texts.map(fold));
 const namesakes = new Map();
 for (const name of foldedNames) namesakes.set(name, (namesakes.get(name) ?? 0) + 1);
 
-// Whole matches come first, then names that start with the query, then all that hold it, and then
-// those that hold its words in any order.
+// Whole matches come first, then names that have the query as a word, then those that start with
+// it, then all that hold it, and then those that hold its words in any order.
 function search(query) {
-  const [tiers, words] = [[[], [], [], [], []], query.split(/\s+/)];
+  const [tiers, words] = [[[], [], [], [], [], []], query.split(/\s+/)];
   for (let node = 0; node < count; node++) {
     const [name, id] = [foldedNames[node], foldedIds[node]];
     const holds = (text) => name.includes(text) || id.includes(text);
     if (name === query || id === query) tiers[0].push(node);
-    else if (name.startsWith(query)) tiers[1].push(node);
-    else if (holds(query)) tiers[2].push(node);
-    else if (words.every((word) => name.includes(word))) tiers[3].push(node);
-    else if (words.every(holds)) tiers[4].push(node);
+    else if (` ${name} `.includes(` ${query} `)) tiers[1].push(node);
+    else if (name.startsWith(query)) tiers[2].push(node);
+    else if (holds(query)) tiers[3].push(node);
+    else if (words.every((word) => name.includes(word))) tiers[4].push(node);
+    else if (words.every(holds)) tiers[5].push(node);
   }
   return tiers.flat();
 }
@@ -35,11 +37,18 @@ function summary({ length }) {
 
 function resultButton(node) {
   const button = Object.assign(textElement("button", names[node]), { onclick: () => reveal(node) });
-  if (namesakes.get(foldedNames[node]) > 1) {
-    const details = [nodes.labels?.[node], `id ${nodes.ids[node]}`];
-    button.append(" ", textElement("small", `(${details.filter(Boolean).join(", ")})`));
-  }
+  const isAmbiguous = namesakes.get(foldedNames[node]) > 1;
+  const details = [
+    ...(isAmbiguous ? [nodes.labels?.[node], `id ${nodes.ids[node]}`] : []),
+    !shown[nodes.codes[node]] && "in a hidden class",
+  ].filter(Boolean);
+  if (details.length) button.append(" ", textElement("small", `(${details.join(", ")})`));
   return button;
+}
+
+function listResults() {
+  byId("results").replaceChildren(...(state.matches ?? []).slice(0, MAX_RESULTS).map(resultButton));
+  redraw();
 }
 
 // On a narrow screen the results are below the map.
@@ -53,8 +62,12 @@ byId("search").oninput = ({ target }) => {
   const matches = query ? search(query) : [];
   Object.assign(state, { matches: matches.length ? matches : null, selected: -1 });
   byId("found").textContent = query && summary(matches);
-  byId("results").replaceChildren(...matches.slice(0, MAX_RESULTS).map(resultButton));
-  redraw();
+  listResults();
+  byId("results").scrollTop = 0;
+};
+byId("legend").onchange = ({ target }) => {
+  shown[target.value] = target.checked;
+  listResults();
 };
 byId("search").onkeydown = ({ key, isComposing }) => {
   if (key === "Enter" && !isComposing && state.matches) reveal(state.matches[0]);
