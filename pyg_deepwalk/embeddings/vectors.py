@@ -59,11 +59,10 @@ class Embeddings:
         node_type: ArrayLike | Sequence[int] | None = None,
         type_names: Sequence[str] = (),
     ) -> None:
-        distinct = isinstance(ids, IntegerIds)
-        self._ids: Any = ids if distinct else _as_list(ids)
+        self._ids = ids if isinstance(ids, IntegerIds) else _as_list(ids)
         self.node_type = check_types(node_type, type_names, len(self))
         self.type_names = tuple(type_names)
-        if not distinct and len(rows := self._index.exact) < len(self):
+        if isinstance(self._ids, list) and len(rows := self._index.exact) < len(self):
             node = next(node for row, node in enumerate(self.ids) if rows[node] != row)
             raise InputError(f"The id {node!r} occurs more than once. Keep one row for each id.")
         self.vectors = checked_vectors(vectors, self._ids)
@@ -74,7 +73,7 @@ class Embeddings:
         """A list of the ids."""
         if not isinstance(self._ids, list):  # Saving and counting need no Python object for each.
             self._ids = list(self._ids)
-        return self._ids  # type: ignore[no-any-return]
+        return self._ids
 
     @cached_property
     def _index(self) -> NodeFinder:

@@ -90,7 +90,7 @@ def set_aside(tables: Iterable[torch.Tensor]) -> Iterator[None]:
             if (used := memory()) is None:
                 moved.append((table, stored.reshape(len(table), -1)))
             else:  # A run or a user has a view of the table, which must go on seeing it.
-                table.data = table.new_empty(0).set_(used, offset, table.shape)
+                table.data = table.new_empty(0).set_(used, offset, table.shape, table.stride())
         yield
     finally:
         for table, stored in moved:
