@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyg_deepwalk.core.errors import check_int
-from pyg_deepwalk.core.options import Checked, descriptions, option
+from pyg_deepwalk.core.options import Checked, descriptions, option, option_names
 from pyg_deepwalk.embedder.options import TRAINING, Training
 from pyg_deepwalk.readers.options import LabelOptions, ReadOptions
 
@@ -63,8 +63,10 @@ def add_flags(parser: Any, *, training: bool = True) -> None:
     skip = {*_SOURCES, "device", "label", *(() if training else ("link_prediction", "ranking"))}
     groups = {"data": (DataOptions, ReadOptions), "data.label": (LabelOptions,)}
     for key, kinds in (groups | {"model": (*(TRAINING if training else ()), Scoring)}).items():
-        for kind in kinds:  # The group brings a flag such as --model, for a file of its options.
-            parser.add_class_arguments(kind, key, kind is kinds[0], skip=skip, instantiate=False)
+        # An empty group brings a flag such as --model, for a file of these options.
+        parser.add_class_arguments(kinds[0], key, skip={*option_names(*kinds)}, instantiate=False)
+        for kind in kinds:
+            parser.add_class_arguments(kind, key, as_group=False, skip=skip)
 
 
 def add_endings(parser: Any, *, then_test: bool = True) -> None:
