@@ -38,9 +38,11 @@ def drop_counted_rows(
         new = _unmatched(hashes, np.concatenate([hashes[:0], *(each.rows for each in counted)]))
     else:
         new = _outside_batches(hashes, counted)
-        if log is not None:  # The export may have lost its column of times.
-            earlier = hash_rows(replace(log, time=None), ids, directed)
-            _refuse_overlap(hashes[new], [earlier])
+    if log is not None:  # The export may have lost its times, or give them less exactly.
+        past = listed.take(new if listed.time is None else new[listed.time[new] <= log.times.max()])
+        if len(past.source) >= _CONCLUSIVE_ROWS:
+            given, own = (hash_rows(replace(r, time=None), ids, directed) for r in (past, log))
+            _refuse_overlap(given, [own], "write their times as the first log did")
     if grown := len(new) < len(hashes):
         logger.warning(
             "Applied before, and not counted again: %s of %s. If they are new, give --new_batch.",
@@ -64,7 +66,7 @@ def _outside_batches(hashes: np.ndarray, batches: Sequence[Applied]) -> np.ndarr
     if found and _may_be_chance(np.delete(hashes, new), hashes, batches[min(found)]):
         new, found = np.arange(len(hashes)), []
     if others := [each.rows for number, each in enumerate(batches) if number not in found]:
-        _refuse_overlap(hashes[new], others)
+        _refuse_overlap(hashes[new], others, "give each row its time, in embed too (--time)")
     return new
 
 
@@ -78,7 +80,7 @@ def _may_be_chance(old: np.ndarray, hashes: np.ndarray, first: Applied) -> bool:
     return few or 2 * same < different
 
 
-def _refuse_overlap(hashes: np.ndarray, batches: Sequence[np.ndarray]) -> None:
+def _refuse_overlap(hashes: np.ndarray, batches: Sequence[np.ndarray], remedy: str) -> None:
     """Refuses rows that are mostly the latest ones again, as in an export of the last seven days.
 
     They are compared with as many rows at the end of the ``batches``, and at the start of the last
@@ -90,7 +92,7 @@ def _refuse_overlap(hashes: np.ndarray, batches: Sequence[np.ndarray]) -> None:
         if same >= max(different / 2, _CONCLUSIVE_ROWS):
             raise InputError(
                 f"{same / different:.0%} of the new rows repeat the latest ones that the model has "
-                "counted. If the exports overlap, give each row its time, in embed too (--time). "
+                f"counted. If the exports overlap, {remedy}. "
                 "If all the rows are new, give --new_batch."
             )
 

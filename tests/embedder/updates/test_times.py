@@ -89,6 +89,17 @@ def test_the_whole_log_without_its_times_is_refused(week):
         week.update(LOG[:1200].drop(columns="when"))
 
 
+@pytest.mark.parametrize("first", [0, 600])
+def test_old_rows_with_rounded_times_are_refused(first):
+    exact = LOG.assign(when=LOG.when + pd.Timedelta(hours=9))
+    model = Embedder.of(exact[:1050], **SMALL).fit()
+    with pytest.raises(InputError, match="write their times as the first log did"):
+        model.update(LOG[first:1200])
+    assert model.update(LOG[first:1200], new_batch=True).history.updates == 1
+    assert model.update(later(exact[first:1050], 7)).history.updates == 1  # Standing orders.
+    assert model.update(later(exact[1050:2100], -7)).history.updates == 1  # Rows that came late.
+
+
 @pytest.mark.parametrize("stray", [None, "1970-01-01"])
 def test_a_full_training_chooses_the_half_life_again(tmp_path, stray):
     log = LOG.copy()
