@@ -97,7 +97,7 @@ class ListSearch:
         given, search = to_list(nodes), self._filter(only, exclude)
         if isinstance(given, Hashable) and not isinstance(given, frozenset | range):
             return next(search.for_each([given], k))
-        if not (basket := read_nodes(given, self._how.encoding, "A basket")):
+        if not (basket := read_nodes(nodes, self._how.encoding, "A basket")):
             raise InputError("The basket is empty. Name at least one node.")
         rows, k = self._rows(basket, self._kind_of_bare(_PRODUCT)), check_int("k", k)
         if missing := list(compress(basket, rows < 0)):

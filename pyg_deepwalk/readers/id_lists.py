@@ -22,7 +22,7 @@ def read_nodes(source: Any, encoding: str, name: str = "remove_nodes") -> list[A
     if not is_path(source):
         listed = isinstance(source, Iterable) and not is_table(source)
         nodes = list(to_list(source)) if listed else []
-        if not listed or isinstance(source, Mapping) or any(type(node) is bool for node in nodes):
+        if not listed or _is_mapping(source) or any(type(node) is bool for node in nodes):
             remedy = "Weights and flags are not used: list the ids that you mean."
             raise InputError(f"{name} must be a list of ids, or a file of them. {remedy}")
         return nodes
@@ -35,6 +35,15 @@ def read_nodes(source: Any, encoding: str, name: str = "remove_nodes") -> list[A
         if len(row) > 1:
             raise InputError(f"{file}, line {line}: {some(row)} is not one id. Keep the ids alone.")
     return [unescape(row[0]) for row in rows if row]
+
+
+def _is_mapping(source: Any) -> bool:
+    """A Series of numbers is one too, if its index holds distinct keys and no row numbers."""
+    if not hasattr(source, "iloc"):
+        return isinstance(source, Mapping)
+    index = source.index
+    has_keys = index.is_unique and (index.name is not None or index.dtype.kind != "i")
+    return has_keys and source.dtype.kind in "iuf" and source.tolist() != index.tolist()
 
 
 def filter_mask(

@@ -45,7 +45,22 @@ def test_similar_products_are_filtered(shop):
     assert ids(vectors.most_similar("item:1", only=[*usual[3:], "user:1"])) == usual[3:]
 
 
-@pytest.mark.parametrize("value", [{"2": False}, Counter("122"), pd.Series({"2": True})])
+def test_a_column_of_numeric_ids_is_a_list(shop):
+    column = pd.Series([9, 5, 7, 8], name="item")[1:]
+    for only in (column, pd.Index(column).to_series(), column.set_axis(["order"] * 3)):
+        assert shop.recommend("user:1", only=only) == shop.recommend("user:1", only=[5, 7, 8])
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"2": False},
+        Counter("122"),
+        pd.Series({"2": True}),
+        pd.Series({"2": 5}),
+        pd.Series([7, 5, 5]).value_counts().rename_axis("item"),
+    ],
+)
 def test_weights_and_flags_are_refused(shop, value):
     for call in (
         lambda: shop.recommend("user:1", only=value),
