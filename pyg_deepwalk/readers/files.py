@@ -57,7 +57,10 @@ class File:
         if not file.path.exists():
             raise InputError(f"{path} does not exist. Check its name and folder.")
         if not file.path.is_file() and not file.parts:
-            raise InputError(f"{path} is a pipe, or a folder without part files. Name a file.")
+            raise InputError(
+                f"{path} is a pipe, or a folder whose files are not all Parquet or named part*. "
+                "Name a file."
+            )
         if sheet is not None and not is_workbook:
             raise InputError(f"{path} is no .xlsx workbook, so it has no sheets. Drop --sheet.")
         if file.path.is_file() and suffix in _COMPRESSED:
