@@ -8,15 +8,14 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix, StrPath
-from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.core.types import GraphSource, LabelSource, StrPath
+from pyg_deepwalk.evaluation.inputs import Vectors, as_vectors
 from pyg_deepwalk.plots.colours import Colouring, colour_nodes
 from pyg_deepwalk.plots.figures import add_caption, add_legend, check_picture, finish, new_figure
 from pyg_deepwalk.plots.inputs import as_nodes
 from pyg_deepwalk.plots.options import Captions, Projection
-from pyg_deepwalk.plots.projection import Projector
+from pyg_deepwalk.plots.projection import project, sample
 from pyg_deepwalk.plots.text import keep_literal, shorten
 
 _SIDE = 5
@@ -24,12 +23,12 @@ _SIDE = 5
 
 @takes_options(Projection, Captions)
 def node_map(
-    vectors: Embeddings | Matrix,
+    vectors: Vectors,
     labels: LabelSource | None = None,
     path: StrPath | None = None,
     *,
     graph: GraphSource | None = None,
-    before: Embeddings | Matrix | None = None,
+    before: Vectors | None = None,
     **options: Any,
 ) -> Figure:
     """Draws each node as a point, coloured by its label.
@@ -45,37 +44,27 @@ def node_map(
     Returns:
         The Matplotlib figure.
     """
-    projector, text = split_options(options, Projector, Captions)
+    how, text = split_options(options, Projection, Captions)
     check_picture(path, labels, graph)
-    nodes = as_nodes(vectors, labels, graph)
-    colouring = colour_nodes(nodes.labels, len(nodes.x))
-    rows, caption = projector.sample(nodes.x)
-    panels = {"" if before is None else "After training": nodes.x[rows]}
+    x, data = as_nodes(vectors, labels, graph)
+    colouring, (rows, caption) = colour_nodes(data.labels, len(x)), sample(x, how)
+    panels = {"": x}
     if before is not None:
-        panels = {"Before training": _same_rows(before, nodes.ids, rows), **panels}
-    points = {name: projector.project(x) for name, x in panels.items()}
+        untrained = as_vectors(before, data.graph, needed=np.asarray(x.any(axis=1)))
+        panels = {"Before training": untrained, "After training": x}
 
     figure, grid = new_figure(_SIDE, _SIDE, len(panels), gap=0.4)
     order = colouring.greys_first(rows)
     colours = to_rgba_array(colouring.colours)[colouring.codes[rows[order]]]
-    for axes, (name, xy) in zip(grid, points.items(), strict=True):
-        _scatter(axes, xy[order], colours, name)
-        if projector.method == "pca":
+    for axes, (name, each) in zip(grid, panels.items(), strict=True):
+        _scatter(axes, project(each[rows], how)[order], colours, name)
+        if how.method == "pca":
             axes.set(xlabel="First component", ylabel="Second component")
     _add_key(grid[-1], colouring, rows, colouring.title if text.label is None else text.label)
-    add_caption(figure, caption, 0.35 if projector.method == "pca" else 0.12)
+    add_caption(figure, caption, 0.35 if how.method == "pca" else 0.12)
     if title := text.title:
         keep_literal([figure.suptitle(title, y=1.02 if before is None else 1.08, va="bottom")])
     return finish(figure, path)
-
-
-def _same_rows(before: Any, ids: Any, rows: np.ndarray) -> np.ndarray:
-    if isinstance(before, Embeddings):
-        return before.aligned([ids[row] for row in rows.tolist()])
-    x = as_nodes(before, None, None).x
-    if len(x) != len(ids):
-        raise InputError(f"before has {len(x):,} rows, but there are {len(ids):,} nodes.")
-    return x[rows]
 
 
 def _scatter(axes: Axes, points: np.ndarray, colours: np.ndarray, title: str) -> None:

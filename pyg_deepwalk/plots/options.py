@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 
+from pyg_deepwalk.core.errors import check_choice, check_int
+from pyg_deepwalk.core.options import Checked, option
+
+METHODS = {"tsne": "t-SNE", "pca": "PCA"}
+
 
 @dataclass(frozen=True)
-class Projection:
+class Projection(Checked):
     """Which nodes a map shows, and how it places them.
 
     Args:
@@ -13,9 +18,10 @@ class Projection:
         seed: The seed of the sample and of the layout.
     """
 
-    method: str = "tsne"
-    max_nodes: int = 50_000
-    seed: int = 0
+    method: str = option("tsne", check_choice, METHODS)
+    # The exact search for neighbours grows with the square of the nodes.
+    max_nodes: int = option(50_000, check_int, 4, 200_000)
+    seed: int = option(0, check_int, 0, 2**32 - 1)
 
 
 @dataclass(frozen=True)

@@ -1,50 +1,38 @@
 """Vectors as points in the plane."""
 
 import logging
-from dataclasses import dataclass
 
 import numpy as np
 
-from pyg_deepwalk.core.errors import InputError, check_choice, check_int
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.progress import progress
-from pyg_deepwalk.plots.options import Projection
+from pyg_deepwalk.plots.options import METHODS, Projection
 
 logger = logging.getLogger(__name__)
 
-METHODS = {"tsne": "t-SNE", "pca": "PCA"}
-# The exact search for neighbours grows with the square of the nodes.
-NODE_LIMIT = 200_000
 PERPLEXITY = 30
 
 
-@dataclass(frozen=True)
-class Projector(Projection):
-    """Chooses the nodes of a map and places them. It never sees their labels."""
+def sample(x: np.ndarray, how: Projection) -> tuple[np.ndarray, str]:
+    """Returns the rows to draw and a caption. They are shuffled, so no class covers another."""
+    placed = np.flatnonzero(x.any(axis=1))
+    if len(placed) < 4:
+        raise InputError(f"A map needs 4 vectors that are not all zeros, not {len(placed)}.")
+    rows = np.random.default_rng(how.seed).permutation(placed)[: how.max_nodes]
+    which = f"a random {len(rows):,} of " if len(rows) < len(placed) else ""
+    caption = f"{METHODS[how.method]} of {which}{len(placed):,} nodes, seed {how.seed}."
+    if zeros := len(x) - len(placed):
+        caption += f" Left out: {zeros:,} whose vector is zero or missing."
+    return rows, caption
 
-    def __post_init__(self) -> None:
-        check_choice("method", self.method, METHODS)
-        check_int("max_nodes", self.max_nodes, 4, NODE_LIMIT)
-        check_int("seed", self.seed, 0, 2**32 - 1)
 
-    def sample(self, x: np.ndarray) -> tuple[np.ndarray, str]:
-        """Returns the rows to draw and a caption. They are shuffled, so no class covers another."""
-        placed = np.flatnonzero(x.any(axis=1))
-        if len(placed) < 4:
-            raise InputError(f"A map needs 4 vectors that are not all zeros, not {len(placed)}.")
-        rows = np.random.default_rng(self.seed).permutation(placed)[: self.max_nodes]
-        which = f"a random {len(rows):,} of " if len(rows) < len(placed) else ""
-        caption = f"{METHODS[self.method]} of {which}{len(placed):,} nodes, seed {self.seed}."
-        if zeros := len(x) - len(placed):
-            caption += f" Left out: {zeros:,} whose vector is zero or missing."
-        return rows, caption
-
-    def project(self, x: np.ndarray) -> np.ndarray:
-        """Returns a point for each row."""
-        if self.method == "pca":
-            return pca(x)
-        logger.info("Running t-SNE on %s nodes.", f"{len(x):,}")
-        with progress("t-SNE"):
-            return tsne(x, self.seed)
+def project(x: np.ndarray, how: Projection) -> np.ndarray:
+    """Returns a point for each row. It never sees their labels."""
+    if how.method == "pca":
+        return pca(x)
+    logger.info("Running t-SNE on %s nodes.", f"{len(x):,}")
+    with progress("t-SNE"):
+        return tsne(x, how.seed)
 
 
 def pca(x: np.ndarray) -> np.ndarray:
@@ -73,9 +61,8 @@ def tsne(x: np.ndarray, seed: int = 0) -> np.ndarray:
     threads = allowed_threads()
     # Exact search is a matrix product, which at these sizes beats the approximate default.
     count = min(3 * PERPLEXITY, len(x) - 1)
-    distances, neighbours = (
-        NearestNeighbors(n_neighbors=count, algorithm="brute").fit(x).kneighbors()
-    )
+    search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(x)
+    distances, neighbours = search.kneighbors()
     nearest = PrecomputedNeighbors(neighbours, distances.astype(np.float64))
     affinities = PerplexityBasedNN(perplexity=count / 3, knn_index=nearest, n_jobs=threads)
     # Steps cost more as the map spreads, and past 300 they barely change its neighbourhoods.

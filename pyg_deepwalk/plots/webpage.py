@@ -15,26 +15,26 @@ from jinja2 import Template
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.options import split_options, takes_options
-from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix, StrPath, is_path
-from pyg_deepwalk.embeddings.vectors import Embeddings
-from pyg_deepwalk.evaluation.inputs import metadata_of
+from pyg_deepwalk.core.types import GraphSource, LabelSource, StrPath, is_path
+from pyg_deepwalk.evaluation.inputs import Vectors, metadata_of
 from pyg_deepwalk.evaluation.layout import score_grid
 from pyg_deepwalk.evaluation.report import Report
 from pyg_deepwalk.io.output import atomic_path, check_outputs, check_suffix
 from pyg_deepwalk.plots.colours import colour_nodes
 from pyg_deepwalk.plots.curves import share_curves
 from pyg_deepwalk.plots.figures import render
-from pyg_deepwalk.plots.inputs import Nodes, as_nodes, as_report
+from pyg_deepwalk.plots.inputs import as_nodes, as_report
 from pyg_deepwalk.plots.matrices import confusion_matrix, confusions_in
 from pyg_deepwalk.plots.options import Captions, Projection
-from pyg_deepwalk.plots.projection import Projector
+from pyg_deepwalk.plots.projection import project, sample
+from pyg_deepwalk.readers.source import Source
 
 logger = logging.getLogger(__name__)
 
 
 @takes_options(Projection, Captions)
 def html_report(
-    vectors: Embeddings | Matrix,
+    vectors: Vectors,
     labels: LabelSource | None,
     path: StrPath,
     *,
@@ -59,25 +59,24 @@ def html_report(
             scored with logistic regression.
         **options: Those of ``Projection`` and ``Captions``.
     """
-    projector, text = split_options(options, Projector, Captions)
+    how, text = split_options(options, Projection, Captions)
     given = [reports] if isinstance(reports, Report | str | PathLike) else list(reports or ())
     check_page(path, labels, graph, *given)
-    nodes = as_nodes(vectors, labels, graph)
+    x, nodes = as_nodes(vectors, labels, graph)
     names = nodes.names if names is None else names
-    if names is not None and len(names) != len(nodes.x):
-        raise InputError(f"names has {len(names):,} entries for {len(nodes.x):,} nodes.")
-    rows, caption = projector.sample(nodes.x)
-    scores = (
-        _own_scores(vectors, nodes, projector.seed) if reports is None else map(as_report, given)
-    )
+    if names is not None and len(names) != len(x):
+        raise InputError(f"names has {len(names):,} entries for {len(x):,} nodes.")
+    rows, caption = sample(x, how)
+    scores = _own_scores(vectors, nodes, how.seed) if reports is None else map(as_report, given)
     sections = [_section(report) for report in scores]
-    named = [section["report"].settings.get("graph") for section in sections]
-    colouring = colour_nodes(nodes.labels, len(nodes.x))
+    named = [graph, *(section["report"].settings.get("graph") for section in sections)]
+    graph_name = graph_name or next((PurePath(each).name for each in named if is_path(each)), None)
+    colouring = colour_nodes(nodes.labels, len(x))
     order = colouring.greys_first(rows)
-    points, rows = projector.project(nodes.x[rows])[order], rows[order]
+    points, rows = project(x[rows], how)[order], rows[order]
     data = {
         **_places(points),
-        "ids": np.array([str(node) for node in nodes.ids], object)[rows].tolist(),
+        "ids": [str(nodes.graph.ids[row]) for row in rows.tolist()],
         "names": None if names is None else [str(n) for n in np.array(names, object)[rows]],
         "labels": None if nodes.labels is None else _label_texts(nodes.labels, rows),
         "codes": colouring.codes[rows].tolist(),
@@ -86,7 +85,7 @@ def html_report(
     script = "\n".join(_asset(name) for name in ("map.js", "search.js", "tables.js"))
     page = Template(_asset("report.html"), autoescape=True, trim_blocks=True).render(
         title=text.title or f"{metadata_of(vectors).get('method', 'Node')} embeddings",
-        graph=_graph_line(graph_name, [graph, *named], len(nodes.x)),
+        graph="Graph: " + (f"{graph_name}, " if graph_name else "") + f"{len(x):,} nodes",
         training=_training(metadata_of(vectors)),
         caption=caption,
         colouring=colouring,
@@ -102,15 +101,10 @@ def html_report(
         scratch.write_text(page, encoding="utf-8", errors="replace")
 
 
-def check_page(path: StrPath, *sources: Any) -> None:
+def check_page(path: StrPath, *sources: object) -> None:
     """Refuses, before any work, a page that cannot be written or would replace an input."""
     check_suffix(path, "a page", ".html")
     check_outputs(path, inputs=sources)
-
-
-def _graph_line(name: str | None, sources: list[Any], num_nodes: int) -> str:
-    name = name or next((PurePath(source).name for source in sources if is_path(source)), None)
-    return f"Graph: {name}, {num_nodes:,} nodes" if name else f"Graph: {num_nodes:,} nodes"
 
 
 def _training(metadata: dict[str, Any]) -> dict[str, Any]:
@@ -121,14 +115,13 @@ def _training(metadata: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _own_scores(vectors: Embeddings | Matrix, nodes: Nodes, seed: int) -> list[Report]:
+def _own_scores(vectors: Vectors, nodes: Source, seed: int) -> list[Report]:
     from pyg_deepwalk.evaluation import evaluate
 
     if nodes.labels is None:
         return []
-    rows = Embeddings(nodes.ids, nodes.x, metadata_of(vectors))  # The record reveals any leak.
     try:
-        return [evaluate(rows, nodes.labels, graph=nodes.graph, classifiers="logistic", seed=seed)]
+        return [evaluate(vectors, graph=nodes, classifiers="logistic", seed=seed)]
     except InputError as error:  # Labels too few to score can still colour a map.
         logger.warning("The page has no scores: %s", error)
         return []

@@ -90,7 +90,7 @@ def test_numbers_are_shaded_despite_an_outlier():
         (np.zeros((9, 2)), {}, "not all zeros"),
         (np.ones((9, 2)), {}, "do not differ"),
         (np.arange(9)[:, None], {}, "2 dimensions"),
-        (np.eye(9), {"before": np.eye(8)}, "before has 8 rows"),
+        (np.eye(9), {"before": np.eye(8)}, "each of the 9 ids"),
         (np.eye(9), {"path": "map.jpg"}, ".png, .pdf or .svg"),
     ],
 )

@@ -5,7 +5,8 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from pyg_deepwalk import InputError
-from pyg_deepwalk.plots.projection import Projector, pca, tsne
+from pyg_deepwalk.plots.options import Projection
+from pyg_deepwalk.plots.projection import pca, sample, tsne
 
 
 def test_tsne_is_as_trustworthy_as_scikit_learns(clouds):
@@ -39,15 +40,15 @@ def test_pca_agrees_with_the_singular_vectors(clouds):
 def test_the_sample_is_seeded_and_stated_and_has_no_zeros():
     x = np.ones((1500, 2))
     x[:300] = 0
-    rows, caption = Projector("pca", 1000, 7).sample(x)
+    rows, caption = sample(x, Projection("pca", 1000, 7))
     assert len(set(rows)) == 1000
     assert rows.min() >= 300
     assert caption.startswith("PCA of a random 1,000 of 1,200 nodes, seed 7. Left out: 300")
-    assert (rows == Projector("pca", 1000, 7).sample(x)[0]).all()
-    assert set(rows) != set(Projector("pca", 1000, 8).sample(x)[0])
+    assert (rows == sample(x, Projection("pca", 1000, 7))[0]).all()
+    assert set(rows) != set(sample(x, Projection("pca", 1000, 8))[0])
 
 
 @pytest.mark.parametrize("how", [{"method": "umap"}, {"max_nodes": 10**6}, {"seed": -1}])
 def test_bad_options_are_refused(how):
     with pytest.raises(InputError, match=next(iter(how))):
-        Projector(**how)
+        Projection(**how)
