@@ -7,6 +7,7 @@ depends neither on the order of the rows nor on the values that stand for the gr
 from base64 import b64decode, b64encode
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from hashlib import blake2b
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from pyg_deepwalk.io.ids import id_text
 _MIN_NODES, _MIN_FRACTION = 20, 0.01
 # To keep the metadata small, it records only the largest groups of a column.
 _MAX_GROUPS, _MIN_RECORDED_FRACTION = 100, 0.001
-_QUANTILES = 64
+_QUANTILES, _MAX_FITTED_NODES = 64, 5000
 # Starts the record of which nodes had features: a bit for each node, in the order of their keys.
 _LISTED = "#"
 
@@ -59,18 +60,39 @@ def record_digests(
     return records
 
 
-def find_recorded(records: list[str], labels: Labels, ids: Sequence[Hashable]) -> list[str]:
+def find_recorded(
+    records: list[str], labels: Labels, ids: Sequence[Hashable], vectors: np.ndarray | None
+) -> list[str]:
     """Returns the names of the recorded columns that copy the labels of their nodes."""
     if not records:
         return []
     parts = [record.partition(" ") for record in records if not record.startswith(_LISTED)]
     columns, keys = [np.frombuffer(b64decode(text), "<u8") for text, _, _ in parts], _keys(ids)
-    masks = [labels.known]
+    masks = [np.ones(len(keys), bool)]
     for bits in (b64decode(record[1:]) for record in records if record.startswith(_LISTED)):
         listed = np.unpackbits(np.frombuffer(bits, np.uint8), count=len(keys)) > 0
-        masks.append(labels.known & listed[keys.argsort().argsort()])
-    found = {i for mask in masks for i in _matches(columns, labels.y[mask], keys[mask])}
-    return [parts[i][2] for i in sorted(found)]
+        masks.append(listed[keys.argsort().argsort()])
+    trials = [(labels.y, mask & labels.known) for mask in masks]
+    if vectors is not None and labels.kind != "numeric" and not labels.known.all():
+        trials += product([_completed(labels, vectors)], masks)
+    found = {i for y, mask in trials for i in _matches(columns, y[mask], keys[mask])}
+    return sorted({parts[i][2] for i in found})
+
+
+def _completed(labels: Labels, vectors: np.ndarray) -> np.ndarray:
+    """Returns the members of the large classes, with the unlabelled ones predicted.
+
+    A digest covers those nodes too, and vectors that hold a copy give their classes away. A wrong
+    prediction can only prevent a match, so no honest column is refused because of one.
+    """
+    y, known = labels.y, np.flatnonzero(labels.known)
+    sizes = y.sum(axis=0) if y.ndim == 2 else np.bincount(y[known])
+    large = np.argsort(-sizes)[: min((sizes >= _MIN_NODES).sum(), _MAX_GROUPS)]
+    members = y[:, large] if y.ndim == 2 else y[:, None] == large
+    fitted = np.random.default_rng(0).permutation(known)[:_MAX_FITTED_NODES]
+    x = np.c_[vectors[fitted], np.ones(len(fitted))]
+    weights = np.linalg.lstsq(x, members[fitted], rcond=1e-5)[0].astype(np.float32)
+    return np.where(labels.known[:, None], members, vectors @ weights[:-1] + weights[-1] > 0.5)
 
 
 def _keys(ids: Iterable[Hashable]) -> np.ndarray:
@@ -115,7 +137,7 @@ def _matches(columns: Iterable[np.ndarray], y: np.ndarray, keys: np.ndarray) -> 
     if len(y) < _MIN_NODES:
         return []
     if y.ndim == 2:
-        sums, sizes = np.array([keys[marks].sum() for marks in y.T]), y.sum(axis=0)
+        sums, sizes = np.array([keys[marks].sum() for marks in y.T], np.uint64), y.sum(axis=0)
     else:
         sums, sizes = _groups(y, keys)
     proper = (sizes > 1) & (sizes < len(y))  # A class of one node gives nothing away.

@@ -122,6 +122,9 @@ def fit_features(features: Any, source: Source, options: Sharpening) -> Features
         leaks.refuse_blended(record, target, graph.ids, "The features")
     rows, x, names, found, categories = _read_without(features, source, options)
     digests = record_digests(x, names, graph.ids, rows)
+    if 0 < len(linked := np.flatnonzero(~graph.isolated[rows])) < len(rows):
+        # The others get zeros, from which their classes cannot be predicted.
+        digests += record_digests(x[linked], names, graph.ids, rows[linked])
     if absent := graph.num_nodes - len(rows):
         logger.warning("No features for %s, so the average is used.", count(absent, "node"))
     x = _encode(x, found, categories).astype(np.float64)

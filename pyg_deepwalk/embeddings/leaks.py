@@ -72,7 +72,7 @@ def refuse_blended(
     """
     seen = seen_by(metadata)
     named = [column for column in seen["columns"] if is_named(labels, column)]
-    columns = named or find_recorded(seen["digests"], labels, ids)
+    columns = named or find_recorded(seen["digests"], labels, ids, vectors)
     found = bool(columns)
     if not found and vectors is not None and "features" in str(metadata.get("method")):
         rows = np.flatnonzero(vectors.any(axis=1))  # A node with no edge has only zeros.

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 
-from pyg_deepwalk import Embedder, Embeddings, InputError, embed, read_labels
+from pyg_deepwalk import Embedder, Embeddings, Graph, InputError, embed, read_labels
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.embeddings.digests import copies_of
@@ -189,6 +189,28 @@ def test_a_copy_is_refused_if_the_features_lack_some_nodes(nodes):
         with pytest.raises(InputError, match="among their features, in the column 'left'"):
             evaluate(vectors, labels, graph=graph, classifiers="logistic")
     assert evaluate(vectors, labels.assign(churned=nodes.index % 2), classifiers="logistic").rows
+
+
+def test_a_reduced_copy_is_refused_if_the_labels_lack_some_nodes(nodes):
+    brands = [f"b{i % 100}" for i in range(400)]
+    labels = nodes[["id", "churned"]].sample(390, random_state=0)
+    near = nodes.churned.where(nodes.index != labels.index[0], 1 - nodes.churned)
+
+    def score(copy):
+        features = pd.DataFrame({"id": nodes.id, "brand": brands, "left": copy})
+        return evaluate(embed("g.csv", features=features, **SMALL), labels, classifiers="logistic")
+
+    with pytest.raises(InputError, match="among their features, in the column 'left'"):
+        score(nodes.churned)
+    assert score(near).scores["logistic/accuracy"] > 0.9
+
+
+def test_isolated_nodes_do_not_hide_a_copy_from_partial_labels(blocks):
+    graph = Graph.from_edge_index([blocks.graph.row, blocks.graph.col], num_nodes=450)
+    y = np.random.default_rng(0).integers(3, size=450)
+    vectors = embed(graph, features=np.eye(3)[y], whiten=True, **SMALL)
+    with pytest.raises(InputError, match="among their features"):
+        evaluate(vectors, np.where(np.arange(450) % 2, y, -1), classifiers="logistic")
 
 
 def test_a_page_shows_no_score_for_vectors_that_hold_the_labels(nodes, caplog):
