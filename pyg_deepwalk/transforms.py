@@ -66,7 +66,8 @@ class AddDeepWalk(BaseTransform):
         """Trains once. Later calls look up the trained nodes, and infer vectors for the others.
 
         The nodes of another graph are matched by ``node_ids``, or else by ``n_id``. A graph with
-        neither must have the same rows: it has all the edges of ``data``, or no others.
+        neither must have the same rows: it has all the edges of ``data``, or no others. Without
+        ``subset``, the later parts of a link split get exactly the vectors of its training graph.
 
         Args:
             data: The graph to train on.
@@ -87,7 +88,9 @@ class AddDeepWalk(BaseTransform):
                 chosen[rows] = as_masks("subset", nodes, rows.stop - rows.start)[:, 0]
             source = source.with_graph(_with_edges(graph, chosen[graph.row] & chosen[graph.col]))
         model = self._train(source, outline.device)
-        self._fitted = _Fitted(model, outline, self._scaled(model.vectors(), origin, outline, data))
+        vectors = self._scaled(model.vectors(), origin, outline, data)
+        self._fitted = _Fitted(model, outline, vectors)
+        self._split = _Split(outline, vectors) if outline.labelled and subset is None else None
         return self
 
     def forward(self, data: Data | HeteroData) -> Data | HeteroData:
@@ -105,11 +108,11 @@ class AddDeepWalk(BaseTransform):
                 parts come in the wrong order, or if the nodes do not match those of :meth:`fit`.
         """
         outline = _Outline(data)
-        if self._fitted is not None:
+        if self._split is not None and self._split.includes(outline):
+            vectors = self._split.vectors
+        elif self._fitted is not None:
             uses_x = self.config.training.features is True
             vectors = self._fitted.vectors_for(outline, self._read(data), uses_x)
-        elif self._split is not None and self._split.includes(outline):
-            vectors = self._split.vectors
         else:
             vectors = self._new_vectors(outline, data)
         added, origin = [], vectors.origin

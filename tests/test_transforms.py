@@ -395,3 +395,15 @@ def test_a_second_transform_does_not_hide_vectors_from_before_the_split(blocks):
     with pytest.raises(InputError, match="Split first"):
         EdgeSplit.from_pyg(*parts(None))
     EdgeSplit.from_pyg(*parts("deepwalk"))  # The second one has replaced them.
+
+
+def test_after_fit_the_parts_of_a_sparse_split_share_their_vectors():
+    seed_everything(0)
+    data = from_networkx(nx.path_graph(200))
+    train, val, test = T.RandomLinkSplit(is_undirected=True, num_val=0.3)(data)
+    add = AddDeepWalk(**SMALL).fit(train)
+    z = add(test).deepwalk
+    assert all(torch.equal(add(part).deepwalk, z) for part in (train, val, test))
+    assert evaluate_links(z, EdgeSplit.from_pyg(train, val, test), scores="dot", baselines=()).rows
+    inferred = AddDeepWalk(**SMALL).fit(train, z.any(dim=1))(test).deepwalk
+    assert inferred.any(dim=1).sum() > z.any(dim=1).sum()

@@ -56,7 +56,8 @@ def record_digests(
     named = zip(columns, names, strict=True) if names else [(np.concatenate(columns), "")]
     records = [f"{b64encode(each.astype('<u8').data).decode()} {name}" for each, name in named]
     if len(rows) < len(keys):
-        records.append(_LISTED + b64encode(np.packbits(np.isin(keys.argsort(), rows))).decode())
+        bits = np.packbits(np.isin(keys.argsort(), rows))
+        records.append(_LISTED + b64encode(bits.data).decode())
     return records
 
 
