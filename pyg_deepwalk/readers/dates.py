@@ -76,7 +76,7 @@ def _from_numbers(numbers: Any, form: str | None, refuse: Refuse) -> np.ndarray:
         seconds = np.round((values - _SPREADSHEET_1970) * DAY)
     else:
         seconds = values / next((u for u in (1, 1e3, 1e6) if np.median(values) < 1e11 * u), 1e9)
-        cause = "is not a date or a Unix time. Give --time_format days or --time_format seconds."
+        cause = f"is not a date or a Unix time. Give --time_format days or seconds, or {_PATTERN}."
         refuse(seconds < 1e8, cause)
     cause = f"would lie in the future. Give {_PATTERN}, or --time_format seconds for a Unix time."
     refuse(seconds > time.time() + DAY, cause)

@@ -95,6 +95,8 @@ def test_an_ambiguous_date_is_settled_by_the_option_or_the_earlier_log(write):
     )
     with pytest.raises(InputError, match="--time_format days"):
         times(write, [1, 2])
+    with pytest.raises(InputError, match="a pattern such as"):
+        times(write, [240101, 240102])
     assert times(write, [3e-5, 2], time_format="days").schema.latest_time == 2 * 86_400
 
 
