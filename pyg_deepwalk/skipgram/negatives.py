@@ -25,8 +25,8 @@ class NegativeSampler:
     """Draws nodes by their frequency to the power 0.75, as word2vec does."""
 
     def __init__(self, frequency: np.ndarray) -> None:
-        nodes = np.flatnonzero(frequency)
-        weight = (frequency[nodes] / frequency.max()) ** _POWER
+        nodes = np.flatnonzero(frequency).astype(np.int32)  # This step is the peak of memory.
+        weight = ((frequency[nodes] / frequency.max()) ** _POWER).astype(np.float32)
         self.table = alias.alias_tables(np.array([0, len(nodes)]), nodes, weight)
 
     def __call__(self, tiles: int, shared: int, key: int) -> np.ndarray:
