@@ -60,7 +60,8 @@ def read_header(header: dict[str, Any]) -> tuple[tuple[Any, ...], Ranking | None
     )
     if ranking:
         mixes = {name: ListRanker(**mix) for name, mix in ranking["mixes"].items()}
-        ranking = Ranking(ranking["blend"] and PairClassifier(**ranking["blend"]), mixes)
+        blend = ranking["blend"] and PairClassifier(**ranking["blend"])
+        ranking = Ranking(**ranking | {"blend": blend, "mixes": mixes})
     return arguments, ranking, final and Sharpened(final["vectors"], final["whitening"])
 
 

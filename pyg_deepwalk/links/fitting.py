@@ -13,6 +13,7 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.memory import NotEnoughMemoryError
 from pyg_deepwalk.links.holdout import HELD_OUT, faded_graph, split_at_random, split_by_time
 from pyg_deepwalk.links.keys import linked_pairs, unpack
+from pyg_deepwalk.links.list_walks import BUDGET
 from pyg_deepwalk.links.lists import ListExamples
 from pyg_deepwalk.links.models import MAX_EXAMPLES, ListRanker, PairClassifier
 from pyg_deepwalk.links.non_edges import draw_non_edges, orient_non_edges
@@ -29,6 +30,9 @@ MIN_EDGES = 5_000
 # The second training takes at most so many walks, unless that leaves a node fewer than the minimum.
 _MAX_WALKS, _MIN_WALKS_PER_NODE = 10**6, 5
 _MAX_QUERIES, _MAX_BASKET, _MAX_DRAWN = 5000, 50, 2**20
+# One step of a list's walks follows so many edges, summed over a query for each node. A small graph
+# can thus afford nearly exact walks, and the time for all lists grows more slowly.
+_EDGES_FOR_ALL, _MIN_BUDGET, _MAX_BUDGET = 2**30, 2**13, 2**17
 # A graph without some edges, and those edges and as many non-edges as pairs of rows.
 _Split = tuple[Graph, np.ndarray, np.ndarray]
 
@@ -40,10 +44,12 @@ class Ranking:
     Attributes:
         blend: The scorer of pairs.
         mixes: The rankers of the lists for ``nodes`` and for ``baskets``.
+        budget: The most edges that one step of their walks follows.
     """
 
     blend: PairClassifier | None = None
     mixes: dict[str, ListRanker] = field(default_factory=dict)
+    budget: int = BUDGET
 
 
 class Log(NamedTuple):
@@ -83,22 +89,24 @@ def _fit(model: DeepWalk, epochs: int, log: Log | None, rng: np.random.Generator
     if min(pairs.shape[1] for pairs in sides) < HELD_OUT * MIN_EDGES / 2:
         return Ranking()
     graph, held, lists = features.structure, model.graph.without(train), {}
+    budget = min(max(_EDGES_FOR_ALL // train.num_nodes, _MIN_BUDGET), _MAX_BUDGET)
     # Both rankers learn from the held-out edges of the first type of node.
     nodes = rng.permutation(np.flatnonzero((graph.node_type == 0) & (held.degree > 0)))
     # Where rows fade, a random split would teach that faded products come next.
     if latest or log is None or log.half_life is None:
         asking = nodes[graph.live[nodes]][:_MAX_QUERIES, None]
         wanted = [(query, _targets(held, query[0])) for query in asking]
-        lists["nodes"] = ListExamples.find(graph, wanted, rng, alike=False)
+        lists["nodes"] = ListExamples.find(graph, wanted, rng, alike=False, budget=budget)
     if graph.is_two_sided:
         wanted = list(_baskets(graph, held, nodes[:_MAX_QUERIES], rng, latest is not None))
-        lists["baskets"] = ListExamples.find(graph, wanted, rng, alike=True)
+        lists["baskets"] = ListExamples.find(graph, wanted, rng, alike=True, budget=budget)
     vars(graph).pop("walks", None)  # The walks, the second model and the fits take turns in memory.
     tables = second_training(model, epochs)(train)
     sides = [features(tables, pairs) for pairs in sides]
     data = {k: (x.features(graph, tables), x.worth, x.rows >= 0) for k, x in lists.items() if x}
     del tables
-    return Ranking(PairClassifier.fit(*sides), {k: ListRanker.fit(*x) for k, x in data.items()})
+    rankers = {name: ListRanker.fit(*x) for name, x in data.items()}
+    return Ranking(PairClassifier.fit(*sides), rankers, budget)
 
 
 def second_training(model: DeepWalk, epochs: int) -> Retrain:

@@ -41,7 +41,7 @@ def choose_half_life(rows: EdgeRows, graph: Graph, directed: bool) -> float | No
     def recalls_with(days: float | None) -> np.ndarray:
         faded = faded_graph(early, graph, directed, days)
         allowed = Allowed.of(targets, faded.strength)
-        found, chances = ShortWalks(faded)(Queries.each(nodes), allowed, known, _K, exact=True)
+        found, chances = ShortWalks(faded)(Queries.each(nodes), allowed, known, _K, budget=None)
         return recall(np.where(chances.any(axis=2), found, -1), wanted)[0]
 
     candidates = [None, *_half_lives(rows.times)]

@@ -9,11 +9,8 @@ from pyg_deepwalk.backends.cpu.jit import inline, kernel
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.embeddings.neighbours import mean_operator
 
-# One step follows so many edges, summed over a query for each node. A small graph can thus afford
-# nearly exact walks, and the time for all lists grows slowly until the least budget is reached.
-_EDGES_FOR_ALL = 2**30
-#: The bounds of that budget for one query, and the most edges that a step follows from one node.
-MIN_EDGES, MAX_EDGES, MAX_BRANCHES = 2**13, 2**17, 2**10
+#: The most edges that one step follows by default, and the most that it follows from one node.
+BUDGET, MAX_BRANCHES = 2**14, 2**10
 _LEVELS = 128
 # Added to each move, so that a node that was reached never has a probability of 0.
 _TINY = np.float32(1e-30)
@@ -84,7 +81,7 @@ class ShortWalks:
         barred: Graph | None,
         count: int,
         steps: int = 3,
-        exact: bool = False,
+        budget: int | None = BUDGET,
         extra: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Finds each query's candidates. Where walks reach too few, popular nodes fill the list.
@@ -95,7 +92,7 @@ class ShortWalks:
             barred: Nor are the targets of the members' edges in this graph.
             count: The number of candidates. With 0, only ``extra`` gets probabilities.
             steps: The length of the longest walks, at most 3.
-            exact: Whether to follow every edge, at any cost.
+            budget: The most edges that one step follows. ``None`` follows every edge, at any cost.
             extra: Further rows ``[num_queries, any]``, which follow the candidates unless barred.
 
         Returns:
@@ -106,8 +103,7 @@ class ShortWalks:
         rows = rows if extra is None else np.hstack([rows, extra])
         chances, n = np.zeros((*rows.shape, 3), np.float32), self._num_nodes
         bars = (barred.rowptr, barred.col) if barred else tuple(a[:0] for a in self._edges[:2])
-        budget = min(max(_EDGES_FOR_ALL // n, MIN_EDGES), MAX_EDGES)
-        limits = (2**62, 2**62) if exact else (budget, MAX_BRANCHES)
+        limits = (2**62, 2**62) if budget is None else (budget, MAX_BRANCHES)
         try:
             space = self._spare.pop()
         except IndexError:

@@ -34,7 +34,7 @@ def best_lists(
     allowed: Allowed,
     barred: Graph | None,
     alike: bool,
-    exact: bool,
+    budget: int | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns rows and scores as ``top_k`` does. A query's result depends on no other query.
 
@@ -47,10 +47,10 @@ def best_lists(
         allowed: The nodes that may be found.
         barred: The graph whose edges must not be found.
         alike: Whether those nodes are two steps from the query, and never one or three.
-        exact: Whether to follow all short walks, and to rank all allowed nodes.
+        budget: The most edges of one step. With ``None``, all allowed nodes are ranked exactly.
     """
     total = len(allowed.popular)
-    count = max(1, total if exact else min(total, max(CANDIDATES, 2 * k)))
+    count = max(1, total if budget is None else min(total, max(CANDIDATES, 2 * k)))
     found = np.empty((queries.size, min(k, count)), np.int64)
     scores, size = np.empty(found.shape, np.float32), max(1, _PAIRS_AT_A_TIME // count)
     walks, (of_product, of_popularity) = graph.walks, _FIXED_ALIKE if alike else _FIXED
@@ -59,13 +59,13 @@ def best_lists(
     def rank(first: int, last: int) -> None:
         for start in range(first, last, size):
             part = queries.part(start, stop := min(start + size, last))
-            rows, chances = walks(part, allowed, barred, count, 2 if alike else 3, exact)
+            rows, chances = walks(part, allowed, barred, count, 2 if alike else 3, budget)
             x = _describe(graph, tables, part, rows, chances)
             if ranker is None:
                 score = np.log(chances.sum(axis=2) + _FLOOR * graph.share[rows])
                 score += of_product * x[_PRODUCT] + of_popularity * x[_POPULARITY]
             else:
-                x += [_unweighted(plain, part, rows, allowed, alike, exact)] if plain else []
+                x += [_unweighted(plain, part, rows, allowed, alike, budget)] if plain else []
                 score = ranker(_stacked(x).reshape(rows.size, -1)).reshape(rows.shape)
             score = np.where(rows < 0, -np.inf, score).astype(np.float32)
             order = np.lexsort((rows, -score))[:, :k]
@@ -92,6 +92,7 @@ class ListExamples(NamedTuple):
         examples: list[tuple[np.ndarray, np.ndarray]],
         rng: np.random.Generator,
         alike: bool,
+        budget: int,
     ) -> "ListExamples | None":
         """Finds the candidates, unless too few of the lists hold a node that they should find.
 
@@ -100,6 +101,7 @@ class ListExamples(NamedTuple):
             examples: The rows of each query, and the rows that it should find.
             rng: It draws the random nodes of each list.
             alike: As for :func:`best_lists`.
+            budget: Likewise.
         """
         if len(examples) < _MIN_QUERIES:
             return None
@@ -108,14 +110,14 @@ class ListExamples(NamedTuple):
         # With a filter or an exact search the ranker meets unlikely nodes, so it must know some.
         extra = rng.choice(pool.popular, (len(given), _RANDOM_NODES))
         queries, steps = Queries.of(given), 2 if alike else 3
-        rows, chances = graph.walks(queries, pool, graph.graph, CANDIDATES, steps, extra=extra)
+        rows, chances = graph.walks(queries, pool, graph.graph, CANDIDATES, steps, budget, extra)
         rows[:, CANDIDATES:][(extra[:, :, None] == rows[:, None, :CANDIDATES]).any(axis=2)] = -1
         worth = np.stack([np.isin(*pair) / len(pair[1]) for pair in zip(rows, wanted, strict=True)])
         if len(useful := np.flatnonzero(worth.any(axis=1))) < _MIN_QUERIES:
             return None
         asking, rows, more = [given[i] for i in useful], rows[useful], []
         if graph.graph.weight is not None:
-            more = [_unweighted(graph.unweighted, Queries.of(asking), rows, pool, alike, False)]
+            more = [_unweighted(graph.unweighted, Queries.of(asking), rows, pool, alike, budget)]
         return cls(asking, rows, chances[useful], worth[useful], more)
 
     def features(self, graph: Structure, tables: LinkTables) -> np.ndarray:
@@ -130,10 +132,15 @@ class ListExamples(NamedTuple):
 
 
 def _unweighted(
-    graph: Structure, queries: Queries, rows: np.ndarray, allowed: Allowed, alike: bool, exact: bool
+    graph: Structure,
+    queries: Queries,
+    rows: np.ndarray,
+    allowed: Allowed,
+    alike: bool,
+    budget: int | None,
 ) -> np.ndarray:
     """The log of the probability that walks which ignore the weights end at the candidates."""
-    chances = graph.walks(queries, allowed, None, 0, 2 if alike else 3, exact, rows)[1]
+    chances = graph.walks(queries, allowed, None, 0, 2 if alike else 3, budget, rows)[1]
     return np.asarray(np.log(chances.sum(axis=2) + _FLOOR * graph.share[rows]))
 
 

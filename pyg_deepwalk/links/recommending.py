@@ -14,6 +14,7 @@ from pyg_deepwalk.core.matching import ANY
 from pyg_deepwalk.core.messages import count, quote, some
 from pyg_deepwalk.core.types import IdList, NodeIds, to_list
 from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.links.fitting import Ranking
 from pyg_deepwalk.links.list_walks import Allowed, Queries
 from pyg_deepwalk.links.lists import best_lists
 from pyg_deepwalk.links.options import RecommendOptions
@@ -67,7 +68,7 @@ class ListSearch:
         self._mask: np.ndarray | None = None
         self._mask = self._filter(how.only, how.exclude)._mask
         self._filtered: dict[bytes, Allowed] = {}
-        self._rankers = model.query_ranking().mixes if how.score == "mix" else {}
+        self._ranking = model.query_ranking() if how.score == "mix" else Ranking()
         self._factors = None if how.score == "mix" else search.factors(model, how.score)
 
     @cached_property
@@ -243,11 +244,12 @@ class ListSearch:
             alike = own == np.flatnonzero(wanted).tolist() and not graph.partners[own][:, own].any()
             ranker = None  # A ranker knows only the lists that it was fitted on.
             if own == [0] and (wanted <= graph.partners[0]).all() and not how.include_neighbors:
-                ranker = self._rankers.get("nodes")
+                ranker = self._ranking.mixes.get("nodes")
             elif own == [_PRODUCT] and alike and graph.is_two_sided:
-                ranker = self._rankers.get("baskets")
+                ranker = self._ranking.mixes.get("baskets")
             limits = k, allowed, None if how.include_neighbors else search.known
-            best = best_lists(graph, search.tables, ranker, queries, *limits, alike, how.exact)
+            budget = None if how.exact else self._ranking.budget
+            best = best_lists(graph, search.tables, ranker, queries, *limits, alike, budget)
         return [self._matches(Recommendation, *pair, wanted) for pair in zip(*best, strict=True)]
 
     def _popular(self, k: int, own: int) -> Matches:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -122,6 +123,14 @@ def test_a_stored_ranker_keeps_its_features(shop):
     for match in model.recommend("user:1"):
         assert match.score == pytest.approx(np.log(graph.degree[graph.ids.index(match.id)]))
     assert len(shop.fit_ranking().ranking.mixes["nodes"].mean) == 9
+
+
+def test_a_model_keeps_the_budget_of_its_walks(shop, tmp_path):
+    model = Embedder(shop.model, shop.schema)
+    model.ranking = replace(shop.fit_ranking().ranking, budget=50)
+    model.save(tmp_path / "m.pt")
+    lists = [list(recommend_all(each)) for each in (tmp_path / "m.pt", model, shop)]
+    assert lists[0] == lists[1] != lists[2]
 
 
 def test_the_fit_never_trains_on_a_logs_held_out_edges(shop, monkeypatch):

@@ -32,19 +32,18 @@ def test_popular_nodes_fill_a_short_list():
     assert sorted(search(query, everyone(graph), graph, 6)[0][0]) == [-1, 2, 3, 4, 5, 6]
 
 
-@pytest.mark.parametrize(("exact", "reached"), [(False, range(46, 51)), (True, range(2, 51))])
-def test_a_hub_follows_its_heaviest_edges(monkeypatch, exact, reached):
+@pytest.mark.parametrize(("budget", "reached"), [(99, range(46, 51)), (None, range(2, 51))])
+def test_a_hub_follows_its_heaviest_edges(monkeypatch, budget, reached):
     monkeypatch.setattr(list_walks, "MAX_BRANCHES", 5)
     leaves = np.arange(1, 51)
     star = clean_graph(0 * leaves, leaves, leaves, ids=range(51))
-    rows, chances = ShortWalks(star)(Queries.each(leaves[:1]), everyone(star), star, 49, 2, exact)
+    rows, chances = ShortWalks(star)(Queries.each(leaves[:1]), everyone(star), star, 49, 2, budget)
     assert set(rows[chances[..., 1] > 0]) == set(reached)
 
 
-def test_a_step_spends_its_budget_on_the_likeliest_nodes(monkeypatch):
-    monkeypatch.setattr(list_walks, "MAX_EDGES", 4)
+def test_a_step_spends_its_budget_on_the_likeliest_nodes():
     middle = np.arange(1, 5)
     ends = np.r_[0 * middle, middle], np.r_[middle, middle + 4]
     graph = clean_graph(*ends, np.r_[4**middle, 4**middle], ids=range(9))
-    rows, chances = ShortWalks(graph)(Queries.each(np.array([0])), everyone(graph), graph, 4, 2)
+    rows, chances = ShortWalks(graph)(Queries.each(np.array([0])), everyone(graph), graph, 4, 2, 4)
     assert set(rows[chances[..., 1] > 0]) == {7, 8}
