@@ -57,6 +57,7 @@ def test_the_default_is_triton_after_one_check_that_leaves_no_trace(device, monk
     monkeypatch.setattr(steps, "step_agrees", check := Mock(wraps=steps.step_agrees))
     model = DeepWalk(RING, seed=0).to(device)
     offset_contexts(model.tables, model.graph, model.settings)
+    model.mark_changed()
     tables, states = [table.clone() for table in model.tables], random_states()
     with torch.inference_mode():
         runs = [model.new_run(1), model.new_run(1)]
