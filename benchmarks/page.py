@@ -1,10 +1,14 @@
-"""Writes measured tables into the manual, between ``<!-- NAME -->`` and ``<!-- end -->``."""
+"""Writes measured tables into the manual, between ``<!-- NAME -->`` and ``<!-- end -->``.
+
+The secondary tables of a page are in the file of the same name in ``benchmarks/results``.
+"""
 
 import argparse
 import re
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
+SECONDARY = Path(__file__).resolve().parent / "results"
 quick = False
 
 
@@ -19,12 +23,12 @@ def table(head, lines):
 
 
 def fill(page, name, text):
-    path = DOCS / page
     pattern = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
-    content, found = pattern.subn(lambda m: f"{m[1]}\n{text}\n\n{m[2]}", path.read_text("utf-8"))
-    if not found:
-        raise SystemExit(f"{path} has no section <!-- {name} -->.")
-    path.write_text(content, "utf-8")
+    for path in (DOCS / page, SECONDARY / page):
+        if path.exists() and pattern.search(content := path.read_text("utf-8")):
+            path.write_text(pattern.sub(lambda m: f"{m[1]}\n{text}\n\n{m[2]}", content), "utf-8")
+            return
+    raise SystemExit(f"{page} has no section <!-- {name} -->.")
 
 
 def main(page, sections, description):
