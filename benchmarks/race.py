@@ -154,7 +154,7 @@ def curves():
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
     figure.savefig(page.DOCS / "images/race.png", dpi=130)
-    return "![Quality against training time on Facebook](images/race.png)"
+    return "![Quality against training time on Facebook](../../docs/images/race.png)"
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""``kernels.random`` and ``kernels.alias`` in plain torch, with the same results bit for bit."""
+"""``cpu.random`` and ``cpu.alias`` in plain torch, with the same results bit for bit."""
 
 import math
 
