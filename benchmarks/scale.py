@@ -1,13 +1,16 @@
 """Measures large graphs, growth and what limits many threads, for docs/performance.md."""
 
+import sys
 import time
-from statistics import median
+from itertools import product
+from statistics import fmean, median
 from unittest import mock
 
 import numpy as np
 import page
 import torch
 from contest import WALKS, run
+from race import RACED, WIKIPEDIA
 from sklearn.cluster import KMeans
 from sklearn.metrics import normalized_mutual_info_score
 from sklearn.preprocessing import normalize
@@ -17,6 +20,7 @@ from pyg_deepwalk.backends.cpu import threads as pool
 from pyg_deepwalk.backends.cpu.jit import kernel
 from pyg_deepwalk.backends.cpu.threads import await_phase, claim, finish
 from pyg_deepwalk.datasets import load_dataset, planted_partition
+from pyg_deepwalk.evaluation import evaluate
 
 MANY = 32
 
@@ -53,6 +57,24 @@ def large():
         + f"\n\nOn the first {peer['tokens'] / 1e6:.1f} M tokens of the largest graph's walks, "
         f"gensim has {peer_rate / 1e6:.3f} M tokens/s. Ours is {rate / peer_rate:.1f} times that."
     )
+
+
+def bfloat16():
+    def f1(data, **settings):
+        z = DeepWalk(data.graph, **settings).fit()().detach().float().numpy()
+        scores = evaluate(z, data.labels, classifiers=["logistic"]).scores
+        return 100 * scores[f"logistic/{'micro' if data.labels.kind == 'multi' else 'weighted'}_f1"]
+
+    lines, seeds = [], range(page.repeats(3))
+    for name, walks in product((*RACED, *WIKIPEDIA), (10, 80)):
+        data = load_dataset(name)
+        full, half = (
+            fmean(f1(data, walks_per_node=walks, dtype=dtype, seed=seed) for seed in seeds)
+            for dtype in ("float32", "bfloat16")
+        )
+        lines.append([name, walks, f"{full:.2f}", f"{half:.2f}", f"{half - full:+.2f}"])
+        print(*lines[-1], file=sys.stderr, flush=True)
+    return page.table(["Graph", "Walks a node", "float32", "bfloat16", "Difference"], lines)
 
 
 @kernel
@@ -122,4 +144,4 @@ def threads():
 
 
 if __name__ == "__main__":
-    page.main("performance.md", [large, threads], __doc__)
+    page.main("performance.md", [large, bfloat16, threads], __doc__)
