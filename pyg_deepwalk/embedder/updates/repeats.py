@@ -1,7 +1,7 @@
 """Counting each row once, by the hashes of the batches that a model has counted.
 
-A row with a time cannot come again by chance, so such rows are recognised one by one. A row without
-one can, because people buy the same product again. Such rows are recognised only as whole batches.
+A row with a time hardly comes again by chance, so such rows are recognised one by one. A row with
+none does, because people buy the same product again. Those are recognised only as whole batches.
 """
 
 import logging
@@ -14,7 +14,7 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.embedder.history import Applied, hash_rows
 from pyg_deepwalk.embedder.updates.batches import Batch
-from pyg_deepwalk.readers.logs import EdgeRows, graph_of
+from pyg_deepwalk.readers.logs import EdgeRows, graph_of, show_time
 
 logger = logging.getLogger(__name__)
 # So many different rows do not all come again by chance.
@@ -36,6 +36,7 @@ def drop_counted_rows(
     hashes = hash_rows(listed, ids, directed)
     if listed.time is not None:
         new = _unmatched(hashes, np.concatenate([hashes[:0], *(each.rows for each in counted)]))
+        _refuse_split_day(listed.time, np.delete(listed.time, new), hashes, counted)
     else:
         new = _outside_batches(hashes, counted)
     if log is not None:  # The export may have lost its times, or give them less exactly.
@@ -52,6 +53,24 @@ def drop_counted_rows(
         graph = graph.with_types(batch.graph.node_type, batch.graph.type_names)
         batch = Batch(graph, batch.schema, listed)
     return batch, Applied(hashes[new], grown)
+
+
+def _refuse_split_day(
+    time: np.ndarray, known: np.ndarray, hashes: np.ndarray, batches: Sequence[Applied]
+) -> None:
+    """Refuses a batch whose ``known`` times may be those of second purchases on one date.
+
+    An export that overlaps an earlier batch holds its first or last row. The other part of a day
+    that was split between two files only shares a few rows with it.
+    """
+    if len(days := np.unique(known)) != 1 or 2 * len(known) >= (time == days[0]).sum():
+        return
+    if not np.isin([each.rows[[0, -1]] for each in batches], hashes).any():
+        raise InputError(
+            f"The batch shares {count(len(known), 'row')} of {show_time(days[0])} with an earlier "
+            "one, and lacks that one's other rows. If all its rows are new, give --new_batch. "
+            "If the exports overlap, give the whole day."
+        )
 
 
 def _outside_batches(hashes: np.ndarray, batches: Sequence[Applied]) -> np.ndarray:

@@ -22,6 +22,7 @@ def shop(days=80, size=150):
 
 LOG = shop()
 WEEK, TODAY = LOG[:1050], LOG[1050:1200]
+ONCE = TODAY.drop_duplicates()
 
 
 def later(rows, days):
@@ -127,3 +128,22 @@ def test_a_few_rows_of_2099_cannot_become_the_latest_time():
     log = pd.concat([WEEK, WEEK[:3].assign(when=pd.Timestamp("2099-01-01"))])
     with pytest.raises(InputError, match="2099"):
         Embedder.of(log, **SMALL)
+
+
+def test_a_second_purchase_in_the_other_half_of_a_day_is_not_lost(week):
+    morning = week.update(TODAY[:75])
+    afternoon = pd.concat([TODAY[75:100], TODAY[30:31], TODAY[100:]])
+    with pytest.raises(InputError, match=r"2 rows of 2024-01-08 .*--new_batch"):
+        morning.update(afternoon)
+    whole = week.update(pd.concat([TODAY[:75], afternoon]))
+    assert_allclose(weights(morning.update(afternoon, new_batch=True)), weights(whole), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(ONCE[:75], ONCE[70:]), (ONCE[70:], ONCE[:75]), (ONCE[:20], ONCE[::-1])],
+    ids=["oldest first", "newest first", "grown"],
+)
+def test_exports_may_overlap_within_a_day(week, first, second):
+    parts = week.update(first).update(second)
+    assert_allclose(weights(parts), weights(week.update(ONCE)), rtol=1e-5)
