@@ -83,8 +83,8 @@ def share_curves(
             lines.append(axes.errorbar(100 * share, scale * mean, scale * std, **look)[0])
         _style(axes, "Labelled nodes (%)", heading(metric).replace("%", "(%)"))
     add_legend(panels[-1], lines, [shorten(name) for name in names])
-    splits = len(rows[0].runs[chosen[0]])
-    caption = f"Mean ± standard deviation of {splits} splits." if splits > 1 else "One split."
+    runs = len(rows[0].runs[chosen[0]])
+    caption = f"Mean ± standard deviation of {runs} runs." if runs > 1 else "One run."
     add_caption(figure, caption, 0.6)
     return finish(figure, path)
 

@@ -193,6 +193,13 @@ def test_scores_are_computed_unless_given(show, clouds):
     expect(page.locator(".more")).to_be_hidden()
 
 
+def test_the_header_gives_a_score_of_a_curve_and_not_its_train_ratio(clouds, curve, tmp_path):
+    html_report(*clouds, path := tmp_path / "report.html", method="pca", reports=[curve])
+    page, first = " ".join(path.read_text("utf-8").split()), curve.rows[0]
+    name = f"Accuracy % of {first.name} with {first.share:.0%} labelled"
+    assert f'<p id="score">{name}: <b>{100 * first.mean["accuracy"]:.2f}' in page
+
+
 @pytest.mark.parametrize(
     "show", [PHONE | {"viewport": {"width": 280, "height": 500}}], indirect=True
 )
