@@ -10,11 +10,11 @@ from pyg_deepwalk.core.options import split_options, takes_options
 from pyg_deepwalk.core.types import FeatureSource, GraphSource
 from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embedder.options import EMBEDDING, Config
-from pyg_deepwalk.evaluation.inputs import Trainings, Vectors
+from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.links.evaluate import check_features
 from pyg_deepwalk.evaluation.links.splits import EdgeSplit
 from pyg_deepwalk.experiments.options import Seeds
-from pyg_deepwalk.experiments.runner import count_workers, load_kernels, train_all
+from pyg_deepwalk.experiments.runner import count_workers, train_all
 from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.source import Source
@@ -58,8 +58,8 @@ def train_seeds(source: Source, config: Config, how: Seeds, show: bool = True) -
 
 def trainer(
     source: Source, truth: Labels | EdgeSplit | None, config: Config, how: Seeds
-) -> Callable[[Graph], Vectors | Trainings]:
-    """Returns the training as a function of the graph, with its kernels loaded for timing.
+) -> Callable[[Graph], Trainings]:
+    """Returns the training as a function of the graph.
 
     Args:
         source: The whole graph.
@@ -68,13 +68,7 @@ def trainer(
         how: How often to train.
     """
     source = for_scoring(source, truth, *config.inputs)
-    load_kernels(source.graph, config)
-    return lambda graph: scored(train_seeds(source.with_graph(graph), config, how))
-
-
-def scored(trainings: Trainings) -> Vectors | Trainings:
-    """One training is scored as plain vectors, whose spread is that over the splits."""
-    return trainings if trainings.vectors[1:] else trainings.vectors[0]
+    return lambda graph: train_seeds(source.with_graph(graph), config, how)
 
 
 def for_scoring(

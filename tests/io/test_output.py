@@ -58,7 +58,7 @@ def test_files_are_written_to_the_home_and_read_from_it(home):
 
 
 def test_a_sweep_knows_its_files_in_the_home(home):
-    assert files_beside("~/s.csv").state == home / "s.state.json"
+    assert files_beside("~/s.csv")[0] == home / "s.state.json"
     before = key_of("~/e.csv")
     (home / "e.csv").write_text(EDGES + "0,9\n")
     assert key_of("~/e.csv") != before

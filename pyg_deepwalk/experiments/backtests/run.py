@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -63,13 +64,11 @@ def backtest(log: GraphSource, *, seed: int = 0, progress: bool = False, **optio
 def _ranker(model: Embedder, split: LogSplit, score: str) -> Ranker:
     """Returns the lists that ``recommend`` would serve."""
     ids, place = split.train.graph.ids, model.search().finder.exact
-    recommenders: dict[bool, Recommender] = {}
+    recommender = cache(lambda repeats: Recommender(model, score=score, include_neighbors=repeats))
 
     def rank(rows: np.ndarray, k: int, repeats: bool) -> np.ndarray:
-        if repeats not in recommenders:
-            recommenders[repeats] = Recommender(model, score=score, include_neighbors=repeats)
         lists = np.full((len(rows), k), -1)
-        found = recommenders[repeats].for_each([ids[row] for row in split.customers[rows]], k)
+        found = recommender(repeats).for_each([ids[row] for row in split.customers[rows]], k)
         for line, matches in zip(lists, found, strict=True):
             line[: len(matches)] = [place[match.id] for match in matches]
         return split.column[lists]

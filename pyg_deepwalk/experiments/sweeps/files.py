@@ -3,37 +3,23 @@
 import hashlib
 import json
 import os
-from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple
 
 import joblib
 from torch import Tensor
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.types import StrPath, is_path
-from pyg_deepwalk.embedder.job import Embedder
-from pyg_deepwalk.embedder.options import TRAINING, Config
 from pyg_deepwalk.io.output import atomic_path, user_path
 
 FORMAT_VERSION = 1
-# Options that came after the format. They are part of a key only where the user gives them.
-_LATER = ("dtype",)
-# The command line once hashed the defaults of all other options but these.
-_UNHASHED = ("recipe", "window_size", "weight_power", *_LATER)
 
 
-class Files(NamedTuple):
-    state: Path
-    score: Path
-    seconds: Path
-
-
-def files_beside(output: StrPath) -> Files:
-    """Names the files that go with the report at ``output``."""
+def files_beside(output: StrPath) -> list[Path]:
+    """Names the state and the heatmaps of score and time that go with the report at ``output``."""
     path = user_path(output)
     stem = path.with_suffix("") if path.name else path
-    return Files(*(Path(f"{stem}.{end}") for end in ("state.json", "score.png", "seconds.png")))
+    return [Path(f"{stem}.{end}") for end in ("state.json", "score.png", "seconds.png")]
 
 
 class State:
@@ -45,15 +31,6 @@ class State:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self.runs = _read(path) if path is not None and path.exists() else {}
-
-    def key(self, task: str, config: Config, directed: bool, model: Embedder) -> str:
-        """Returns a trial's key. ``directed`` is false if the trial drops the edges' direction."""
-        metadata, features = model.metadata(), model.features and model.features.values
-        metadata["settings"] = {n: v for n, v in metadata["settings"].items() if n not in _LATER}
-        given = {**config.given, **({} if directed else {"directed": False})}
-        every = {i.name: i.default for k in TRAINING for i in fields(k) if i.name not in _UNHASHED}
-        earlier = key_of(task, every | given, metadata, features)
-        return earlier if earlier in self.runs else key_of(task, given, metadata, features)
 
     def add(self, key: str, runs: dict[str, list[float]]) -> None:
         """Records a trial. A kill at any moment leaves a whole file."""

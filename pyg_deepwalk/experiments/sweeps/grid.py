@@ -3,14 +3,13 @@
 import json
 import math
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import product
 from numbers import Real
 from os import PathLike
 from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.options import option_names
@@ -23,30 +22,29 @@ Trial: TypeAlias = dict[str, object]
 MAX_SIDE = 100
 
 
-class Grid:
-    """Every combination of the options' values. The last option changes fastest."""
-
-    def __init__(self, values: Mapping[str, Iterable[object]]) -> None:
-        if not isinstance(values, Mapping) or not values:
-            raise InputError('grid must give options their values, as in {"epochs": [1, 2]}.')
-        self.values = {name: _checked(name, each) for name, each in values.items()}
-        *down, across = map(len, self.values.values())
-        if max(math.prod(down), across) > MAX_SIDE:
-            raise InputError(
-                f"The grid is too large: {math.prod(down):,} by {across:,} trials. Keep its last "
-                f"option to {MAX_SIDE} values, and the others to {MAX_SIDE} combinations."
-            )
-        self.trials = _combinations(self.values)
-
-    def table(self, numbers: Sequence[float]) -> pd.DataFrame:
-        """Lays out a number for each trial, with the last option across and the others down."""
-        *down, across = self.values
-        rows = _combinations({name: self.values[name] for name in down})
-        return pd.DataFrame(
-            np.reshape(numbers, (len(rows), -1)),
-            pd.Index([", ".join(map(_text, row.values())) for row in rows], name=", ".join(down)),
-            pd.Index([_text(value) for value in self.values[across]], name=across),
+def checked_grid(grid: Mapping[str, Iterable[object]]) -> dict[str, list[object]]:
+    """Returns the list of each option's values."""
+    if not isinstance(grid, Mapping) or not grid:
+        raise InputError('grid must give options their values, as in {"epochs": [1, 2]}.')
+    values = {name: _checked(name, each) for name, each in grid.items()}
+    *down, across = map(len, values.values())
+    if max(math.prod(down), across) > MAX_SIDE:
+        raise InputError(
+            f"The grid is too large: {math.prod(down):,} by {across:,} trials. Keep its last "
+            f"option to {MAX_SIDE} values, and the others to {MAX_SIDE} combinations."
         )
+    return values
+
+
+def combinations(values: dict[str, list[object]]) -> list[Trial]:
+    """Returns every combination of the options' values. The last option changes fastest."""
+    return [dict(zip(values, trial, strict=True)) for trial in product(*values.values())]
+
+
+def place_of(trial: Trial) -> tuple[str, str]:
+    """Returns a trial's row and column in a heatmap, with the last option across."""
+    *down, across = map(_text, trial.values())
+    return ", ".join(down), across
 
 
 def name_of(trial: Trial) -> str:
@@ -64,10 +62,6 @@ def _word(value: object) -> str:
     if value is None or isinstance(value, bool | list | tuple):
         return json.dumps(value, separators=(",", ":"), default=str)
     return _text(value) if isinstance(value, str | Real | PathLike) else type(value).__name__
-
-
-def _combinations(values: dict[str, list[object]]) -> list[Trial]:
-    return [dict(zip(values, trial, strict=True)) for trial in product(*values.values())]
 
 
 def _checked(name: str, values: object) -> list[object]:

@@ -1,6 +1,5 @@
 """``sweep``: chooses options on validation data, and tests the winner alone."""
 
-import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
@@ -17,17 +16,21 @@ from pyg_deepwalk.evaluation.report import Report, check_report_path
 from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.experiments.options import Seeds, SweepOptions
 from pyg_deepwalk.experiments.runner import devices_of, train
-from pyg_deepwalk.experiments.seeds import for_scoring, scored
-from pyg_deepwalk.experiments.sweeps.files import Files, State, files_beside
-from pyg_deepwalk.experiments.sweeps.grid import Grid, flags_of, name_of
+from pyg_deepwalk.experiments.seeds import for_scoring
+from pyg_deepwalk.experiments.sweeps.files import State, files_beside
+from pyg_deepwalk.experiments.sweeps.grid import (
+    checked_grid,
+    combinations,
+    flags_of,
+    name_of,
+    place_of,
+)
 from pyg_deepwalk.experiments.sweeps.search import noise, search, split_training_options
 from pyg_deepwalk.experiments.sweeps.tasks import TASKS
 from pyg_deepwalk.experiments.sweeps.trials import TrialCache, Validation, apply_trial
 from pyg_deepwalk.io.output import check_outputs
 from pyg_deepwalk.links.sources import load_training_source
 from pyg_deepwalk.readers.options import ReadOptions
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,10 +77,10 @@ def sweep(
         ['epochs=1', 'epochs=2', 'test']
     """
     how, seeds, config, read = split_options(options, SweepOptions, Seeds, Config, ReadOptions)
-    config, plan = config.with_options(seed=how.seed), None if grid is None else Grid(grid)
-    files = None if output is None else files_beside(output)
-    inputs = chain([source, labels], config.inputs, *(plan.values.values() if plan else ()))
-    check_outputs(output, save_model, *files or (), inputs=inputs)
+    config, plan = config.with_options(seed=how.seed), None if grid is None else checked_grid(grid)
+    state, *heatmaps = [None] if output is None else files_beside(output)
+    inputs = chain([source, labels], config.inputs, *(plan or {}).values())
+    check_outputs(output, save_model, state, *heatmaps, inputs=inputs)
     if output is not None:
         check_report_path(output)
     data = load_training_source(source, read, labels)
@@ -85,14 +88,14 @@ def sweep(
 
     task = TASKS[how.task](data, how, plan is None)
     cache = TrialCache(for_scoring(data, task.held_out), config, seeds, keep=plan is None)
-    tried = Validation(cache, task, how.metric, State(files and files.state))
+    tried = Validation(cache, task, how.metric, State(state))
     if plan is None:
         best = search(tried)
         rule = f"The winner is the simplest within noise ({noise(tried):.2g}) of the best"
     else:
-        tried.score(plan.trials, len(plan.trials))
+        tried.score(trials := combinations(plan), len(trials))
         best, rule = tried.leader(), "The winner is the best"
-    test = task.score(scored(cache.vectors(best)), "test")
+    test = task.score(cache.vectors(best), "test")
 
     whole = for_scoring(data, data.labels if how.task == "nodes" else None)
     whole, winning = apply_trial(best, whole, config)
@@ -106,31 +109,30 @@ def sweep(
         *test.notes,
     ]
     settings = {"task": how.task, "metric": tried.metric, **task.settings}
-    settings |= {"grid": plan and plan.values, "seed": how.seed, "seeds": seeds.seeds}
+    settings |= {"grid": plan, "seed": how.seed, "seeds": seeds.seeds}
     rows = [*tried.rows(), Row("test", test.rows[0].runs)]
     report = SweepReport("Sweep", rows, settings, notes, {}, test.metadata, best)
     if output is not None:
         report.save(output)
-        _draw(plan, tried, files_beside(output))
+        _draw(list(plan or ()), tried, *heatmaps)
     if save_model is not None:
         cache.forget()
         train(whole, winning).save(save_model)
     return report
 
 
-def _draw(grid: Grid | None, tried: Validation, files: Files) -> None:
+def _draw(grid: list[str], tried: Validation, score: StrPath | None, time: StrPath | None) -> None:
+    """Lays the trials out by the options of a grid, or by post-processing and training."""
     from pyg_deepwalk.plots import heatmap
 
     def table(metric: str) -> pd.DataFrame:
-        numbers = [scale_of(metric) * row.mean[metric] for row in tried.rows()]
-        if grid is not None:
-            return grid.table(numbers)
-        parts = map(split_training_options, tried.trials.values())
-        places = [(name_of(training), name_of(after)) for training, after in parts]
-        names = ["training", "post-processing"]
-        series = pd.Series(numbers, pd.MultiIndex.from_tuples(places, names=names))
-        return series.unstack("training", sort=False)
+        columns: dict[str, dict[str, float]] = {}
+        for row in tried.rows():
+            training, after = map(name_of, split_training_options(trial := tried.trials[row.name]))
+            down, across = place_of(trial) if grid else (after, training)
+            columns.setdefault(across, {})[down] = scale_of(metric) * row.mean[metric]
+        *others, last = grid or ["post-processing", "training"]
+        return pd.DataFrame(columns).rename_axis(index=", ".join(others), columns=last)
 
-    metric = tried.metric
-    heatmap(table(metric), files.score, title="Validation score", label=heading(metric))
-    heatmap(table("embed_seconds"), files.seconds, title="Training time", label="Seconds")
+    heatmap(table(tried.metric), score, title="Validation score", label=heading(tried.metric))
+    heatmap(table("embed_seconds"), time, title="Training time", label="Seconds")

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError, check_choice
-from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels, as_labels
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.evaluation import EdgeSplit, Report, evaluate, evaluate_links, split_edges
-from pyg_deepwalk.evaluation.inputs import Trainings, Vectors
+from pyg_deepwalk.evaluation.inputs import Trainings
 from pyg_deepwalk.evaluation.links.scores import SCORES
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
 from pyg_deepwalk.evaluation.nodes.given import for_choosing, in_rows
@@ -31,7 +30,6 @@ class Task(NamedTuple):
     """A checked task.
 
     Attributes:
-        graph: What each trial trains on.
         score: Takes vectors and ``"validation"`` or ``"test"``.
         metrics: What one can choose by, with the default first.
         settings: The choices that the scores depend on.
@@ -42,8 +40,7 @@ class Task(NamedTuple):
         one_fit: Whether validation is a single fit of a classifier, and so uses a single thread.
     """
 
-    graph: Graph
-    score: Callable[[Vectors | Trainings, str], Report]
+    score: Callable[[Trainings, str], Report]
     metrics: tuple[str, ...]
     settings: Mapping[str, object]
     truth: object
@@ -87,13 +84,13 @@ def node_task(data: Source, how: SweepOptions, search: bool) -> Task:
         several = len(given) < len(every)
         notes = ["Only the first given split is used: the others hold its test nodes."] * several
 
-    def score(vectors: Vectors | Trainings, part: str) -> Report:
+    def score(vectors: Trainings, part: str) -> Report:
         which = vars(protocols[part])
         return evaluate(vectors, labels, graph=graph, classifiers=[classifier], **which)
 
     metrics = _NUMBER_METRICS if labels.kind == "numeric" else _CLASS_METRICS
     sizes, truth = [len(split.test) for split in splits["validation"]], (labels.y, given)
-    return Task(graph, score, metrics, settings, truth, labels, notes, sum(sizes), len(sizes) == 1)
+    return Task(score, metrics, settings, truth, labels, notes, sum(sizes), len(sizes) == 1)
 
 
 def _first_folds(split: NodeSplit, labels: Labels) -> list[dict[str, np.ndarray]]:
@@ -113,13 +110,13 @@ def link_task(data: Source, how: SweepOptions, search: bool) -> Task:
     seed = how.seed
     split = split_edges(data, seed=seed)
 
-    def score(vectors: Vectors | Trainings, part: str) -> Report:
+    def score(vectors: Trainings, part: str) -> Report:
         return evaluate_links(vectors, split, part=part, scores=[name], baselines=[], seed=seed)
 
     settings = {"scorer": name, "split": split.settings}
     notes = ["Each trial trains without the validation and test edges."]
     size = split.positives["validation"].shape[1]
-    return Task(split.train, score, _LINK_METRICS, settings, split.whole, split, notes, size)
+    return Task(score, _LINK_METRICS, settings, split.whole, split, notes, size)
 
 
 TASKS = {"nodes": node_task, "links": link_task}

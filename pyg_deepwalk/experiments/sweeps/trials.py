@@ -19,7 +19,7 @@ from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.evaluation.threads import allowed_threads
 from pyg_deepwalk.experiments.options import Seeds
 from pyg_deepwalk.experiments.runner import count_workers, devices_of, train_all
-from pyg_deepwalk.experiments.seeds import for_scoring, scored
+from pyg_deepwalk.experiments.seeds import for_scoring
 from pyg_deepwalk.experiments.sweeps.files import State, key_of
 from pyg_deepwalk.experiments.sweeps.grid import Trial, name_of
 from pyg_deepwalk.experiments.sweeps.tasks import Task
@@ -107,8 +107,8 @@ class Validation:
         self.metric = check_choice("metric", metric or task.metrics[0], task.metrics)
         self.trials: dict[str, Trial] = {}
         self._keys: dict[str, str] = {}
-        edges = task.graph.fingerprint, task.graph.rowptr, task.graph.col, task.graph.weight
-        seeds = cache.config.settings.seed, cache.seeds.seeds
+        graph, seeds = cache.source.graph, (cache.config.settings.seed, cache.seeds.seeds)
+        edges = graph.fingerprint, graph.rowptr, graph.col, graph.weight
         self._shared = key_of(__version__, *edges, task.truth, task.settings, *seeds)
 
     def score(self, trials: Sequence[Trial], total: int | None = None) -> None:
@@ -149,7 +149,7 @@ class Validation:
         """Scores one trial, or side by side several that have one run each."""
         made = [self.cache.vectors(trial) for trial in trials]
         together = Trainings([z for each in made for z in each.vectors])
-        every = self.task.score(scored(together), "validation").rows[0].runs
+        every = self.task.score(together, "validation").rows[0].runs
         for i, (name, trainings) in enumerate(zip(map(name_of, trials), made, strict=True)):
             runs = {metric: values[i :: len(trials)] for metric, values in every.items()}
             self.state.add(self._keys[name], runs | {"embed_seconds": list(trainings.seconds)})
@@ -168,7 +168,8 @@ class Validation:
             if not trial:
                 raise
             raise InputError(f"With {name_of(trial)}: {error}") from error
-        return self.state.key(self._shared, config, "directed" not in trial, model)
+        given, features = dict(config.given), model.features and model.features.values
+        return key_of(self._shared, given, trial.get("directed"), model.metadata(), features)
 
 
 def _config_of(trial: Trial, shared: Config) -> Config:

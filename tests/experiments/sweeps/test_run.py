@@ -17,7 +17,7 @@ from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.evaluation import evaluate, evaluate_links, split_edges
 from pyg_deepwalk.evaluation.nodes.splits import Protocol
 from pyg_deepwalk.experiments.sweeps import trials
-from pyg_deepwalk.experiments.sweeps.grid import Grid
+from pyg_deepwalk.experiments.sweeps.grid import combinations
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 SMALL = {"embedding_dim": 8, "walks_per_node": 2}
@@ -45,7 +45,7 @@ def test_cells_that_differ_in_post_processing_share_a_training(blocks, trained):
     grid = {"smooth": [0, 2], "epochs": [1, 2], "whiten": [False, True]}
     report = sweep(blocks, grid, repeats=1, walk_length=4, **SMALL)
     assert [options["epochs"] for options in trained] == [1, 2]
-    for cell, row in zip(Grid(grid).trials, report.rows, strict=False):
+    for cell, row in zip(combinations(grid), report.rows, strict=False):
         vectors = embed(blocks, seed=0, walk_length=4, **SMALL, **cell)
         alone = evaluate(
             vectors, blocks.labels, part="validation", repeats=1, classifiers="logistic"
@@ -97,7 +97,7 @@ def test_a_cell_scores_its_mean_over_the_seeds_on_any_workers(blocks, seeds, wor
         reports = (evaluate_links(z, split, part=part, scores="dot", baselines=[]) for z in vectors)
         return np.mean([each.scores["dot/auc"] for each in reports])
 
-    cells = Grid(GRID).trials
+    cells = combinations(GRID)
     expected = [mean(cell, "validation") for cell in cells]
     assert report.best == cells[np.argmax(expected)]
     expected.append(mean(report.best, "test"))
@@ -191,18 +191,20 @@ def test_a_cell_is_reused_only_if_nothing_changed(blocks, trained, tmp_path, mon
         assert new_cells(features=table)[0] == 2
 
 
-def test_a_released_state_resumes_in_python_and_on_the_command_line(trained, tmp_path, monkeypatch):
+def test_another_version_keeps_a_state_and_scores_its_trials_again(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(trials, "__version__", "0.2.0.dev0")  # Scores hold for one version only.
+    monkeypatch.setattr(trials, "__version__", "0.2.0")
     state = Path(shutil.copy(FIXTURES / "sweep_v1_karate.state.json", "s.state.json"))
-    before, graph = state.read_bytes(), nx.karate_club_graph()
+    before, graph = json.loads(state.read_text())["cells"], nx.karate_club_graph()
     nx.to_pandas_edgelist(graph)[["source", "target"]].to_csv("edges.csv", index=False)
     pd.DataFrame(graph.nodes(data="club"), columns=["id", "label"]).to_csv("y.csv", index=False)
     sweep("edges.csv", {"epochs": [1, 2]}, labels="y.csv", embedding_dim=8, output="s.json")
     flags = "--task=links", "--grid", "smooth=0,1", "--embedding_dim=8", "--output=s.json"
     main(["sweep", "edges.csv", *flags])
-    assert len(trained) == 2  # The two winners, for their test scores.
-    assert state.read_bytes() == before
+    after = json.loads(state.read_text())["cells"]
+    assert len(trained) == 3  # The two trials of smoothing share one.
+    assert len(after) == len(before) + 4
+    assert before.items() <= after.items()
 
 
 def test_a_state_keeps_the_trials_of_other_sweeps_and_is_refused_if_unreadable(blocks, tmp_path):
@@ -216,8 +218,14 @@ def test_a_state_keeps_the_trials_of_other_sweeps_and_is_refused_if_unreadable(b
             sweep(blocks, {"epochs": [1]}, **how)
 
 
-def test_the_table_has_the_last_option_across():
-    grid = Grid({"p": [1, 2], "q": [3, 4], "epochs": [5, 6, 7]})
-    table = grid.table([100 * cell["p"] + 10 * cell["q"] + cell["epochs"] for cell in grid.trials])
-    assert table.shape == (4, 3)
-    assert table.loc["2, 3", "7"] == 237
+def test_the_heatmap_has_the_last_option_across(blocks, tmp_path, monkeypatch):
+    tables = []
+    monkeypatch.setattr("pyg_deepwalk.plots.heatmap", lambda table, *_, **__: tables.append(table))
+    grid = {"smooth": [1, 0], "whiten": [False, True], "walk_length": [20, 3, 5]}
+    report = sweep(blocks, grid, repeats=1, output=tmp_path / "s.json", **SMALL)
+    scores, seconds = tables
+    assert (scores.index.name, scores.columns.name) == ("smooth, whiten", "walk_length")
+    assert list(scores.index) == ["1, False", "1, True", "0, False", "0, True"]
+    assert list(seconds.columns) == ["20", "3", "5"]
+    expected = [100 * row.mean["micro_f1"] for row in report.rows[:-1]]
+    assert scores.to_numpy().ravel().tolist() == expected
