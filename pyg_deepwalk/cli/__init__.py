@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib import import_module
+from io import TextIOWrapper
 
 from pyg_deepwalk import __version__
 from pyg_deepwalk.core.errors import InputError
@@ -53,6 +54,7 @@ def main(args: Sequence[str] | None = None) -> None:
     module, summary = COMMANDS[command]
     if args is None:  # The process is ours.
         _spare_the_collector(runs_user_code=module == "trainer")
+        _print_in_utf8()
     logger, handler = logging.getLogger("pyg_deepwalk"), logging.StreamHandler()
     level = logger.level
     logger.setLevel(logging.INFO)
@@ -85,6 +87,13 @@ def _spare_the_collector(runs_user_code: bool) -> None:
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
     if not runs_user_code:
         atexit.register(gc.freeze)
+
+
+def _print_in_utf8() -> None:
+    """Redirected output would get the locale's encoding, and cp1252 cannot hold every id."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
 
 
 def _usage() -> str:

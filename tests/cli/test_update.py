@@ -1,4 +1,7 @@
 import csv
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -45,6 +48,15 @@ def test_recommend_prints_ids_as_typed(capsys, nodes):
         match.id for match in recommend("m.pt", nodes)
     ]
     assert "\x1b" not in printed
+
+
+@pytest.mark.parametrize("line", ["recommend m.pt Oslo", "score m.pt edges.csv"])
+def test_redirected_output_is_utf8_in_any_locale(line):
+    Path("edges.csv").write_text("source,target\nOslo,Bern\nBern,Łódź\n", "utf-8")
+    embed("edges.csv", embedding_dim=8, seed=0, save_model="m.pt")
+    command = [sys.executable, "-m", "pyg_deepwalk", *line.split()]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "Łódź".encode() in printed
 
 
 def test_recommendations_stay_text_in_a_spreadsheet():
