@@ -2,6 +2,12 @@
 
 Numba's own pool resets torch's thread count and is unsafe across a fork, so kernels run on Python
 threads, and meet inside the kernel through the atomic counters here.
+
+The counters do not rely on x86's strong memory ordering, so they are right on Arm too. A task's
+writes come before the release in ``finish``, and a later phase's reads come after the acquire in
+``await_phase``. Only atomic additions change that counter, so one acquire sees the writes of every
+task that it counts. The tasks of one phase write to different rows. At the start and the end of a
+kernel, the locks of the thread pool order the memory.
 """
 
 import os
