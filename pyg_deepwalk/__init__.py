@@ -27,5 +27,5 @@ if TYPE_CHECKING:
     from pyg_deepwalk.transforms import AddDeepWalk as AddDeepWalk
     from pyg_deepwalk.vectorizer import DeepWalkVectorizer as DeepWalkVectorizer
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__, __getattr__, __dir__ = lazy_exports(__name__, __file__)
