@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.ids import IntegerIds
 from pyg_deepwalk.io.arrow import as_integers, from_numpy, is_text, release_memory, take, to_numpy
 
@@ -60,7 +61,13 @@ class Coder:
             self._look_up(self._table, chunks)
         if chunks:
             # The known values go first, which keeps their codes.
-            coded = pa.chunked_array([self.values, *chunks]).dictionary_encode()
+            try:
+                coded = pa.chunked_array([self.values, *chunks]).dictionary_encode()
+            except pa.ArrowCapacityError as error:
+                raise InputError(
+                    "The different ids in one column take more than 2 GiB. "
+                    "Give the nodes shorter ids, such as numbers."
+                ) from error
             codes = np.concatenate([to_numpy(chunk.indices) for chunk in coded.chunks])
             self._codes += codes[len(self.values) :].data
             self.values, self._table = coded.chunks[-1].dictionary, None
@@ -96,7 +103,9 @@ def number_ids(*given: Coded) -> tuple[Sequence[Hashable], list[np.ndarray]]:
     columns = _as_one_type(given)
     used = [np.flatnonzero(_used(column)) for column in columns]
     if _same_type(columns):
-        parts = [take(c.values, u) for c, u in zip(columns, used, strict=True)]
+        # Together, the columns may hold more text than 32-bit offsets reach.
+        kind = pa.large_string() if is_text(columns[0].values) else pa.int64()
+        parts = [take(c.values, u).cast(kind) for c, u in zip(columns, used, strict=True)]
         ids, rows = _number_sorted(pa.concat_arrays(parts))
     else:
         lists = [column.value_list() for column in columns]

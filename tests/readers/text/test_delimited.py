@@ -2,10 +2,12 @@ import csv
 import itertools
 
 import networkx as nx
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pyg_deepwalk import InputError
 from pyg_deepwalk.readers.text import delimited, stream
 
 
@@ -33,3 +35,12 @@ def test_any_ids_survive(tmp_path_factory, edges, ids, delimiter):
         writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL)
         writer.writerows([("source", "target"), *pairs])
     assert set(edges(path, directed=True)) == set(pairs)
+
+
+def test_more_ids_than_arrow_holds_are_refused(write, edges, monkeypatch):
+    def overflow(*_):
+        raise pa.ArrowCapacityError("array cannot contain more than 2147483646 bytes")
+
+    monkeypatch.setattr(pa, "chunked_array", overflow)
+    with pytest.raises(InputError, match="more than 2 GiB"):
+        edges(write("source,target\na,b\n"))
