@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.io.ids import id_text
 
@@ -38,6 +39,19 @@ def copies_of(labels: Labels, x: Any, rows: np.ndarray) -> list[int]:
     used = np.flatnonzero(labels.known[rows])
     keys = np.random.default_rng(0).integers(2**64, size=len(used), dtype=np.uint64)
     return _matches(_digest_columns(x[used], keys, 2), labels.y[rows[used]], keys)
+
+
+def has_class_nodes(labels: Labels, graph: Graph) -> bool:
+    """Whether most labels are of classes that have a node joined to exactly their members."""
+    known = labels.known
+    keys = np.random.default_rng(0).integers(2**64, size=len(known), dtype=np.uint64) * known
+    outgoing, incoming = neighbours = np.zeros((2, len(known)), np.uint64)
+    for row, edges in graph.blocks():
+        np.add.at(outgoing, row, keys[graph.col[edges]])
+        np.add.at(incoming, graph.col[edges], keys[row])
+    sums, sizes = _groups(labels.y[known], keys[known])
+    joined = np.isin(sums, neighbours[:, ~known]) & (sizes >= _MIN_NODES)
+    return bool(2 * sizes[joined].sum() > sizes.sum())
 
 
 def record_digests(
@@ -119,7 +133,9 @@ def _digest_columns(x: Any, keys: np.ndarray, min_size: float) -> Iterator[np.nd
 
 
 def _groups(column: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the digest and the number of the nodes that have each value."""
+    """Returns the digest and the number of the nodes with each value, or in each of some masks."""
+    if column.ndim == 2:
+        return np.array([keys[mask].sum() for mask in column.T], np.uint64), column.sum(axis=0)
     _, group, sizes = np.unique(column, return_inverse=True, return_counts=True)
     sums = np.zeros(len(sizes), np.uint64)
     np.add.at(sums, group, keys)
@@ -137,10 +153,7 @@ def _matches(columns: Iterable[np.ndarray], y: np.ndarray, keys: np.ndarray) -> 
     """Returns the columns that have the digest of a class, of its complement, or of the order."""
     if len(y) < _MIN_NODES:
         return []
-    if y.ndim == 2:
-        sums, sizes = np.array([keys[marks].sum() for marks in y.T], np.uint64), y.sum(axis=0)
-    else:
-        sums, sizes = _groups(y, keys)
+    sums, sizes = _groups(y, keys)
     proper = (sizes > 1) & (sizes < len(y))  # A class of one node gives nothing away.
     digests = np.r_[sums[proper], keys.sum() - sums[proper]].tolist()
     revealed = dict(zip(digests, np.tile(sizes[proper], 2).tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""What vectors have seen, and whether their features give the labels away."""
+"""What vectors have seen, and whether their features or their graph give the labels away."""
 
 from collections.abc import Hashable, Sequence
 from pathlib import Path
@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
+from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.messages import key, some
 from pyg_deepwalk.core.types import is_path
-from pyg_deepwalk.embeddings.digests import copies_of, find_recorded
+from pyg_deepwalk.embeddings.digests import copies_of, find_recorded, has_class_nodes
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.io.vectors import MODEL_SUFFIXES
 from pyg_deepwalk.io.vectors.common import HEADER_KEY, read_header
@@ -82,4 +83,19 @@ def refuse_blended(
         raise InputError(
             f"{what} have the labels to predict among their features{where}. "
             "Embed again, with feature_columns that leave them out."
+        )
+
+
+def refuse_class_nodes(vectors: object, labels: Labels, graph: Graph) -> None:
+    """Refuses a typed graph in which the classes to predict are nodes, joined to their members."""
+    if graph.type_names and has_class_nodes(labels, graph):
+        raise InputError(
+            "The classes to predict are nodes of the graph, each joined to exactly its members. "
+            "Embed again without those edges."
+        )
+    types = vectors.type_names if isinstance(vectors, Embeddings) else ()
+    if not graph.num_edges and any(is_named(labels, name) for name in types):
+        raise InputError(
+            f"{labels.column!r} is also a type of node, so the vectors may have seen the labels. "
+            "Embed again without that type, or give graph, whose edges show whether they have."
         )
