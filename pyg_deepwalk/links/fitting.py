@@ -13,8 +13,8 @@ from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.memory import NotEnoughMemoryError
 from pyg_deepwalk.links.holdout import HELD_OUT, faded_graph, split_at_random, split_by_time
 from pyg_deepwalk.links.keys import linked_pairs, unpack
-from pyg_deepwalk.links.list_walks import BUDGET
-from pyg_deepwalk.links.lists import ListExamples
+from pyg_deepwalk.links.list_walks import BUDGET, Allowed
+from pyg_deepwalk.links.lists import Lister, Task
 from pyg_deepwalk.links.models import MAX_EXAMPLES, ListRanker, PairClassifier
 from pyg_deepwalk.links.non_edges import draw_non_edges, orient_non_edges
 from pyg_deepwalk.links.pair_features import PairFeatures
@@ -92,14 +92,19 @@ def _fit(model: DeepWalk, epochs: int, log: Log | None, rng: np.random.Generator
     budget = min(max(_EDGES_FOR_ALL // train.num_nodes, _MIN_BUDGET), _MAX_BUDGET)
     # Both rankers learn from the held-out edges of the first type of node.
     nodes = rng.permutation(np.flatnonzero((graph.node_type == 0) & (held.degree > 0)))
+    pool = Allowed.of(graph.partners[0][graph.node_type] & graph.live, graph.share)
     # Where rows fade, a random split would teach that faded products come next.
     if latest or log is None or log.half_life is None:
         asking = nodes[graph.live[nodes]][:_MAX_QUERIES, None]
         wanted = [(query, _targets(held, query[0])) for query in asking]
-        lists["nodes"] = ListExamples.find(graph, wanted, rng, alike=False, budget=budget)
+        lists["nodes"] = Lister(graph, pool, train, alike=False, budget=budget).examples(
+            wanted, rng
+        )
     if graph.is_two_sided:
         wanted = list(_baskets(graph, held, nodes[:_MAX_QUERIES], rng, latest is not None))
-        lists["baskets"] = ListExamples.find(graph, wanted, rng, alike=True, budget=budget)
+        lists["baskets"] = Lister(graph, pool, train, alike=True, budget=budget).examples(
+            wanted, rng
+        )
     vars(graph).pop("walks", None)  # The walks, the second model and the fits take turns in memory.
     tables = second_training(model, epochs)(train)
     sides = [features(tables, pairs) for pairs in sides]
@@ -150,7 +155,7 @@ def _hold_out_latest(graph: Graph, log: Log, rng: np.random.Generator) -> _Split
 
 def _baskets(
     train: Structure, held: Graph, nodes: np.ndarray, rng: np.random.Generator, by_time: bool
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+) -> Iterator[Task]:
     """Yields some of each customer's products, and held-out ones that complete them."""
     for node in nodes:
         basket, rest = _targets(train.graph, node), _targets(held, node)

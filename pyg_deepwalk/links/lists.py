@@ -23,57 +23,8 @@ _MIN_QUERIES, _RANDOM_NODES = 100, 40
 _PAIRS_AT_A_TIME = 2**13
 # The number of features in _describe, and the positions of those that have fixed weights.
 _NUM_FEATURES, _PRODUCT, _POPULARITY = 8, 2, 5
-
-
-def best_lists(
-    graph: Structure,
-    tables: LinkTables,
-    ranker: ListRanker | None,
-    queries: Queries,
-    k: int,
-    allowed: Allowed,
-    barred: Graph | None,
-    alike: bool,
-    budget: int | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns rows and scores as ``top_k`` does. A query's result depends on no other query.
-
-    Args:
-        graph: That of the model.
-        tables: The model's.
-        ranker: ``None`` stands for fixed weights.
-        queries: Nodes or baskets.
-        k: The length of each list.
-        allowed: The nodes that may be found.
-        barred: The graph whose edges must not be found.
-        alike: Whether those nodes are two steps from the query, and never one or three.
-        budget: The most edges of one step. With ``None``, all allowed nodes are ranked exactly.
-    """
-    total = len(allowed.popular)
-    count = max(1, total if budget is None else min(total, max(CANDIDATES, 2 * k)))
-    found = np.empty((queries.size, min(k, count)), np.int64)
-    scores, size = np.empty(found.shape, np.float32), max(1, _PAIRS_AT_A_TIME // count)
-    walks, (of_product, of_popularity) = graph.walks, _FIXED_ALIKE if alike else _FIXED
-    plain = graph.unweighted if ranker and len(ranker.mean) > _NUM_FEATURES else None
-
-    def rank(first: int, last: int) -> None:
-        for start in range(first, last, size):
-            part = queries.part(start, stop := min(start + size, last))
-            rows, chances = walks(part, allowed, barred, count, 2 if alike else 3, budget)
-            x = _describe(graph, tables, part, rows, chances)
-            if ranker is None:
-                score = np.log(chances.sum(axis=2) + _FLOOR * graph.share[rows])
-                score += of_product * x[_PRODUCT] + of_popularity * x[_POPULARITY]
-            else:
-                x += [_unweighted(plain, part, rows, allowed, alike, budget)] if plain else []
-                score = ranker(_stacked(x).reshape(rows.size, -1)).reshape(rows.shape)
-            score = np.where(rows < 0, -np.inf, score).astype(np.float32)
-            order = np.lexsort((rows, -score))[:, :k]
-            found[start:stop] = np.take_along_axis(rows, order, axis=1)
-            scores[start:stop] = np.take_along_axis(score, order, axis=1)
-
-    in_shares(rank, queries.size, min(num_threads(), 1 + queries.size // size))
-    return found, scores
+#: The rows of a query, and the rows that it should find.
+Task = tuple[np.ndarray, np.ndarray]
 
 
 class ListExamples(NamedTuple):
@@ -84,41 +35,6 @@ class ListExamples(NamedTuple):
     chances: np.ndarray
     worth: np.ndarray
     more: list[np.ndarray]
-
-    @classmethod
-    def find(
-        cls,
-        graph: Structure,
-        examples: list[tuple[np.ndarray, np.ndarray]],
-        rng: np.random.Generator,
-        alike: bool,
-        budget: int,
-    ) -> "ListExamples | None":
-        """Finds the candidates, unless too few of the lists hold a node that they should find.
-
-        Args:
-            graph: The graph without the held-out edges.
-            examples: The rows of each query, and the rows that it should find.
-            rng: It draws the random nodes of each list.
-            alike: As for :func:`best_lists`.
-            budget: Likewise.
-        """
-        if len(examples) < _MIN_QUERIES:
-            return None
-        given, wanted = zip(*examples, strict=True)
-        pool = Allowed.of(graph.partners[0][graph.node_type] & graph.live, graph.share)
-        # With a filter or an exact search the ranker meets unlikely nodes, so it must know some.
-        extra = rng.choice(pool.popular, (len(given), _RANDOM_NODES))
-        queries, steps = Queries.of(given), 2 if alike else 3
-        rows, chances = graph.walks(queries, pool, graph.graph, CANDIDATES, steps, budget, extra)
-        rows[:, CANDIDATES:][(extra[:, :, None] == rows[:, None, :CANDIDATES]).any(axis=2)] = -1
-        worth = np.stack([np.isin(*pair) / len(pair[1]) for pair in zip(rows, wanted, strict=True)])
-        if len(useful := np.flatnonzero(worth.any(axis=1))) < _MIN_QUERIES:
-            return None
-        asking, rows, more = [given[i] for i in useful], rows[useful], []
-        if graph.graph.weight is not None:
-            more = [_unweighted(graph.unweighted, Queries.of(asking), rows, pool, alike, budget)]
-        return cls(asking, rows, chances[useful], worth[useful], more)
 
     def features(self, graph: Structure, tables: LinkTables) -> np.ndarray:
         """Returns ``[num_lists, length, num_features]``, from a model of ``graph``."""
@@ -131,17 +47,82 @@ class ListExamples(NamedTuple):
         return np.concatenate(parts)
 
 
-def _unweighted(
-    graph: Structure,
-    queries: Queries,
-    rows: np.ndarray,
-    allowed: Allowed,
-    alike: bool,
-    budget: int | None,
-) -> np.ndarray:
-    """The log of the probability that walks which ignore the weights end at the candidates."""
-    chances = graph.walks(queries, allowed, None, 0, 2 if alike else 3, budget, rows)[1]
-    return np.asarray(np.log(chances.sum(axis=2) + _FLOOR * graph.share[rows]))
+class Lister(NamedTuple):
+    """Finds the candidates of lists, in the same way for a query and for a ranker's examples.
+
+    Attributes:
+        graph: The graph that is walked.
+        allowed: The nodes that may be found.
+        barred: The graph whose edges must not be found.
+        alike: Whether those nodes are two steps from the query, and never one or three.
+        budget: The most edges of one step. With ``None``, all allowed nodes are ranked exactly.
+    """
+
+    graph: Structure
+    allowed: Allowed
+    barred: Graph | None
+    alike: bool
+    budget: int | None
+
+    def best(
+        self, queries: Queries, k: int, tables: LinkTables, ranker: ListRanker | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Returns rows and scores as ``top_k`` does. A query's result depends on no other query.
+
+        Without a ``ranker``, the features get fixed weights.
+        """
+        graph, total = self.graph, len(self.allowed.popular)
+        count = max(1, total if self.budget is None else min(total, max(CANDIDATES, 2 * k)))
+        found = np.empty((queries.size, min(k, count)), np.int64)
+        scores, size = np.empty(found.shape, np.float32), max(1, _PAIRS_AT_A_TIME // count)
+        walks, (of_product, of_popularity) = graph.walks, _FIXED_ALIKE if self.alike else _FIXED
+        plain = graph.unweighted if ranker and len(ranker.mean) > _NUM_FEATURES else None
+
+        def rank(first: int, last: int) -> None:
+            for start in range(first, last, size):
+                part = queries.part(start, stop := min(start + size, last))
+                rows, chances = walks(part, self.allowed, self.barred, count, *self._limits)
+                x = _describe(graph, tables, part, rows, chances)
+                if ranker is None:
+                    score = np.log(chances.sum(axis=2) + _FLOOR * graph.share[rows])
+                    score += of_product * x[_PRODUCT] + of_popularity * x[_POPULARITY]
+                else:
+                    x += [self._reach(plain, part, rows)] if plain else []
+                    score = ranker(_stacked(x).reshape(rows.size, -1)).reshape(rows.shape)
+                score = np.where(rows < 0, -np.inf, score).astype(np.float32)
+                order = np.lexsort((rows, -score))[:, :k]
+                found[start:stop] = np.take_along_axis(rows, order, axis=1)
+                scores[start:stop] = np.take_along_axis(score, order, axis=1)
+
+        in_shares(rank, queries.size, min(num_threads(), 1 + queries.size // size))
+        return found, scores
+
+    def examples(self, tasks: list[Task], rng: np.random.Generator) -> ListExamples | None:
+        """Finds the candidates, unless too few of the lists hold a node that they should find."""
+        if len(tasks) < _MIN_QUERIES:
+            return None
+        graph, (given, wanted) = self.graph, zip(*tasks, strict=True)
+        # With a filter or an exact search the ranker meets unlikely nodes, so it must know some.
+        extra = rng.choice(self.allowed.popular, (len(given), _RANDOM_NODES))
+        search = Queries.of(given), self.allowed, self.barred
+        rows, chances = graph.walks(*search, CANDIDATES, *self._limits, extra)
+        rows[:, CANDIDATES:][(extra[:, :, None] == rows[:, None, :CANDIDATES]).any(axis=2)] = -1
+        worth = np.stack([np.isin(*pair) / len(pair[1]) for pair in zip(rows, wanted, strict=True)])
+        if len(useful := np.flatnonzero(worth.any(axis=1))) < _MIN_QUERIES:
+            return None
+        asking, rows, more = [given[i] for i in useful], rows[useful], []
+        if graph.graph.weight is not None:
+            more = [self._reach(graph.unweighted, Queries.of(asking), rows)]
+        return ListExamples(asking, rows, chances[useful], worth[useful], more)
+
+    @property
+    def _limits(self) -> tuple[int, int | None]:
+        return 2 if self.alike else 3, self.budget
+
+    def _reach(self, graph: Structure, queries: Queries, rows: np.ndarray) -> np.ndarray:
+        """The log of the probability that walks on ``graph`` end at the candidates."""
+        chances = graph.walks(queries, self.allowed, None, 0, *self._limits, rows)[1]
+        return np.asarray(np.log(chances.sum(axis=2) + _FLOOR * graph.share[rows]))
 
 
 def _describe(
@@ -151,7 +132,7 @@ def _describe(
 
     They are the probabilities after two and three steps, the vectors' product and cosine, the
     product with the query's neighbours, the popularity, and the degrees of candidate and query.
-    For a weighted graph, the callers add :func:`_unweighted`.
+    For a weighted graph, the callers add the probability of walks that ignore the weights.
     """
     inputs, contexts = (queries.mean(table[queries.rows]) for table in tables)
     around = queries.mean(tables.summed_inputs(graph.mean[queries.rows]))

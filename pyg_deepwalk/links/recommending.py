@@ -16,7 +16,7 @@ from pyg_deepwalk.core.types import IdList, NodeIds, to_list
 from pyg_deepwalk.embeddings.vectors import Embeddings
 from pyg_deepwalk.links.fitting import Ranking
 from pyg_deepwalk.links.list_walks import Allowed, Queries
-from pyg_deepwalk.links.lists import best_lists
+from pyg_deepwalk.links.lists import Lister
 from pyg_deepwalk.links.options import RecommendOptions
 from pyg_deepwalk.links.searching import Searchable
 from pyg_deepwalk.readers import ReadOptions, read_names
@@ -247,9 +247,11 @@ class ListSearch:
                 ranker = self._ranking.mixes.get("nodes")
             elif own == [_PRODUCT] and alike and graph.is_two_sided:
                 ranker = self._ranking.mixes.get("baskets")
-            limits = k, allowed, None if how.include_neighbors else search.known
+            barred = None if how.include_neighbors else search.known
             budget = None if how.exact else self._ranking.budget
-            best = best_lists(graph, search.tables, ranker, queries, *limits, alike, budget)
+            best = Lister(graph, allowed, barred, alike, budget).best(
+                queries, k, search.tables, ranker
+            )
         return [self._matches(Recommendation, *pair, wanted) for pair in zip(*best, strict=True)]
 
     def _popular(self, k: int, own: int) -> Matches:
