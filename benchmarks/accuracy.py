@@ -278,10 +278,18 @@ def search_choices():
 
 
 def link_means():
+    return link_table({"auc": "AUC", "hits@100": "Hits@100"})
+
+
+def link_precision():
+    return link_table({"ap": "AP"})
+
+
+def link_table(metrics):
     lines = []
     for name in (*NETWORKS, "github", "Cora", "random"):
         splits = list(filter(None, (link_scores(name, number) for number in range(5))))
-        for metric, label in {"auc": "AUC", "ap": "AP", "hits@100": "Hits@100"}.items():
+        for metric, label in metrics.items():
             rows = "blend", "link", "blend_without_vectors", *HEURISTICS
             values = (fmean(split[f"{row}/{metric}"] for split in splits) for row in rows)
             lines += [[name, label, *(f"{value:.4f}" for value in values)]] if splits else []

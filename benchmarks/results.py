@@ -3,7 +3,8 @@
     python benchmarks/results.py                 # every section
     python benchmarks/results.py links sweep     # or some
 
-A section fills the page between ``<!-- NAME -->`` and ``<!-- end -->``.
+A section fills the page, or benchmarks/results/results.md, between ``<!-- NAME -->`` and
+``<!-- end -->``.
 """
 
 import json
@@ -17,9 +18,9 @@ from pathlib import Path
 
 import contest
 import numpy as np
-from accuracy import FIVE, baselines, enhanced, link_means, prone, search_choices
+from accuracy import FIVE, baselines, enhanced, link_means, link_precision, prone, search_choices
 from contest import WALKS
-from page import DOCS, main, table
+from page import DOCS, SECONDARY, main, table
 
 from pyg_deepwalk import embed
 from pyg_deepwalk.datasets import load_dataset
@@ -88,7 +89,8 @@ def classifiers():
 
 def tsne():
     block = run(EMBED, "plot tsne facebook.parquet --graph facebook --before --output tsne.png")
-    return f"{block}\n\n" + pictures({"tsne.png": "t-SNE of Facebook before and after training"})
+    shutil.copyfile("tsne.png", DOCS / "images/tsne.png")
+    return f"{block}\n\n![t-SNE of Facebook before and after training](images/tsne.png)"
 
 
 def shuffled():
@@ -113,22 +115,17 @@ def sweep():
         "Walking and training all 16 cells": sum(row["mean"]["embed_seconds"] for row in cells),
         "The whole command, with start-up, scoring and heatmaps": whole,
     }
+    for picture in ("sweep.score.png", "sweep.seconds.png"):
+        shutil.copyfile(picture, SECONDARY / picture)
     return "\n\n".join(
         [
             block,
-            pictures({"sweep.score.png": "Validation score", "sweep.seconds.png": "Training time"}),
+            "![Validation score](sweep.score.png)\n![Training time](sweep.seconds.png)",
             f"The winner is `{best['name']}`, with a test micro-F1 of "
             f"{100 * test['mean']['micro_f1']:.2f}.",
             table(["", "Seconds"], [[what, f"{value:.1f}"] for what, value in seconds.items()]),
         ]
     )
-
-
-def pictures(captions):
-    (DOCS / "images").mkdir(exist_ok=True)
-    for name in captions:
-        shutil.copyfile(name, DOCS / "images" / name)
-    return "\n".join(f"![{caption}](images/{name})" for name, caption in captions.items())
 
 
 SECTIONS = (
@@ -139,6 +136,7 @@ SECTIONS = (
     prone,
     search_choices,
     link_means,
+    link_precision,
     links,
     classifiers,
     tsne,

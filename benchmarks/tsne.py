@@ -4,6 +4,7 @@ import sys
 from time import perf_counter
 
 import numpy as np
+import page
 from sklearn.manifold import TSNE
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
@@ -32,10 +33,12 @@ def quality(x, points, k=10, queries=2000):
 
 if __name__ == "__main__":
     x = normalize(Embeddings.load(sys.argv[1]).vectors)
-    print("| | Seconds | Trustworthiness | Neighbours kept |\n| --- | --- | --- | --- |")
+    lines = []
     for name, method in METHODS.items():
         start = perf_counter()
         points = method(x)
         seconds = perf_counter() - start
         trust, kept = quality(x, points)
-        print(f"| {name} | {seconds:.1f} | {trust:.4f} | {kept:.1%} |", flush=True)
+        lines.append([name, f"{seconds:.1f}", f"{trust:.4f}", f"{kept:.1%}"])
+    print(text := page.table(["", "Seconds", "Trustworthiness", "Neighbours kept"], lines))
+    page.fill("plots.md", "tsne", text)

@@ -35,6 +35,8 @@ def cluster(
 ) -> Report:
     """Runs k-means on the vectors' directions and Louvain on the graph, and scores both.
 
+    k-means is fitted on at most 50,000 nodes, and finds up to 1,000 clusters.
+
     Args:
         vectors: ``Embeddings``, or an array or a tensor with one row for each node.
         graph: Any graph source, as for ``embed``. Weights count and direction does not.

@@ -16,7 +16,8 @@ class NodeSplitOptions(Checked):
 
     Args:
         part: test, or validation for choosing settings. validation never uses the test nodes of
-            the first split.
+            the first split: it scores the given validation nodes, or else splits of the first
+            split's training nodes.
         shares: Train ratios, for a curve: the fractions of the labelled nodes to train on.
             By default 0.8.
         folds: The number of folds, for stratified cross-validation.
@@ -26,7 +27,8 @@ class NodeSplitOptions(Checked):
         split: given, for the masks of a Data or the split column of a label file, or random. By
             default given, if there is such a split and neither shares nor folds is set. In Python,
             also a dict with the rows of train, valid and test, or a list of such dicts. The rows of
-            a part may be a dict by node type, as in ogbn-mag.
+            a part may be a dict by node type, as in ogbn-mag. A mask may have a column for
+            each of several splits.
     """
 
     part: str = option("test", check_choice, PARTS)

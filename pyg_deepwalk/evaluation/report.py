@@ -73,7 +73,8 @@ class Report:
     def to_latex(self) -> str:
         """Returns the scores as a ``tabular`` for booktabs, with the best of each score in bold.
 
-        The title, the notes and the settings are comments above it.
+        The title, the notes and the settings are comments above it. Each train ratio of a curve has
+        its own best scores. Times and a sweep's test row are never bold.
         """
         # A sweep's test row is scored on other data than its validation rows.
         is_sweep = self.title.startswith("Sweep")

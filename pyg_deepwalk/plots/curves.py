@@ -27,7 +27,7 @@ _USUAL_METRICS = ("micro_f1", "macro_f1", "r2", "rmse")
 
 
 def loss_curve(run: StrPath | pd.DataFrame, path: StrPath | None = None) -> Figure:
-    """Draws the training loss by step, beside any validation scores.
+    """Draws the training loss by step, beside any validation scores other than MAE and RMSE.
 
     Args:
         run: A Lightning run's folder, its ``metrics.csv``, or that file as a DataFrame.

@@ -33,6 +33,12 @@ def node_map(
 ) -> Figure:
     """Draws each node as a point, coloured by its label.
 
+    The 16 largest classes each have a colour, and the others share one grey. The first six colours
+    are colour-blind friendly. A node with several classes has the colour of its rarest class among
+    those 16. For numbers, the colour scale runs from the 2nd to the 98th percentile. Unlabelled
+    nodes are light grey. Nodes with a vector of zeros, which have no edge, are left out. A name of
+    over 40 characters is shortened in the middle.
+
     Args:
         vectors: ``Embeddings``, or an array or a tensor with one row for each node.
         labels: Any that ``evaluate`` takes. By default, those of a dataset that is given by name.

@@ -48,6 +48,8 @@ def confusion_matrix(
 ) -> Figure:
     """Draws what each class was taken for, as shares of its test nodes and as counts.
 
+    It shows the 40 largest classes, pooled over the splits.
+
     Args:
         report: A result of ``evaluate`` or its JSON file, on nodes with one class each.
         path: A ``.png``, ``.pdf`` or ``.svg`` file to write.

@@ -59,6 +59,10 @@ Method: TypeAlias = Vectors | Trainings | HasTables | Callable
 def evaluate_links(vectors: Method, split: EdgeSplit, **options: Any) -> Report:
     """Scores how well vectors that were trained on ``split.train`` find the held-out edges.
 
+    The regressions are fitted on up to 50,000 training edges. On a split from :func:`split_edges`,
+    a blend is fitted on 30 to 10,000 validation edges, and cross-fitted with ``part="validation"``.
+    There, Hits@k and MRR average over all orders of tied pairs.
+
     Args:
         vectors: An ``Embedder``, which alone has the model's own score. Or an array or tensor in
             the rows of ``split.train``, or ``Embeddings`` with its ids. Or ``Trainings``, with

@@ -98,6 +98,9 @@ class EdgeSplit:
         ``[2, n]``, or one of the three values of OGB's ``get_edge_split()``. The integers of an
         array are rows if ``train`` is an array, a ``Data`` or a ``Graph``, and otherwise ids.
 
+        An id that only held-out pairs have becomes an isolated node, which may lack a vector,
+        unless a ``Data``, a ``Graph`` or ``num_nodes`` fixes the nodes.
+
         Args:
             train: Any graph source, or pairs, which are taken as undirected edges.
             validation: The validation edges, if there are any.
@@ -166,6 +169,10 @@ def split_edges(graph: GraphSource, **options: Any) -> EdgeSplit:
 
     All edges between two nodes, in either direction, stay or go together. All self-loops stay. By
     default a random spanning forest stays too, so every component stays connected.
+
+    Negative pairs are drawn uniformly from the nodes with edges. In a bipartite graph they join the
+    two sides, because other pairs are trivial to reject. None is an edge in either direction, or is
+    in two parts.
 
     Args:
         graph: Any graph source, as for ``embed``. A ``Graph`` or ``Data`` is taken as it is.

@@ -86,6 +86,11 @@ def compare(
 ) -> Report:
     """Scores sets of vectors and the baselines on the splits that :func:`evaluate` would use.
 
+    ``RandomVectors`` has the post-processing of the first smoothed vectors in the table, or else
+    one hop and whitening. The cost of eigenvectors grows with nodes times dimensions squared, and
+    is limited to that of 500 dimensions on 50,000 nodes. For multi-label data, the baselines' rows
+    are scaled to length √10, because C = 1 would flatten shorter ones.
+
     Args:
         graph: Any graph source, as for ``embed``. Baselines use weights and ignore direction.
         labels: A file, a table or a mapping of ids and labels, as for ``read_labels``. Or in the

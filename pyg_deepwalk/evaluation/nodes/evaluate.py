@@ -26,6 +26,20 @@ def evaluate(
 ) -> Report:
     """Scores how well the vectors predict the labels, on the given split or on random ones.
 
+    The classifiers are these. Above its limit, each raises an error before anything is fitted.
+
+    - ``logistic`` is logistic or ridge regression, on up to 10⁹ / classes training nodes.
+    - ``mlp`` has 256 hidden units, and uses Adam, weight averaging and early stopping. It runs for
+      at most 60 epochs and about 2,500 steps, which may be too few from 100,000 nodes on.
+    - ``svm`` has an RBF kernel, or a linear one for multi-label data. It takes 40,000 nodes.
+    - ``knn`` uses the 5 nearest neighbours by cosine similarity. It takes 250,000 nodes.
+    - ``tree`` is one decision tree. It takes 250,000 nodes, and at most 10⁸ / classes.
+    - ``forest`` has 100 trees, each on at most 20,000 nodes.
+
+    Rows are scaled to equal length, except for trees. With 1,000 training nodes or more,
+    ``logistic`` and ``svm`` standardise the columns instead, unless that is clearly worse. Their C
+    is a power of ten. The report's ``chosen`` setting lists these choices.
+
     Args:
         vectors: ``Embeddings``, or an array or a tensor with one row for each node. For
             ``Trainings``, the mean and the standard deviation are over its sets of vectors.

@@ -21,6 +21,8 @@ class BacktestOptions(Checked):
         until: The date or time from which rows are held out. By default, about the latest tenth
             of the rows is.
         test: In place of a date, a second file with the purchases to score, read like the log.
+            Rows from before the log's end are refused. Without times, it is refused if one file
+            holds all the other's purchases.
         k: The length of each list.
         score: What the model ranks by, as in recommend.
         sample: The most customers to score, drawn at random. With null (None), all are scored.

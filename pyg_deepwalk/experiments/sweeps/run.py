@@ -56,10 +56,13 @@ def sweep(
 ) -> SweepReport:
     """Finds the best combination of training options, from a grid or by the built-in search.
 
+    For the test score on random splits, the classifier is fitted on all other labelled nodes.
+
     Args:
         source: A graph, as for :func:`~pyg_deepwalk.embed`.
         grid: The values to try for any of its training options, such as ``{"epochs": [1, 2]}``.
-            By default, the built-in search varies the options that you do not give.
+            By default, the built-in search varies the options that you do not give. The last option
+            may have 100 values, and the others together 100 combinations.
         labels: ``Labels``, or what ``read_labels`` takes. By default, the source's own.
         output: The report's file. Beside it go the heatmaps of score and time, and the record of
             finished trials, from which a later call goes on.
