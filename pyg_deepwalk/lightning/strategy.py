@@ -85,8 +85,8 @@ def check_trainer(trainer: Trainer) -> None:
         )
     if trainer.precision != "32-true":
         raise InputError(
-            f"The trainer has precision={trainer.precision}, but DeepWalk trains and stores its "
-            "vectors in float32. Leave the precision (--trainer.precision) at 32-true."
+            f"The trainer has precision={trainer.precision}, but DeepWalk's kernels do not use "
+            "it. Leave it at 32-true. For 16-bit tables, set the model's dtype to bfloat16."
         )
     # DDP synchronises only the gradients of autograd, which the kernels do not use.
     if trainer.world_size > 1 and not isinstance(trainer.strategy, SplitColumns):
