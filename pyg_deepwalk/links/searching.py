@@ -55,7 +55,8 @@ class Search:
         """Returns a mask of the types of node that ``kind`` names: one, or all for ``any``."""
         names = self.finder.type_names
         if (name := str(kind).removesuffix(":")) not in (*names, ANY):
-            remedy = f"Choose {' or '.join(names)}" if names else "Read the graph with bipartite"
+            option = 'types="prefix"' if self.finder.prefixes else "bipartite"
+            remedy = f"Choose {' or '.join(names)}" if names else f"Read the graph with {option}"
             raise InputError(f"No node is of the kind {kind!r}. {remedy}, or leave it out.")
         return np.array([own == name or name not in names for own in names or [ANY]])
 

@@ -210,6 +210,8 @@ def test_an_id_with_no_prefix_is_matched_by_its_text():
 def test_colons_alone_do_not_make_two_sides(small):
     model = small("x:a x:b, x:b y:c, x:b x:d, y:c y:e")
     assert {match.id for match in model.recommend("x:a")} == {"y:c", "x:d", "y:e"}
+    with pytest.raises(InputError, match='with types="prefix"'):
+        model.recommend("x:a", kind="y")
     pages = Embeddings(["http://a", "https://b", "http://c"], [[1, 0], [1, 0], [0, 1]])
     assert pages.most_similar("http://a", 1) == [("https://b", 1.0)]
 
