@@ -19,8 +19,7 @@ from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.headers import is_header
 from pyg_deepwalk.readers.numbers import is_number, parse_numbers
 from pyg_deepwalk.readers.text.delimited import TextTable
-from pyg_deepwalk.readers.text.delimiters import split_rows
-from pyg_deepwalk.readers.text.layout import Layout, find_layout
+from pyg_deepwalk.readers.text.layout import Layout, find_layout, split_rows
 
 _ID_NAMES = ("id", "ids", "node", "node_id", "nodeid", "node id", "name", "key", "word")
 # What pandas calls an index that has no name.

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pyg_deepwalk.core.errors import InputError, check_switch
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.labels import PART_NAMES, Labels
 from pyg_deepwalk.core.matching import IdIndex, as_text
 from pyg_deepwalk.core.messages import count, key, quote, some
@@ -60,7 +60,6 @@ def read_labels(source: NodeTable, ids: Sequence[Hashable], **options: Any) -> L
         ([0, 1, -1], ['cup', 'pot'])
     """
     (how,) = split_options(options, LabelOptions)
-    check_switch("numeric", numeric := how.numeric)
     keyed = KeyedTable(source, ids, how, [how.column, how.split_column])
     splits, masks = _split_columns(keyed, how.split_column)
     keyed.set_aside([*splits, *masks])
@@ -72,7 +71,7 @@ def read_labels(source: NodeTable, ids: Sequence[Hashable], **options: Any) -> L
     rows, texts = _one_label_per_row(listed, how.separator, table.name)
     if not texts:
         raise InputError(f"{table.name}: no node has a label in {column!r}.")
-    if numeric is None:
+    if (numeric := how.numeric) is None:
         numeric = _is_numeric(rows.coded[0].codes, texts, table.names[position], table.name)
     y = _quantities(rows, texts, table.delimiter) if numeric else _classes(rows, texts)
     what = "numbers" if numeric else f"{len(y.class_names):,} classes ({some(y.class_names, 5)})"

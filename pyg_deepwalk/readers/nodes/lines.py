@@ -9,8 +9,7 @@ from pyg_deepwalk.readers.files import HEAD_LINES, File
 from pyg_deepwalk.readers.numbers import is_number
 from pyg_deepwalk.readers.options import LabelOptions
 from pyg_deepwalk.readers.table import Table
-from pyg_deepwalk.readers.text.delimiters import split_rows
-from pyg_deepwalk.readers.text.layout import Layout, ragged_row
+from pyg_deepwalk.readers.text.layout import Layout, ragged_row, split_rows
 
 
 def count_line(head: list[str]) -> int | None:

@@ -12,8 +12,7 @@ from pyg_deepwalk.readers.edges import RawEdges
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import Coded, Coder, number_ids
 from pyg_deepwalk.readers.options import ReadOptions
-from pyg_deepwalk.readers.text.counts import count_line
-from pyg_deepwalk.readers.text.dialects import read_metadata
+from pyg_deepwalk.readers.text.dialects import count_line, read_metadata
 from pyg_deepwalk.readers.text.layout import count_comments
 from pyg_deepwalk.readers.text.stream import find_filler, read_lines, split
 

@@ -17,8 +17,7 @@ from pyg_deepwalk.io.arrow import matches, release_memory, take, to_numpy
 from pyg_deepwalk.readers.files import File
 from pyg_deepwalk.readers.ids import Coded, Coder
 from pyg_deepwalk.readers.table import Rows, Table
-from pyg_deepwalk.readers.text.delimiters import COMMENT, is_simple
-from pyg_deepwalk.readers.text.layout import Layout, RaggedRowError, ragged_row
+from pyg_deepwalk.readers.text.layout import COMMENT, Layout, RaggedRowError, is_simple, ragged_row
 from pyg_deepwalk.readers.text.stream import find_filler, read_batches, read_lines, split
 
 SLAB_BYTES = 3 << 25

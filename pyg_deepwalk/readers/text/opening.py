@@ -11,8 +11,7 @@ from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.parts import text_table
 from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.readers.table import Table
-from pyg_deepwalk.readers.text.counts import count_line
-from pyg_deepwalk.readers.text.dialects import NetworkxTable, read_metadata
+from pyg_deepwalk.readers.text.dialects import NetworkxTable, count_line, read_metadata
 from pyg_deepwalk.readers.text.layout import find_layout
 
 _RAGGED = (
