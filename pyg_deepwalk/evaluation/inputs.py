@@ -11,7 +11,7 @@ from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix, is_instance
-from pyg_deepwalk.embeddings.leaks import refuse_blended
+from pyg_deepwalk.embeddings.leaks import refuse_blended, refuse_class_nodes
 from pyg_deepwalk.embeddings.vectors import Embeddings, checked_vectors
 from pyg_deepwalk.io.ids import id_text
 from pyg_deepwalk.readers.convert import has_ids, holds_graph
@@ -104,10 +104,11 @@ def as_vectors(vectors: Vectors, graph: Graph, needed: np.ndarray | None = None)
 def as_unseen(
     vectors: Vectors, graph: Graph, needed: np.ndarray, labels: Labels | None, name: str
 ) -> np.ndarray:
-    """As :func:`as_vectors`, and refuses vectors that had the labels among their features."""
+    """As :func:`as_vectors`, and refuses vectors that have seen the labels."""
     x = as_vectors(vectors, graph, needed)
     if labels is not None:
         refuse_blended(metadata_of(vectors), labels, graph.ids, name, x)
+        refuse_class_nodes(vectors, labels, graph)
     return x
 
 

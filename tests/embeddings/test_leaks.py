@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 
-from pyg_deepwalk import Embedder, Embeddings, Graph, InputError, embed, read_labels
+from pyg_deepwalk import Embedder, Embeddings, Graph, InputError, embed, read_graph, read_labels
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.embeddings.digests import copies_of
@@ -256,3 +256,24 @@ def test_embeddings_serve_as_features_if_they_saw_the_training_graph_alone():
         evaluate_links(partial(embed, features=whole, **SMALL), split)
     with pytest.raises(InputError, match="These features were trained on the whole graph"):
         sweep(graph, {"features": [False, whole]}, task="links", **SMALL)
+
+
+def with_shops(nodes, shop):
+    """Returns the graph with one more type of node, to which ``shop`` assigns the others."""
+    edges = pd.read_csv("g.csv").assign(target_type="node")
+    more = pd.DataFrame({"source": nodes.id, "target": shop, "target_type": "shop"})
+    return pd.concat([edges, more.astype(str)]).assign(source_type="node")
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_classes_that_are_nodes_are_refused(nodes, directed):
+    labels = nodes[["id", "churned"]].rename(columns={"churned": "shop"})
+    graph = read_graph(with_shops(nodes, 7 - nodes.churned), directed=directed)
+    vectors = embed(graph, **SMALL)
+    with pytest.raises(InputError, match="are nodes of the graph"):
+        evaluate(vectors, nodes[["id", "churned"]], graph=graph)
+    with pytest.raises(InputError, match="'shop' is also a type of node"):
+        evaluate(vectors, labels)
+    honest = read_graph(with_shops(nodes, nodes.index % 2), directed=directed)
+    report = evaluate(embed(honest, **SMALL), labels, graph=honest, classifiers=["logistic"])
+    assert report.rows[-1].mean["micro_f1"] < 0.7
