@@ -30,7 +30,8 @@ class SweepOptions(Checked):
     Args:
         task: nodes, to predict the labels, or links.
         scorer: One classifier of evaluate, or one score of link prediction. By default logistic
-            for nodes. For links it is hadamard with a grid, and otherwise blend.
+            for nodes. For links it is hadamard with a grid, and otherwise blend, or link on a graph
+            with under 30 validation edges.
         metric: What to choose by, with the first as the default. For classes micro_f1, macro_f1,
             weighted_f1 or accuracy; for numbers r2, or the lowest mae or rmse; for links auc, ap,
             hits@10, hits@100 or mrr.

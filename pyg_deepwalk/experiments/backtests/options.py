@@ -34,10 +34,12 @@ class BacktestOptions(Checked):
     test: GraphSource | None = None
     k: int = option(10, check_int, 1, MAX_K)
     score: str = option(SCORES[0], check_choice, SCORES)
-    sample: int | None = option(10_000, check_int)
+    sample: int | None = 10_000
     lists: Any = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.sample is not None:
+            vars(self)["sample"] = check_int("sample", self.sample)
         if self.until is not None and self.test is not None:
             raise InputError("until and test both say what is held out. Give one of them.")

@@ -11,7 +11,7 @@ from pyg_deepwalk.core.labels import Labels, as_labels
 from pyg_deepwalk.core.messages import count
 from pyg_deepwalk.evaluation import EdgeSplit, Report, evaluate, evaluate_links, split_edges
 from pyg_deepwalk.evaluation.inputs import Trainings
-from pyg_deepwalk.evaluation.links.scores import SCORES
+from pyg_deepwalk.evaluation.links.scores import SCORES, can_blend
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, check_size
 from pyg_deepwalk.evaluation.nodes.given import for_choosing, in_rows
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol, cut_folds, strata_of
@@ -102,13 +102,13 @@ def _first_folds(split: NodeSplit, labels: Labels) -> list[dict[str, np.ndarray]
 
 
 def link_task(data: Source, how: SweepOptions, search: bool) -> Task:
-    """Link prediction on the default split. The built-in ``search`` uses the blend."""
+    """Link prediction on the default split. The built-in ``search`` uses the blend, if it can."""
     for option in ("repeats", "split"):
         if getattr(how, option) is not None:
             raise InputError(f"Link prediction draws one split of the edges. Drop {option}.")
-    name = check_choice("scorer", how.scorer or ("blend" if search else "hadamard"), SCORES)
-    seed = how.seed
-    split = split_edges(data, seed=seed)
+    split = split_edges(data, seed=(seed := how.seed))
+    ranking = "blend" if can_blend(split) else "link"
+    name = check_choice("scorer", how.scorer or (ranking if search else "hadamard"), SCORES)
 
     def score(vectors: Trainings, part: str) -> Report:
         return evaluate_links(vectors, split, part=part, scores=[name], baselines=[], seed=seed)

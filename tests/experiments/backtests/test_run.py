@@ -105,9 +105,16 @@ def test_the_default_date_and_a_sample_are_stated(log):
     assert any("sample of 50 of" in note for note in found.notes)
 
 
+def test_no_sample_scores_all_customers(log):
+    found = backtest(log, sample=None, score="link", **READ, **QUICK)
+    assert found.settings["sample"] is None
+    assert not any("sample" in note for note in found.notes)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"sample": 0}, "sample must"),
         ({"until": "2030-01-01"}, "runs from 2024-01-01.* does not divide it"),
         ({"until": "2020-01-01"}, "does not divide it"),
         ({"until": "soon"}, "until: the time 'soon' is not a date"),

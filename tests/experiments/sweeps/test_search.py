@@ -2,6 +2,7 @@ import json
 import shlex
 from types import SimpleNamespace
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -168,6 +169,13 @@ def test_links_search_the_training_alone(blocks):
     narrow = ["window_size=2 walks_per_node=20", "window_size=1 walks_per_node=40"]
     assert (names[:3], len(names), report.settings["scorer"]) == (["defaults", *narrow], 5, "blend")
     assert report.scores["test/auc"] > 0.7
+
+
+def test_a_graph_too_small_for_a_blend_is_searched_by_the_link_score():
+    report = sweep(nx.karate_club_graph(), task="links", embedding_dim=8)
+    assert report.settings["scorer"] == "link"
+    with pytest.raises(InputError, match="A blend needs"):
+        sweep(nx.karate_club_graph(), task="links", scorer="blend", embedding_dim=8)
 
 
 def test_compare_chooses_for_each_split_without_its_test_labels(blocks, trained):
