@@ -91,6 +91,7 @@ def _read_musae(name: str, edges: Path, target: Path) -> LabelledGraph:
 
 
 def _traffic_bins(visits: np.ndarray) -> Labels:
+    """Returns the quintiles of ``pandas.qcut``, in which pages of equal traffic share a bin."""
     bounds = np.quantile(visits, np.linspace(0, 1, TRAFFIC_BINS + 1), method="lower")
     y = np.searchsorted(bounds[1:-1], visits)
     bounds[0] -= 1

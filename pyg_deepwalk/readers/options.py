@@ -93,10 +93,13 @@ class ReadOptions(Checked):
             a file with one on each line, or in Python an iterable of lists.
         root: The folder in which datasets are kept.
         delimiter: What separates the columns of a text file, such as ; or :: or tab. A space
-            stands for any white space. By default it is found from the first lines.
+            stands for any white space. By default the first 500 lines show whether it is a tab,
+            a semicolon, a comma, a pipe, :: or white space.
         id_separator: What separates several ids in one cell, each of which then gets an edge.
             "" keeps each cell whole.
-        time: A log's column of dates or Unix times. Older rows then count less.
+        time: A log's column of times. Older rows then count less. It may hold ISO dates, dates
+            with month names or like 31/12/2024, Unix times in seconds to nanoseconds, 20241231,
+            years, or a spreadsheet's day numbers.
         half_life: The number of days after which a row of a log counts half, or 0 if rows never
             fade. By default it is chosen on the log's own last period.
         time_format: What the column of times does not show: day-first, month-first or year-first

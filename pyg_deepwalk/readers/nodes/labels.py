@@ -40,8 +40,17 @@ _FEW_CLASSES = 20
 def read_labels(source: NodeTable, ids: Sequence[Hashable], **options: Any) -> Labels:
     """Reads a label for each node, joined on the id in any order.
 
-    A node may have no label, or several: in repeated rows or as a list in one cell. Ids that match
-    no node are counted in a warning.
+    - The ids are in a column named ``id`` or ``node``, or else in the one that matches most nodes.
+      With two kinds of node, name it as in the edge list, or write the prefixes. Ids that match no
+      node are counted in a warning.
+    - The labels are in the only other column, or else in one with a name such as ``label`` or
+      ``class``. In a ``.mat`` file they are in a variable such as ``group``.
+    - A node has no label if it has no row, an empty cell, ``NaN`` or ``N/A``. ``NA``, ``null`` and
+      ``None`` are missing values only among numbers. ``-1`` is a class.
+    - Several labels may stand in several rows, in a list in one cell, in further cells of the
+      line, or in a text that ``separator`` splits.
+    - Words and repeating integers are classes. Fractions and widely spread integers are numeric
+      targets. In doubt, an error asks for ``numeric``.
 
     Args:
         source: A text or Parquet file, a DataFrame, a Series, or a mapping from id to label.
