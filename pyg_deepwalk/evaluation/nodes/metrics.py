@@ -35,7 +35,9 @@ def class_tables(
 ) -> dict[str, pd.DataFrame]:
     """Returns the scores of each class and the confusion matrix, whose rows are the truth."""
     classes = np.arange(len(names))
-    columns = metrics.precision_recall_fscore_support(truth, guess, labels=classes, zero_division=0)
+    columns = metrics.precision_recall_fscore_support(
+        truth, guess, labels=classes, average=None, zero_division=0
+    )
     per_class = dict(zip(("precision", "recall", "f1", "support"), columns, strict=True))
     tables = {"per_class": pd.DataFrame(per_class, index=list(names))}
     if truth.ndim == 1 and len(names) <= MAX_CONFUSION_CLASSES:
