@@ -67,7 +67,7 @@ def test_a_new_option_needs_only_its_field():
 def test_the_commands_that_train_take_the_same_options(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
-    words = capsys.readouterr().out.split()
+    words = capsys.readouterr().out.replace(",", " ").split()
     assert {f"--{name}" for kind in EMBEDDING for name in asdict(kind())} <= set(words)
 
 

@@ -1,5 +1,6 @@
 """Each test here runs on a GPU if there is one, and else takes a GPU's path on the CPU."""
 
+from dataclasses import replace
 from functools import cache
 from threading import Lock
 
@@ -27,7 +28,8 @@ def triton(device, monkeypatch):
     if device.type == "cuda":
         return
     # TRITON_INTERPRET does the same, but only if it is set before torch first imports Triton.
-    from triton.runtime.interpreter import InterpretedFunction
+    from triton.language import int1
+    from triton.runtime.interpreter import InterpretedFunction, InterpreterBuilder
 
     interpreted, lock = cache(InterpretedFunction), Lock()
 
@@ -35,6 +37,13 @@ def triton(device, monkeypatch):
         with lock:  # The interpreter has one global state, and some tests have ranks in threads.
             return interpreted(self.fn).run(*args, **kwargs)
 
+    # The interpreter gives a comparison the type of its operands, so it broadcasts a scalar one as
+    # integers. From version 3.9 on, it then refuses them as a mask. The compiler has no such fault.
+    def binary_op(*args, original=InterpreterBuilder.binary_op):
+        result = original(*args)
+        return replace(result, dtype=int1) if result.data.dtype == bool else result
+
+    monkeypatch.setattr(InterpreterBuilder, "binary_op", binary_op)
     monkeypatch.setattr(function, "run", run)
     monkeypatch.setattr(function, "__call__", lambda self, *a, **k: interpreted(self.fn)(*a, **k))
 

@@ -44,7 +44,7 @@ def test_heuristics_agree_with_networkx(from_networkx, name):
     club = nx.karate_club_graph()
     pairs = list(nx.non_edges(club))
     expected = {
-        "common_neighbors": [len(nx.common_neighbors(club, *pair)) for pair in pairs],
+        "common_neighbors": [len(set(nx.common_neighbors(club, *pair))) for pair in pairs],
         "adamic_adar": [score for *_, score in nx.adamic_adar_index(club, pairs)],
         "preferential_attachment": [score for *_, score in nx.preferential_attachment(club, pairs)],
     }
