@@ -101,7 +101,7 @@ def _traffic_bins(visits: np.ndarray) -> Labels:
 def _read_blogcatalog(path: Path) -> LabelledGraph:
     from scipy.io import loadmat
 
-    matrices = loadmat(path)
+    matrices = loadmat(path, spmatrix=False)
     groups = matrices["group"].toarray(order="C") > 0
     graph = clean_graph(*matrices["network"].nonzero(), ids=range(len(groups)))
     return LabelledGraph(graph, Labels(groups, [f"group {i + 1}" for i in range(groups.shape[1])]))

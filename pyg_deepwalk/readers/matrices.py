@@ -67,7 +67,7 @@ def read_matrix_market(file: File, options: ReadOptions) -> RawEdges:
     with file.parsed_as("Matrix Market"):
         claimed = scipy.io.mminfo(io.BytesIO(content))[2]
         require_memory(16 * claimed, f"{file} states {claimed:,} entries, which", _CHECK_SIZE)
-        matrix = scipy.io.mmread(io.BytesIO(content.rstrip() + b"\n"))
+        matrix = scipy.io.mmread(io.BytesIO(content.rstrip() + b"\n"), spmatrix=False)
     said = read_metadata(content[:10_000].decode("latin-1").splitlines())
     edges = read_matrix(matrix, str(file), options, True, said.bipartite)
     edges.directed = said.directed
@@ -106,7 +106,7 @@ def _only(file: File, found: list[Any], matrices: dict[str, Any], question: str)
 def _load_matlab(file: File) -> dict[str, Any]:
     """Returns the arrays of numbers, also from structures such as SuiteSparse's ``Problem``."""
     with file.binary() as stream, file.parsed_as("a MATLAB file of version 7 or earlier"):
-        saved = scipy.io.loadmat(io.BytesIO(stream.read()))
+        saved = scipy.io.loadmat(io.BytesIO(stream.read()), spmatrix=False)
     found = {name: value for name, value in saved.items() if getattr(value, "ndim", 0) == 2}
     for structure in [value for value in found.values() if value.dtype.names and value.size == 1]:
         found |= {field: structure[0, 0][field] for field in structure.dtype.names}

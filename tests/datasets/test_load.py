@@ -56,7 +56,8 @@ def test_github_equals_its_file(real_data, tmp_path):
 def test_blogcatalog_has_several_labels_a_node(real_data, tmp_path):
     labels = load_dataset("blogcatalog", tmp_path).labels
     assert labels.kind == "multi"
-    assert (labels.y == loadmat(real_data / "blogcatalog/blogcatalog.mat")["group"].toarray()).all()
+    matrices = loadmat(real_data / "blogcatalog/blogcatalog.mat", spmatrix=False)
+    assert (labels.y == matrices["group"].toarray()).all()
 
 
 @pytest.mark.parametrize("name", ["chameleon", "crocodile", "squirrel"])

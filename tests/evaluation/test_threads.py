@@ -16,7 +16,8 @@ def _two_threads():
 
 
 def test_jobs_keep_their_order_also_after_scipy_has_added_its_own_pool():
-    mmread(io.StringIO("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n2 1\n"))
+    text = "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n2 1\n"
+    mmread(io.StringIO(text), spmatrix=False)
     assert map_threads(abs, range(0, -9, -1)) == list(range(9))
 
 
