@@ -26,6 +26,13 @@ FIRST = (
 )
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _warning_filters_in_child_processes(pytestconfig):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONWARNINGS", ",".join(pytestconfig.getini("filterwarnings")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real graphs' raw files."""
