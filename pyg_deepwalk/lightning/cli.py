@@ -84,10 +84,12 @@ class DeepWalkCLI(LightningCLI):
         elif self._command != "fit" and quiet == args:
             raise InputError(f"{self._command} needs trained vectors. Give --ckpt_path.")
         data = {} if self._command == "predict" else dict(self._stored_data)
-        for key, part in (("model", model), ("data.label", data.pop("label", {})), ("data", data)):
-            self._command_parser.set_defaults({f"{key}.{k}": v for k, v in part.items()})
         graph = given.get("data.graph")
         self._graph_is_given = graph is not None or "class_path" in flags
+        if self._graph_is_given:  # jsonargparse deprecates merging one dataset into another.
+            data.pop("graph", None)
+        for key, part in (("model", model), ("data.label", data.pop("label", {})), ("data", data)):
+            self._command_parser.set_defaults({f"{key}.{k}": v for k, v in part.items()})
         if flags:
             graph = _with_flags(graph if self._graph_is_given else data.get("graph"), flags)
             printing = [word for word in args if word not in quiet]

@@ -24,7 +24,8 @@ def test_ids_keep_their_type(tmp_path, edges, ids, as_file):
 def test_categories_and_a_named_index(edges):
     frame = pd.DataFrame({"from": ["a", "a"], "to": pd.Categorical(["b", "b"], ["unused", "b"])})
     assert load_graph(frame)[0].ids == ["a", "b"]
-    assert edges(frame.groupby(["from", "to"]).size().to_frame("weight")) == {("a", "b"): 2}
+    counts = frame.groupby(["from", "to"], observed=True).size()
+    assert edges(counts.to_frame("weight")) == {("a", "b"): 2}
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,9 @@ def test_scores_equal_scikit_learns_at_a_c_that_validation_prefers(case, name, m
     c = float(choice.removeprefix("unit rows C="))
 
     def accuracy(c, part):
-        fitted = model(C=c).fit(normalize(x[PARTS["train"]]), y[PARTS["train"]])
+        x_train, y_train = normalize(x[PARTS["train"]]), y[PARTS["train"]]
+        # Weighting every node by C is the same as C, whose name depends on scikit-learn's version.
+        fitted = model().fit(x_train, y_train, sample_weight=np.full(len(y_train), c))
         return fitted.score(normalize(x[PARTS[part]]), y[PARTS[part]])
 
     assert report.rows[0].runs["accuracy"] == [accuracy(c, "test")]
