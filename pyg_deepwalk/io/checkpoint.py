@@ -51,7 +51,10 @@ def write_checkpoint(path: StrPath, checkpoint: dict[str, Any]) -> None:
 
 
 def read_checkpoint(path: StrPath) -> dict[str, Any]:
-    """Returns a whole, undamaged checkpoint, with its tensors mapped from the file."""
+    """Returns a whole, undamaged checkpoint, with its tensors mapped from the file.
+
+    Windows cannot replace a file that is mapped, as an update must, so there the tensors are read.
+    """
     if not user_path(path).is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     if Path(path).suffix.lower() in FORMATS:
@@ -62,7 +65,8 @@ def read_checkpoint(path: StrPath) -> dict[str, Any]:
             require_unpacking(archive, str(path))
             if archive.testzip() is not None:  # torch would load flipped bits without a word.
                 raise BadZipFile
-        checkpoint = torch.load(user_path(path), map_location="cpu", weights_only=True, mmap=True)
+        mapped = sys.platform != "win32"
+        checkpoint = torch.load(user_path(path), map_location="cpu", weights_only=True, mmap=mapped)
     except (InputError, PermissionError):
         raise
     except pickle.UnpicklingError as error:

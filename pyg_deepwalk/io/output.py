@@ -19,7 +19,9 @@ _SCRATCH_PREFIX, _LOCK, _CONTENT = ".partial-", "lock", "content"
 
 def user_path(path: StrPath) -> Path:
     """Where a user's path leads. All that reads, writes or compares paths expands ``~`` here."""
-    # Path.expanduser would raise for a name like ~draft.csv, which names no user.
+    # A name like ~draft.csv names no user. Windows would invent one, and Path.expanduser raise.
+    if sys.platform == "win32" and Path(path).parts[:1] != ("~",):
+        return Path(path)
     return Path(os.path.expanduser(Path(path)))  # noqa: PTH111
 
 

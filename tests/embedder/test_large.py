@@ -8,8 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from platforms import linux
 
-from pyg_deepwalk import Embedder, Embeddings, InputError, embed
+from pyg_deepwalk import Embedder, Embeddings, InputError, embed, update
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.core import scratch
 from pyg_deepwalk.links import fitting
@@ -50,6 +51,7 @@ def test_large_vectors_stay_as_they_were_and_export_in_blocks(monkeypatch, tmp_p
         assert found.ids == list(model.model.graph.ids)
 
 
+@linux
 def test_a_full_temporary_folder_is_named(monkeypatch):
     shrink(monkeypatch)
     model = Embedder.of("copurchase", **QUICK).fit()
@@ -59,6 +61,7 @@ def test_a_full_temporary_folder_is_named(monkeypatch):
     assert caught.value.errno == errno.ENOSPC
 
 
+@linux
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_a_large_model_is_saved_and_served_from_files(monkeypatch, tmp_path, dtype):
     path, train, places = tmp_path / "model.pt", fitting.LinkTables.of, []
@@ -90,6 +93,16 @@ def test_a_large_model_is_saved_and_served_from_files(monkeypatch, tmp_path, dty
     path.with_stem("damaged").write_bytes(saved[:-50_000] + b"?" * 8 + saved[-49_992:])
     with pytest.raises(InputError, match="damaged"):
         Embedder.load(path.with_stem("damaged"))
+
+
+def test_an_update_replaces_the_file_of_a_large_model_that_is_open(monkeypatch, tmp_path, edges):
+    shrink(monkeypatch)
+    path = tmp_path / "model.pt"
+    before = embed("copurchase", save_model=path, **QUICK)
+    serving = Embedder.load(path)
+    update(path, edges("new sku-0001"), save_model=path)
+    assert Embeddings.load(path).ids == [*before.ids, "new"]
+    assert_array_equal(serving.vectors(), before.vectors)
 
 
 def test_bfloat16_tables_answer_as_their_float32_values_do(edges):

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from platforms import posix
 
 from pyg_deepwalk import DeepWalk, Embedder, Embeddings, InputError, embed, recommend, update
 
@@ -128,6 +129,7 @@ def test_other_sharpening_gives_other_vectors(blocks, tmp_path):
         model.sharpening = replace(model.sharpening, feature_dim=2)
 
 
+@posix
 def test_a_forked_pool_works_after_the_parent_has_used_two_threads(blocks, tmp_path):
     embed(blocks.graph, seed=0, save_model=tmp_path / "model.pt")
     script = """

@@ -4,6 +4,7 @@ import threading
 import numpy as np
 import pytest
 import torch
+from platforms import posix
 from threadpoolctl import threadpool_info
 
 from pyg_deepwalk import Embedder, InputError, embed, embed_seeds
@@ -59,7 +60,7 @@ def test_each_gpu_trains_one_seed_at_a_time(blocks, monkeypatch):
     assert sorted(used.values()) == ["cuda:0"] * 3 + ["cuda:2"] * 3
 
 
-@pytest.mark.parametrize("error", [KeyboardInterrupt, InputError])
+@pytest.mark.parametrize("error", [pytest.param(KeyboardInterrupt, marks=posix), InputError])
 def test_ctrl_c_or_an_error_stops_every_worker(blocks, monkeypatch, error):
     chunk, together, chunks = Run.chunk, threading.Barrier(2, timeout=20), []
 

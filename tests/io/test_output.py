@@ -1,4 +1,5 @@
 import errno
+import os
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from platforms import posix
 
 from pyg_deepwalk import Embedder, Embeddings, InputError, embed
 from pyg_deepwalk.cli import main
@@ -20,7 +22,6 @@ from pyg_deepwalk.io.spreadsheet import write_csv
 from pyg_deepwalk.io.vectors import FORMATS
 
 EDGES = "source,target\n" + "".join(f"{i},{(i + k) % 40}\n" for i in range(40) for k in (1, 2, 5))
-posix = pytest.mark.skipif(sys.platform == "win32", reason="Needs signals and resource limits")
 
 
 @pytest.fixture
@@ -136,7 +137,6 @@ def test_what_stops_a_save_is_what_is_reported(tmp_path, monkeypatch, stop, afte
     assert not list(tmp_path.iterdir())
 
 
-@posix
 @pytest.mark.parametrize(
     "call",
     [
@@ -162,7 +162,6 @@ def test_a_save_leaves_the_programs_sigterm_handler_in_charge(tmp_path, handler)
         signal.signal(signal.SIGTERM, before)
 
 
-@posix
 def test_a_write_removes_what_a_killed_one_left_and_spares_a_live_one(tmp_path):
     code = (
         "import sys; from pyg_deepwalk.io.output import atomic_path\n"
@@ -171,7 +170,7 @@ def test_a_write_removes_what_a_killed_one_left_and_spares_a_live_one(tmp_path):
     )
     how = {"cwd": tmp_path, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     killed, live = (subprocess.Popen([sys.executable, "-c", code, name], **how) for name in "kl")
-    assert killed.stdout.readline() == live.stdout.readline() == b"\n"
+    assert killed.stdout.readline() == live.stdout.readline() == os.linesep.encode()
     killed.kill()
     killed.communicate()
     (tmp_path / ".partial-notes").mkdir()

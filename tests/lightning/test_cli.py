@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import signal
 import subprocess
@@ -12,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 from lightning.pytorch import LightningModule
+from platforms import KILLED, posix
 
 from pyg_deepwalk import Embedder, Embeddings, embed
 from pyg_deepwalk.cli import main
@@ -215,7 +215,9 @@ def test_a_run_that_inherits_an_ignored_sigint_keeps_ignoring_it(monkeypatch):
     assert Embeddings.load(CHECKPOINT).metadata["epochs"] == 2
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "number", [None, *(pytest.param(n, marks=posix) for n in (signal.SIGINT, signal.SIGTERM))]
+)
 def test_a_stopped_run_leaves_a_whole_checkpoint_and_resumes_to_the_same_bytes(number):
     args = [*FIT, "--model.epochs=60", "--checkpoint.dirpath=.", "--checkpoint.every_seconds=1e-6"]
     args.append("--model.walks_per_node=2")
@@ -223,9 +225,12 @@ def test_a_stopped_run_leaves_a_whole_checkpoint_and_resumes_to_the_same_bytes(n
     while not Path("last.ckpt").exists():
         assert run.poll() is None
         time.sleep(0.005)
-    os.kill(run.pid, number)
+    if number is None:
+        run.kill()
+    else:
+        run.send_signal(number)
     assert b"Traceback" not in run.communicate(timeout=100)[1]
-    assert run.returncode == (-number if number == signal.SIGKILL else 128 + number)
+    assert run.returncode == (KILLED if number is None else 128 + number)
     assert Embeddings.load("last.ckpt").metadata["epochs"] == 0
     main(["fit", "--ckpt_path=last.ckpt", "--output=z.npz"])
     unbroken = embed("edges.csv", embedding_dim=16, walks_per_node=2, epochs=60, seed=0)

@@ -18,11 +18,14 @@ import numpy as np
 import psutil
 import pytest
 import torch
+from platforms import posix
 
 from pyg_deepwalk import DeepWalk, Embedder, Embeddings
 from pyg_deepwalk.cli import main
 from pyg_deepwalk.datasets import load_dataset, planted_partition
 from pyg_deepwalk.evaluation import Report, evaluate
+
+pytestmark = posix
 
 SETTINGS = {
     "embedding_dim": 22,

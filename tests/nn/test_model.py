@@ -5,6 +5,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
+from platforms import WINDOWS
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from torch_geometric.utils import from_networkx
@@ -108,7 +109,8 @@ def test_spawned_workers_draw_the_walks_of_forked_ones(blocks, walker):
         assert len(pickle.dumps(loader.collate_fn)) < model().nbytes / 4
         return [torch.cat(batch, dim=1) for batch in loader]
 
-    assert torch.equal(torch.cat(batches("spawn")), torch.cat(batches("fork")))
+    other = "spawn" if WINDOWS else "fork"
+    assert torch.equal(torch.cat(batches("spawn")), torch.cat(batches(other)))
 
 
 def test_bfloat16_tables_take_half_the_memory_and_find_the_communities(blocks):

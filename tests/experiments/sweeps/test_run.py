@@ -1,6 +1,5 @@
 import json
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from platforms import KILLED
 
 from pyg_deepwalk import Embeddings, InputError, embed, sweep
 from pyg_deepwalk.cli import main
@@ -142,18 +142,18 @@ def test_every_mistake_is_found_before_training(blocks, trained, grid, options, 
 
 
 def test_goes_on_after_a_kill(blocks, trained, tmp_path):
-    script = f"""import logging, os, signal, sys
+    script = f"""import logging, os, sys
 from pyg_deepwalk import sweep
 from pyg_deepwalk.datasets import planted_partition
 class Kill(logging.Handler):
     def emit(self, record):
         if record.getMessage().startswith("2/4"):
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), {abs(KILLED)})
 logging.basicConfig(level="INFO", handlers=[Kill()])
 data = planted_partition(400, 4000, num_blocks=4, mixing=0.15)
 sweep(data.graph, {GRID}, labels=data.labels, output=sys.argv[1], **{SMALL})"""
     output = tmp_path / "s.json"
-    assert subprocess.run([sys.executable, "-c", script, output]).returncode == -signal.SIGKILL
+    assert subprocess.run([sys.executable, "-c", script, output]).returncode == KILLED
     resumed = sweep(blocks.graph, GRID, labels=blocks.labels, output=output, **SMALL)
     assert [cell["walk_length"] for cell in trained] == [20, 20]
     unbroken = sweep(blocks.graph, GRID, labels=blocks.labels, **SMALL)
