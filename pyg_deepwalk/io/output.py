@@ -95,8 +95,9 @@ def _scratch_folder(path: StrPath) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         for content in list(target.parent.glob(f"{_SCRATCH_PREFIX}*/{_CONTENT}")):
             with _try_lock(content.parent) as abandoned:
-                if abandoned:
-                    shutil.rmtree(content.parent, ignore_errors=True)
+                pass  # Windows cannot remove a lock file while it is held.
+            if abandoned:
+                shutil.rmtree(content.parent, ignore_errors=True)
         scratch = tempfile.TemporaryDirectory(
             prefix=_SCRATCH_PREFIX, dir=target.parent, ignore_cleanup_errors=True
         )

@@ -1,6 +1,7 @@
 """Which files the commands write and keep, and which model they export."""
 
 import json
+import os
 import re
 import shutil
 import signal
@@ -12,6 +13,7 @@ import pandas as pd
 import pytest
 import torch
 from lightning.pytorch import Trainer
+from platforms import WINDOWS
 
 from pyg_deepwalk import Embedder, Embeddings, InputError, embed, recommend_all, update
 from pyg_deepwalk.cli import main
@@ -59,7 +61,8 @@ def test_an_output_replaces_no_file_that_the_command_or_its_checkpoint_names():
     Path("options.txt").write_text("seed_everything: 0\n")
     files = {"graph": "edges.csv", "labels": "~/labels.csv", "features": "sizes.csv"}
     main([*FIT, RUN, *(f"--data.{name}={path}" for name, path in files.items())])
-    Path("link.npz").symlink_to("run/last.ckpt")
+    link = os.link if WINDOWS else os.symlink  # There a symbolic link needs special rights.
+    link("run/last.ckpt", "link.npz")
     shutil.copy("edges.csv", "copy.csv")
     given = ["--ckpt_path=~/run/last.ckpt", "--config=~/options.txt", "--data.graph=copy.csv"]
     outputs = ["~/edges.csv", "labels.csv", "sizes.csv", "link.npz", "options.txt", "copy.csv"]

@@ -178,7 +178,7 @@ def test_a_checkpoint_is_refused_when_damaged_or_at_odds_with_the_command():
         main(["fit", "--ckpt_path", CHECKPOINT])
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=posix)])
 def test_a_signal_in_the_kernel_saves_a_checkpoint_that_resumes_to_the_same_bytes(
     monkeypatch, request, caplog, number
 ):

@@ -100,7 +100,7 @@ def test_freeze_keeps_old_vectors_through_saving(grown, tmp_path, options):
 def test_the_same_job_twice_changes_nothing(small, tmp_path, options):
     day, gone = tmp_path / "monday.csv", tmp_path / "gone.csv"
     day.write_text("source,target\na,b\na,x\nx,d\n")
-    gone.write_text("\ufeffid\r\nd\r\n")
+    gone.write_bytes("\ufeffid\r\nd\r\n".encode())
     once = update(small("a b, b c, c d", **options), day, remove_nodes=gone)
     once.save(tmp_path / "once.pt")
     twice = update(tmp_path / "once.pt", day, remove_nodes=gone)
