@@ -1,12 +1,12 @@
 # Each target sets up .venv by itself, with the versions in constraints.txt.
 PYTHON ?= python3
-BIN := .venv/bin
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/pip --disable-pip-version-check
 READY := .venv/.ready
 DEV := .venv/.dev
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pyg-deepwalk
 
-.PHONY: setup demo facebook test lint docs torch-cluster benchmark gpu gpu-offline
+.PHONY: setup demo facebook test test-arm test-windows lint docs torch-cluster benchmark gpu gpu-offline
 
 setup: $(DEV)
 
@@ -30,6 +30,16 @@ facebook: $(READY)
 test: $(DEV)
 	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive PYTHONDONTWRITEBYTECODE= \
 		$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+
+# These emulate another platform on x86-64 Linux, and install into $(CACHE) and not .venv.
+# TESTS replaces the default selection, and may hold any of pytest's arguments.
+arm-tests := skipgram backends/cpu io test_formats.py walks cli/test_embed.py cli/test_update.py \
+	lightning/test_checkpoints.py nn links core
+windows-tests := skipgram backends/cpu io test_formats.py walks cli lightning nn core readers \
+	embedder/updates embedder/test_large.py
+test-arm test-windows: test-%:
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive .ci/emulate $* "$(CACHE)/$*" \
+		-m pytest -p no:cacheprovider $(or $(TESTS),$(addprefix tests/,$($*-tests)))
 
 lint: $(DEV)
 	$(BIN)/ruff check .
