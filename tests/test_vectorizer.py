@@ -30,7 +30,7 @@ def test_a_search_trains_once_for_each_set_of_options_in_each_process(blocks, jo
 
     columns = ColumnTransformer([("graph", DeepWalkVectorizer(blocks.graph, **SMALL), ["id"])])
     pipeline = Pipeline([("columns", columns), ("model", LogisticRegression())])
-    grid = {"columns__graph__embedding_dim": [1, 16], "model__C": [1, 10]}
+    grid = {"columns__graph__embedding_dim": [1, 16], "model__tol": [1e-4, 1e-5]}
     scoring = {"accuracy": "accuracy", "training": which_training}
     search = GridSearchCV(pipeline, grid, scoring=scoring, refit="accuracy", cv=3, n_jobs=jobs)
     results = search.fit(pd.DataFrame({"id": IDS}), blocks.labels.y).cv_results_
