@@ -6,7 +6,8 @@ READY := .venv/.ready
 DEV := .venv/.dev
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pyg-deepwalk
 
-.PHONY: setup demo facebook test test-arm test-windows lint docs torch-cluster benchmark gpu gpu-offline
+.PHONY: setup demo facebook test test-lowest test-newest test-arm test-windows lint docs \
+	torch-cluster benchmark gpu gpu-offline
 
 setup: $(DEV)
 
@@ -27,9 +28,14 @@ facebook: $(READY)
 
 # One worker for each core, with one thread each. Tests of thread counts ask for more, and those must
 # sleep while they wait, because no core is free. Bytecode spares each child process a compilation.
+TEST_ENV := OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive PYTHONDONTWRITEBYTECODE=
+WORKERS := --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 test: $(DEV)
-	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive PYTHONDONTWRITEBYTECODE= \
-		$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(TEST_ENV) $(BIN)/pytest $(WORKERS)
+
+# The same with the oldest and the newest allowed versions, which are installed into $(CACHE).
+test-lowest test-newest: test-%:
+	$(TEST_ENV) .ci/versions $* "$(CACHE)/$*" $(WORKERS) $(TESTS)
 
 # These emulate another platform on x86-64 Linux, and install into $(CACHE) and not .venv.
 # TESTS replaces the default selection, and may hold any of pytest's arguments.
