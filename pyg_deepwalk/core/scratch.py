@@ -1,6 +1,7 @@
 """Arrays that are too large to hold beside a model, and wait in temporary files."""
 
 import mmap
+import sys
 from collections.abc import Iterable, Iterator
 from tempfile import SpooledTemporaryFile, TemporaryFile, gettempdir
 from typing import IO, Any
@@ -11,6 +12,8 @@ from pyg_deepwalk.core.graph import as_numpy
 
 #: An array of more bytes than this is large.
 LARGE = 2**28
+#: Whether to map the tensors of a user's file. Windows cannot replace a file while it is mapped.
+MAP_INPUTS = sys.platform != "win32"
 _BLOCK_VALUES = 2**24
 
 

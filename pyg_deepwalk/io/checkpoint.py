@@ -22,7 +22,7 @@ import torch
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph, known_undirected
 from pyg_deepwalk.core.matching import types_from_prefixes
-from pyg_deepwalk.core.scratch import float32_copy, is_large
+from pyg_deepwalk.core.scratch import MAP_INPUTS, float32_copy, is_large
 from pyg_deepwalk.core.types import StrPath
 from pyg_deepwalk.io.ids import decode_ids, encode_ids
 from pyg_deepwalk.io.output import atomic_path, user_path
@@ -51,10 +51,7 @@ def write_checkpoint(path: StrPath, checkpoint: dict[str, Any]) -> None:
 
 
 def read_checkpoint(path: StrPath) -> dict[str, Any]:
-    """Returns a whole, undamaged checkpoint, with its tensors mapped from the file.
-
-    Windows cannot replace a file that is mapped, as an update must, so there the tensors are read.
-    """
+    """Returns a whole, undamaged checkpoint, with its tensors mapped if the system allows it."""
     if not user_path(path).is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     if Path(path).suffix.lower() in FORMATS:
@@ -65,8 +62,7 @@ def read_checkpoint(path: StrPath) -> dict[str, Any]:
             require_unpacking(archive, str(path))
             if archive.testzip() is not None:  # torch would load flipped bits without a word.
                 raise BadZipFile
-        mapped = sys.platform != "win32"
-        checkpoint = torch.load(user_path(path), map_location="cpu", weights_only=True, mmap=mapped)
+        checkpoint = torch.load(user_path(path), "cpu", weights_only=True, mmap=MAP_INPUTS)
     except (InputError, PermissionError):
         raise
     except pickle.UnpicklingError as error:

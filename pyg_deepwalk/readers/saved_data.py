@@ -11,6 +11,7 @@ import torch
 
 from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.messages import some
+from pyg_deepwalk.core.scratch import MAP_INPUTS
 from pyg_deepwalk.io.checkpoint import KEY
 from pyg_deepwalk.io.sizes import require_unpacking
 from pyg_deepwalk.readers.edges import RawEdges
@@ -80,6 +81,6 @@ def _unpickle(file: File) -> Any:
             if names := sorted(safety.get_unsafe_globals_in_checkpoint(file.path)):
                 remedy = "Save a Data that holds only tensors, numbers, text and lists."
                 raise InputError(f"{file} holds {some(names, 3)}, which could run code. {remedy}")
-            return torch.load(file.path, map_location="cpu", weights_only=True, mmap=True)
+            return torch.load(file.path, map_location="cpu", weights_only=True, mmap=MAP_INPUTS)
     finally:
         safety.add_safe_globals(declared)

@@ -87,7 +87,7 @@ def test_a_local_folder_is_checked_and_stops_all_downloads(server, tmp_path, mon
     with pytest.raises(InputError, match="checksum"):
         load_dataset("github", tmp_path / "root")
     (tmp_path / "local/github/git_target.csv").unlink()
-    with pytest.raises(InputError, match=r"no file .*local/github/git_target\.csv"):
+    with pytest.raises(InputError, match=r"no file .*local[/\\]github[/\\]git_target\.csv"):
         load_dataset("github", tmp_path / "root")
     assert server.asked == []
     assert not (tmp_path / "root").exists()

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import zipfile
 
 import numpy as np
@@ -42,7 +43,7 @@ def test_a_file_that_expands_past_the_memory_is_refused_by_every_reader(tmp_path
     path = packed(tmp_path, suffix, unit * 500_000)
     readers = [lambda f=f: load_graph(path, ReadOptions(format=f)) for f in FORMATS]
     for read in [*readers, lambda: read_labels(path, ["a"]), lambda: next(read_sequences(path))]:
-        with pytest.raises(InputError, match=f"{path} expands to at least"):
+        with pytest.raises(InputError, match=f"{re.escape(str(path))} expands to at least"):
             read()
 
 
