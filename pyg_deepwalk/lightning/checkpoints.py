@@ -14,6 +14,7 @@ from pyg_deepwalk.embedder.job import Embedder
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.io.checkpoint import KEY, read_checkpoint, write_checkpoint
 from pyg_deepwalk.io.ids import encode_ids
+from pyg_deepwalk.lightning.loop import interrupts_deferred
 from pyg_deepwalk.lightning.options import Scoring
 from pyg_deepwalk.nn.settings import Settings
 
@@ -56,7 +57,8 @@ class SafeCheckpointIO(TorchCheckpointIO):
     def _write(self, checkpoint: dict[str, Any], path: Any, storage_options: Any) -> None:
         if "://" in str(path):
             return super().save_checkpoint(checkpoint, path, storage_options)
-        return write_checkpoint(path, checkpoint)
+        with interrupts_deferred():  # The clean-up of a file lock could swallow a Ctrl-C.
+            return write_checkpoint(path, checkpoint)
 
 
 def is_requeued(path: object) -> bool:

@@ -36,13 +36,13 @@ class FusedOptimizer(torch.optim.Optimizer):
 
     def step(self, closure: Any = None) -> Any:
         loss = closure()
-        with _interrupts_deferred():
+        with interrupts_deferred():
             self.update()
         return loss
 
 
 @contextmanager
-def _interrupts_deferred() -> Iterator[None]:
+def interrupts_deferred() -> Iterator[None]:
     """Delays Ctrl-C, so that the checkpoint that it saves has tables that match its position."""
     handler = signal.getsignal(signal.SIGINT)  # Not a function where the signal is ignored.
     if not callable(handler) or threading.current_thread() is not threading.main_thread():

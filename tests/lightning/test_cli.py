@@ -204,6 +204,13 @@ def test_a_signal_in_the_kernel_saves_a_checkpoint_that_resumes_to_the_same_byte
     assert np.array_equal(Embeddings.load("z.npz").vectors, unbroken.vectors)
 
 
+def test_ctrl_c_lets_a_checkpoint_be_written_to_its_end(monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(SystemExit, match="130"):
+        main([*FIT, "--model.epochs=3", "--checkpoint.every_seconds=1e-6"])
+    assert Embeddings.load(CHECKPOINT).metadata["epochs"] == 0
+
+
 def test_a_run_that_inherits_an_ignored_sigint_keeps_ignoring_it(monkeypatch):
     train = CpuStep.__call__
     monkeypatch.setattr(
