@@ -62,7 +62,9 @@ def read_checkpoint(path: StrPath) -> dict[str, Any]:
             require_unpacking(archive, str(path))
             if archive.testzip() is not None:  # torch would load flipped bits without a word.
                 raise BadZipFile
-        checkpoint = torch.load(user_path(path), "cpu", weights_only=True, mmap=MAP_INPUTS)
+        checkpoint = torch.load(
+            user_path(path), map_location="cpu", weights_only=True, mmap=MAP_INPUTS
+        )
     except (InputError, PermissionError):
         raise
     except pickle.UnpicklingError as error:
