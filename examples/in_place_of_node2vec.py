@@ -14,8 +14,8 @@ from pyg_deepwalk.evaluation import evaluate
 def main(name="copurchase"):
     device = "cuda" if torch.cuda.is_available() else "cpu"
     data = PagePageDataset("datasets", name)[0]
-    # Node2Vec(walk_length=20, context_size=10) counts steps, and the window's centre.
-    model = DeepWalk(data.edge_index, 128, walk_length=21, window_size=9, sparse=True, seed=0)
+    # Node2Vec's context_size=10 counts the window's centre too.
+    model = DeepWalk(data.edge_index, 128, walk_length=20, window_size=9, sparse=True, seed=0)
     model = model.to(device)
     optimizer = torch.optim.SparseAdam(list(model.parameters()), lr=0.01)
     loader = model.loader(batch_size=128, shuffle=True)

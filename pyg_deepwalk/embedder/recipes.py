@@ -37,7 +37,7 @@ class Recipe(Checked):
     """A named set of options.
 
     Args:
-        recipe: plain is DeepWalk as published. enhanced adds the post-processing that did best over
+        recipe: plain is DeepWalk by itself. enhanced adds the post-processing that did best over
             many graphs. fast trains little, and then smooths and whitens. links trains for score
             and recommend, with a narrower window and more walks the denser the graph is. An option
             that you give overrides the recipe. The default is plain, or links for a table with two
