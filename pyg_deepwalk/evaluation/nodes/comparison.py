@@ -29,7 +29,7 @@ from pyg_deepwalk.evaluation.baselines.eigen import modularity, spectral
 from pyg_deepwalk.evaluation.baselines.voting import majority, wvrn
 from pyg_deepwalk.evaluation.inputs import Trainings, Vectors
 from pyg_deepwalk.evaluation.nodes.classifiers import CLASSIFIERS, Prediction
-from pyg_deepwalk.evaluation.nodes.runs import Predictor, Scoring
+from pyg_deepwalk.evaluation.nodes.runs import MAIN_METRIC, Predictor, Scoring
 from pyg_deepwalk.evaluation.nodes.splits import NodeSplit, Protocol
 from pyg_deepwalk.evaluation.options import COMPARE, CompareOptions
 from pyg_deepwalk.evaluation.report import Report
@@ -211,7 +211,8 @@ def _score(
     for row in rows:
         if seconds := methods[row.name].seconds:
             row.runs["embed_seconds"] = list(map(float, seconds))
-    metrics = ["r2"] if scoring.labels.kind == "numeric" else ["micro_f1", "macro_f1"]
+    kind = scoring.labels.kind
+    metrics = [MAIN_METRIC[kind]] if kind == "numeric" else [MAIN_METRIC[kind], "macro_f1"]
     # A control that wins is named even if another baseline is better still.
     for names in [(*_EMBEDDERS, *_VOTERS), *zip(_CONTROLS)] * bool(ours):
         rivals = [row for row in rows[ours:] if row.name in names]

@@ -26,7 +26,7 @@ from pyg_deepwalk.readers.convert import as_source
 
 Predictor = Callable[[NodeSplit], Prediction]
 
-_TWIN_FREE_METRIC = {"single": "accuracy", "multi": "micro_f1", "numeric": "r2"}
+MAIN_METRIC = {"single": "accuracy", "multi": "micro_f1", "numeric": "r2"}
 
 
 class Outcome(NamedTuple):
@@ -102,6 +102,6 @@ class Scoring:
             guess = top_labels(guess, truth)
         metrics = node_metrics(truth, guess)
         if twins is not None and (new := ~np.isin(twins[split.test], twins[split.train])).sum() > 1:
-            metric = _TWIN_FREE_METRIC[labels.kind]
+            metric = MAIN_METRIC[labels.kind]
             metrics[f"twin_free_{metric}"] = node_metrics(truth[new], guess[new])[metric]
         return Outcome(truth, guess, metrics | {"fit_seconds": seconds}, choice)

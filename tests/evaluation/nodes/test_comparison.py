@@ -39,7 +39,7 @@ def test_own_vectors_get_the_splits_of_evaluate_with_their_time_and_method(block
     assert [row.runs["macro_f1"] for row in mine] == [row.runs["macro_f1"] for row in alone.rows]
     assert report.scores["mine/0.1/embed_seconds"] == 7
     assert "mine is DeepWalk (p=0.5, q=2)." in report.notes
-    assert "wvRN beats the vectors with 10% labelled in micro_f1, macro_f1." in report.notes
+    assert "wvRN beats the vectors with 10% labelled in accuracy, macro_f1." in report.notes
 
 
 @pytest.mark.parametrize("classifier", ["logistic", "mlp", "svm", "knn", "tree", "forest"])
@@ -64,7 +64,7 @@ def test_the_controls_are_named_when_they_win(blocks):
     mine = Embeddings(graph.ids, noise, {"sharpening": steps})
     report = compare(graph, labels, mine, baselines=["wvRN", *BASELINES[5:]], repeats=1)
     for name in ("wvRN", "LINK", "RandomVectors"):
-        assert f"{name} beats the vectors in micro_f1, macro_f1." in report.notes
+        assert f"{name} beats the vectors in accuracy, macro_f1." in report.notes
     assert "RandomVectors is random vectors + smoothing (3 hops) + whitening." in report.notes
     how = {"classifiers": "logistic", "repeats": 1}
     dense = evaluate(graph.to_scipy().toarray(), labels, **how).scores["logistic/accuracy"]
