@@ -102,8 +102,8 @@ def main():
         if args.grape:
             from contest import python_of
 
-            job = python_of("grape"), graph, folder / "sample.npz", "grape", args.walks, str(SAMPLE)
-            lines.append(run("GRAPE", *job))
+            job = python_of("grape"), graph, folder / "sample.npz", "grape", args.walks
+            lines.append(run("GRAPE", *job, str(int(args.nodes)), str(SAMPLE)))
     head = ["Job", *(f"{phase}, s" for phase in PHASES), "Total, s", "Peak, GB", "Accuracy, %"]
     text = f"{args.nodes:,.0f} nodes and {args.edges:,.0f} rows of {graph.suffix[1:].upper()}, "
     text += f"with `walks_per_node={args.walks}`:\n\n{page.table(head, lines)}"

@@ -5,7 +5,7 @@ import resource
 import sys
 import time
 
-graph, output, interface, walks, option = sys.argv[1:]
+graph, output, interface, walks, *options = sys.argv[1:]
 phases, clock = {}, []
 
 
@@ -47,7 +47,7 @@ def ours(dtype):
     mark("Exporting")
 
 
-def grape(sample):
+def grape(nodes, sample):
     import ensmallen
     import numpy as np
 
@@ -60,6 +60,8 @@ def grape(sample):
         sources_column_number=0,
         destinations_column_number=1,
         edge_list_numeric_node_ids=True,
+        number_of_nodes=int(nodes),  # Without these two hints, it reads three times as slowly.
+        load_edge_list_in_parallel=True,
         verbose=False,
     )
     mark("Reading")
@@ -80,5 +82,5 @@ def grape(sample):
     np.savez(output, [int(read.get_node_name_from_node_id(row)) for row in rows], vectors[rows])
 
 
-(grape if interface == "grape" else ours)(option)
+(grape if interface == "grape" else ours)(*options)
 print(json.dumps(phases))
