@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self, Union
 
@@ -369,8 +370,10 @@ class Embedder:
 
         A copy of more than 256 MB is mapped from a temporary file, and is read as it is used.
         """
-        vectors = float32_copy(self.sharpened().vectors if self.steps else self._inputs())
-        return Embeddings.of_graph(self.model.graph, vectors, self.metadata())
+        with ThreadPoolExecutor(1) as pool:
+            metadata = pool.submit(self.metadata)  # A large graph's fingerprint takes seconds.
+            vectors = float32_copy(self.sharpened().vectors if self.steps else self._inputs())
+        return Embeddings.of_graph(self.model.graph, vectors, metadata.result())
 
     def with_tables(self) -> WithTables:
         """Returns the final vectors with both tables, for ``evaluate_links``, without a copy."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -63,10 +64,13 @@ def write_parquet(path: Path, ids: tuple[Any, str], contents: Contents) -> None:
     schema = to_table(vectors[:0]).schema.insert(0, key).with_metadata(header)
     # Trained floats do not repeat, so dictionaries and compression would only cost time.
     options = {"use_dictionary": False, "compression": "none", "write_page_checksum": True}
-    with pq.ParquetWriter(path, schema, **options) as writer:
-        for rows in row_blocks(vectors):
-            column = convert(values[rows]).cast(key.type)
-            writer.write_table(to_table(vectors[rows]).add_column(0, key, column))
+    with pq.ParquetWriter(path, schema, **options) as writer, ThreadPoolExecutor(1) as pool:
+        writing: Future[None] = pool.submit(lambda: None)
+        for rows in row_blocks(vectors):  # Each is transposed while the one before is written.
+            block = to_table(vectors[rows]).add_column(0, key, convert(values[rows]).cast(key.type))
+            writing.result()
+            writing = pool.submit(writer.write_table, block)
+        writing.result()
 
 
 def to_table(vectors: np.ndarray) -> pa.Table:
