@@ -41,8 +41,8 @@ def copies_of(labels: Labels, x: Any, rows: np.ndarray) -> list[int]:
     return _matches(_digest_columns(x[used], keys, 2), labels.y[rows[used]], keys)
 
 
-def has_class_nodes(labels: Labels, graph: Graph) -> bool:
-    """Whether most labels are of classes that have a node joined to exactly their members."""
+def has_class_nodes(labels: Labels, graph: Graph, visited: np.ndarray) -> bool:
+    """Whether most labels are of classes that have a visited node joined to just their members."""
     known = labels.known
     keys = np.random.default_rng(0).integers(2**64, size=len(known), dtype=np.uint64) * known
     outgoing, incoming = neighbours = np.zeros((2, len(known)), np.uint64)
@@ -50,7 +50,7 @@ def has_class_nodes(labels: Labels, graph: Graph) -> bool:
         np.add.at(outgoing, row, keys[graph.col[edges]])
         np.add.at(incoming, graph.col[edges], keys[row])
     sums, sizes = _groups(labels.y[known], keys[known])
-    joined = np.isin(sums, neighbours[:, ~known]) & (sizes >= _MIN_NODES)
+    joined = np.isin(sums, neighbours[:, visited & ~known]) & (sizes >= _MIN_NODES)
     return bool(2 * sizes[joined].sum() > sizes.sum())
 
 

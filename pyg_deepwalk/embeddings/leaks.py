@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyg_deepwalk.core.errors import InputError
-from pyg_deepwalk.core.graph import Graph
+from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import Labels
 from pyg_deepwalk.core.messages import key, some
 from pyg_deepwalk.core.types import is_path
@@ -87,12 +87,17 @@ def refuse_blended(
 
 
 def refuse_class_nodes(vectors: object, labels: Labels, graph: Graph) -> None:
-    """Refuses a typed graph in which the classes to predict are nodes, joined to their members."""
-    if graph.type_names and has_class_nodes(labels, graph):
-        raise InputError(
-            "The classes to predict are nodes of the graph, each joined to exactly its members. "
-            "Embed again without those edges."
-        )
+    """Refuses a typed graph in which the classes to predict are nodes, joined to their members.
+
+    A node whose vector is all zeros does not count, because no walk has visited it.
+    """
+    if graph.type_names:
+        x = vectors.aligned(graph.ids, 1) if isinstance(vectors, Embeddings) else as_numpy(vectors)
+        if has_class_nodes(labels, graph, x.any(axis=1)):
+            raise InputError(
+                "The classes to predict are nodes of the graph, each joined to exactly its "
+                "members. Remove those edges from the graph, both to embed and to evaluate."
+            )
     types = vectors.type_names if isinstance(vectors, Embeddings) else ()
     if not graph.num_edges and any(is_named(labels, name) for name in types):
         raise InputError(

@@ -277,3 +277,10 @@ def test_classes_that_are_nodes_are_refused(nodes, directed):
     honest = read_graph(with_shops(nodes, nodes.index % 2), directed=directed)
     report = evaluate(embed(honest, **SMALL), labels, graph=honest, classifiers=["logistic"])
     assert report.rows[-1].mean["micro_f1"] < 0.7
+
+
+def test_class_nodes_that_no_walk_visits_are_no_leak(nodes):
+    graph, labels = read_graph(with_shops(nodes, nodes.churned)), nodes[["id", "churned"]]
+    vectors = embed(graph, metapath="node-node", **SMALL)
+    report = evaluate(vectors, labels, graph=graph, classifiers=["logistic"])
+    assert report.rows[-1].mean["micro_f1"] < 0.7

@@ -36,7 +36,7 @@ def drop_counted_rows(
     hashes = hash_rows(listed, ids, directed)
     if listed.time is not None:
         new = _unmatched(hashes, np.concatenate([hashes[:0], *(each.rows for each in counted)]))
-        _refuse_split_day(listed.time, np.delete(listed.time, new), hashes, counted)
+        _refuse_split_day(listed.time, np.delete(listed.time, new), hashes, counted, log)
     else:
         new = _outside_batches(hashes, counted)
     if log is not None:  # The export may have lost its times, or give them less exactly.
@@ -56,16 +56,21 @@ def drop_counted_rows(
 
 
 def _refuse_split_day(
-    time: np.ndarray, known: np.ndarray, hashes: np.ndarray, batches: Sequence[Applied]
+    time: np.ndarray,
+    known: np.ndarray,
+    hashes: np.ndarray,
+    batches: Sequence[Applied],
+    log: EdgeRows | None,
 ) -> None:
     """Refuses a batch whose ``known`` times may be those of second purchases on one date.
 
-    An export that overlaps an earlier batch holds its first or last row. The other part of a day
-    that was split between two files only shares a few rows with it.
+    An export that overlaps an earlier batch holds its first or last row, or all its rows of that
+    day. The other part of a day that was split between two files only shares a few rows with it.
     """
     if len(days := np.unique(known)) != 1 or 2 * len(known) >= (time == days[0]).sum():
         return
-    if not np.isin([each.rows[[0, -1]] for each in batches], hashes).any():
+    whole_day = log is not None and len(known) >= (log.times == days[0]).sum()
+    if not whole_day and not np.isin([each.rows[[0, -1]] for each in batches], hashes).any():
         raise InputError(
             f"The batch shares {count(len(known), 'row')} of {show_time(days[0])} with an earlier "
             "one, and lacks that one's other rows. If all its rows are new, give --new_batch. "

@@ -147,3 +147,9 @@ def test_a_second_purchase_in_the_other_half_of_a_day_is_not_lost(week):
 def test_exports_may_overlap_within_a_day(week, first, second):
     parts = week.update(first).update(second)
     assert_allclose(weights(parts), weights(week.update(ONCE)), rtol=1e-5)
+
+
+def test_an_export_may_bring_the_whole_of_a_day_that_an_unsorted_log_began():
+    begun = Embedder.of(pd.concat([WEEK[:500], ONCE[:20], WEEK[500:]]), half_life=10, **SMALL).fit()
+    whole = Embedder.of(pd.concat([WEEK[:500], ONCE, WEEK[500:]]), half_life=10, **SMALL).fit()
+    assert_allclose(weights(begun.update(ONCE)), weights(whole), rtol=1e-5)
