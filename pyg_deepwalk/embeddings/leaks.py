@@ -93,7 +93,7 @@ def refuse_class_nodes(vectors: object, labels: Labels, graph: Graph) -> None:
     """
     if graph.type_names:
         x = vectors.aligned(graph.ids, 1) if isinstance(vectors, Embeddings) else as_numpy(vectors)
-        if has_class_nodes(labels, graph, x.any(axis=1)):
+        if has_class_nodes(labels, graph, np.count_nonzero(x, axis=1) > 0):
             raise InputError(
                 "The classes to predict are nodes of the graph, each joined to exactly its "
                 "members. Remove those edges from the graph, both to embed and to evaluate."
