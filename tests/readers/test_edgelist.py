@@ -131,3 +131,26 @@ def test_what_networkx_writes(tmp_path, edges, name, save):
     graph = nx.gnm_random_graph(30, 80, seed=0)
     save(graph, tmp_path / name)
     assert set(edges(tmp_path / name)) == {tuple(sorted(map(str, e))) for e in graph.edges}
+
+
+@pytest.mark.parametrize("delimiter", "\t,;|")
+@pytest.mark.parametrize("title", ["", "Report 2024\n", "All orders of March\n"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("Customer Name", "Product Name"), ("Ann Lee", "Blue Mug"), ("Bo Kim", "Red Cap")],
+        [("Email", "SKU"), ("ann@example.org", "mug"), ("bo@example.org", "cap")],
+    ],
+)
+def test_blanks_in_names_and_titles_separate_no_columns(write, edges, delimiter, title, rows):
+    path = write(title + "".join(delimiter.join(row) + "\n" for row in [*rows, *rows[1:] * 3]))
+    with pytest.raises(InputError, match="header"):
+        edges(path)
+    assert set(edges(path, header=True, directed=True)) == set(rows[1:])
+
+
+@pytest.mark.parametrize("top", ["", "x y\n", "source target\n", "source\ttarget\n"])
+def test_tabs_and_spaces_may_be_mixed(write, edges, top):
+    assert set(edges(write(top + "1 2\n2\t3\n3\t4\n4\t5\n"), directed=True)) == set(
+        zip("1234", "2345", strict=True)
+    )

@@ -108,6 +108,8 @@ def find_layout(
             names = said
     for row in data:
         if ragged and len(row.cells) != len(names):
+            if row is data[0] and has_header is None:
+                ragged = f"Give --header true if it is a title above a header. {ragged}"
             raise ragged_row(f"{file}, line {row.start + 1}", len(row.cells), len(names), ragged)
     padded = any(re.search(f'{re.escape(delimiter or "")} +"', x) for x in body) and bool(delimiter)
     titles = sum(not row.cells[0].startswith((*_MARKS, "sep=")) for row in rows[:top])
@@ -220,25 +222,37 @@ def _find_delimiter(lines: list[str], body: list[str], judge: Judge) -> str | No
     even = len({len(row) for row in words}) == 1 and len(words[0]) > 1
     scores: dict[str | None, tuple[bool, bool, float]] = {}
     for delimiter in ("\t", ";", ",", "|", "::", blanks):
-        rows = [row.cells for row in split_rows(lines, delimiter, quoted=delimiter != "\t")]
+        split = split_rows(lines, delimiter, quoted=delimiter != "\t")
+        rows = [row.cells for row in split]
         width = _usual_width(rows)
         share = sum(len(row) == width for row in rows) / len(rows) if width > 1 and rows else 0
-        named = any(len(row) > 1 and judge(row, []) for row in rows[:_TITLE_ROWS])
-        # Blanks also stand inside ids and titles, so they count only where nothing else fits.
-        if delimiter == blanks:  # Not a title, such as "Flights from Paris to Rome".
-            named = share > 0.5 and any(
-                len(r) == width and judge(r, []) for r in rows[:_TITLE_ROWS]
-            )
+        heads = [row for row in split[:_TITLE_ROWS] if len(row.cells) > 1]
+        # Blanks also stand inside ids, names and titles, so they count only if nothing else fits.
+        if delimiter == blanks:
+            others = [mark for mark, (_, fits, _) in scores.items() if mark and fits]
+            heads = [row for row in heads if share > 0.5 and len(row.cells) == width]
+            heads = [row for row in heads if not any(mark in lines[row.start] for mark in others)]
+        named = any(judge(row.cells, []) for row in heads)
         if even and not named and (delimiter == "::" or (delimiter == "|" and width > 4)):
             share = 0  # More likely part of the ids, as in sp|P04637|P53_HUMAN or Gene::7157.
         fits = delimiter != blanks and share > 0.5
-        if delimiter == "\t" and even and (share < 1, width) != (False, len(words[0])):
-            numbers = all(is_number(word) for row in words for word in row)
-            if numbers or width == len(words[0]):
-                fits, share = False, 0  # Tabs and spaces are mixed.
+        if delimiter == "\t" and even and _mixes_tabs_and_spaces(rows, words, judge):
+            fits, share = False, 0
         scores[delimiter] = (named, fits, share)
     best = max(scores, key=scores.__getitem__)
     return best if any(scores[best]) else blanks if len("".join(body).split()) > len(body) else ","
+
+
+def _mixes_tabs_and_spaces(rows: list[list[str]], words: list[list[str]], judge: Judge) -> bool:
+    """Whether both separate cells, given the rows split at tabs, and at any blanks."""
+    width = len(words[0])
+    top = next((i for i, row in enumerate(rows) if len(row) > 1), 0)
+    if judge(rows[top], rows[top + 1 :]) is not False:
+        rows = rows[top:]  # A title may stand above a header.
+    if all(len(row) == width for row in rows):
+        return False
+    numbers = all(is_number(word) for row in words[1:] or words for word in row)
+    return numbers or _usual_width(rows) == width
 
 
 def _quotes_pair_up(lines: list[str]) -> bool:
