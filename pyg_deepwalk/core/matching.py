@@ -61,6 +61,26 @@ class IdIndex:
         return rows
 
 
+def in_row_order(values: Any, ids: Sequence[Hashable], name: str) -> Any:
+    """Returns the values, sorted as ``ids`` if they have a pandas index that holds those."""
+    if not hasattr(values, "iloc") or len(values) != len(ids):
+        return values
+    index, positions = values.index, np.arange(len(ids))
+    if (integers := index.dtype.kind in "iu") and np.array_equal(index, positions):
+        return values
+    rows = IdIndex(ids).find_all(index.tolist())
+    complete = np.array_equal(np.sort(rows), positions)
+    if ((rows < 0) | (rows == positions)).all() or (integers and not complete):
+        return values
+    # Sorting a table leaves its earlier row numbers in the index, and they may equal the ids.
+    if not complete or (integers and np.array_equal(np.sort(index), positions)):
+        raise InputError(
+            f"The index of {name} has nodes in another order than the graph. Sort it as the "
+            "graph's ids with .reindex(), or give .to_numpy() if its rows are in that order."
+        )
+    return values.iloc[rows.argsort()]
+
+
 def to_python(node: Any) -> Any:
     """Returns an id with Python's numbers and strings in place of NumPy's."""
     if isinstance(node, tuple):

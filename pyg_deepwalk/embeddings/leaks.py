@@ -86,6 +86,19 @@ def refuse_blended(
         )
 
 
+def refuse_target_column(vectors: object, labels: Labels, x: np.ndarray, what: str) -> None:
+    """Refuses another program's vectors if a dimension is the numeric target.
+
+    The reader of vectors refuses a column of classes, but a target can look like any dimension.
+    """
+    foreign = isinstance(vectors, Embeddings) and "method" not in vectors.metadata
+    if foreign and labels.kind == "numeric" and (found := copies_of(labels, x, np.arange(len(x)))):
+        raise InputError(
+            f"{what} have the target to predict as dimension {found[0]}, counting from 0. "
+            "Drop that column."
+        )
+
+
 def refuse_class_nodes(vectors: object, labels: Labels, graph: Graph) -> None:
     """Refuses a typed graph in which the classes to predict are nodes, joined to their members.
 

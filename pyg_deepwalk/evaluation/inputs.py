@@ -10,8 +10,9 @@ import numpy as np
 from pyg_deepwalk.core.errors import InputError, check_choice
 from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import Labels
+from pyg_deepwalk.core.matching import in_row_order
 from pyg_deepwalk.core.types import GraphSource, LabelSource, Matrix, is_instance
-from pyg_deepwalk.embeddings.leaks import refuse_blended, refuse_class_nodes
+from pyg_deepwalk.embeddings.leaks import refuse_blended, refuse_class_nodes, refuse_target_column
 from pyg_deepwalk.embeddings.vectors import Embeddings, checked_vectors
 from pyg_deepwalk.io.ids import id_text
 from pyg_deepwalk.readers.convert import has_ids, holds_graph
@@ -98,7 +99,7 @@ def as_vectors(vectors: Vectors, graph: Graph, needed: np.ndarray | None = None)
         needed = ~graph.isolated if needed is None else needed
         vectors.rows(list(compress(graph.ids, needed)))  # It names an id that has no vector.
         return vectors.aligned(graph.ids, fill=0)
-    return checked_vectors(vectors, graph.ids)
+    return checked_vectors(in_row_order(vectors, graph.ids, "vectors"), graph.ids)
 
 
 def as_unseen(
@@ -108,6 +109,7 @@ def as_unseen(
     x = as_vectors(vectors, graph, needed)
     if labels is not None:
         refuse_blended(metadata_of(vectors), labels, graph.ids, name, x)
+        refuse_target_column(vectors, labels, x, name)
         refuse_class_nodes(vectors, labels, graph)
     return x
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pyg_deepwalk.core.graph import Graph
 from pyg_deepwalk.core.labels import as_labels, with_split
+from pyg_deepwalk.core.matching import in_row_order
 from pyg_deepwalk.core.types import is_data, is_hetero, is_instance, is_path
 from pyg_deepwalk.readers.objects import node_data
 from pyg_deepwalk.readers.source import Source, load_source
@@ -23,7 +24,8 @@ def as_source(source: Any, labels: Any = None) -> Source:
         source: Any graph source.
         labels: Labels in row order or by id, or a PyG object that holds them. By default they are
             the source's own, but a ``Data`` gives its ``y`` only when it is passed here too. The
-            user knows the rows of a ``Graph`` or ``Data``, so a Series follows them by position.
+            user knows the rows of a ``Graph`` or ``Data``, so a Series follows them by position,
+            unless its index holds the ids.
     """
     by_position = is_data(source) or isinstance(source, Graph)
     if is_data(source):
@@ -36,7 +38,7 @@ def as_source(source: Any, labels: Any = None) -> Source:
     data = load_source(source, labels=labels if by_id else None)
     if (labels := data.labels if by_id or labels is None else labels) is None:
         return data
-    labels = as_labels(labels, data.graph.num_nodes)
+    labels = as_labels(in_row_order(labels, data.graph.ids, "labels"), data.graph.num_nodes)
     return replace(data, labels=with_split(labels, data.split, data.labels and data.labels.split))
 
 

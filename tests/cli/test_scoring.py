@@ -90,7 +90,8 @@ def test_all_classifiers_and_a_numeric_column():
 
 def test_traffic_is_the_logarithm_of_the_visits(real_data):
     visits = pd.read_csv(real_data / "chameleon/chameleon_target.csv")["target"].to_numpy()
-    Embeddings(range(len(visits)), np.log(visits)[:, None]).save("exact.npz")
+    noise = np.random.default_rng(0).normal(size=len(visits))  # One exact dimension is refused.
+    Embeddings(range(len(visits)), np.c_[np.log(visits) - noise, noise]).save("exact.npz")
     command = "evaluate exact.npz --graph chameleon --traffic --classifiers logistic"
     assert means(command, "mae")["ridge"] < 0.01
 

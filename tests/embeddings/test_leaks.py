@@ -284,3 +284,15 @@ def test_class_nodes_that_no_walk_visits_are_no_leak(nodes):
     vectors = embed(graph, metapath="node-node", **SMALL)
     report = evaluate(vectors, labels, graph=graph, classifiers=["logistic"])
     assert report.rows[-1].mean["micro_f1"] < 0.7
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_numeric_target_in_a_file_of_vectors_is_refused(header):
+    values = np.random.default_rng(0).normal(size=(400, 4))
+    frame = pd.DataFrame(values, [f"n{i}" for i in range(400)], ["x", "y", "z", "price"])
+    frame.rename_axis("id").to_csv("z.csv", header=header)
+    with pytest.raises(InputError, match="target to predict as dimension 3"):
+        evaluate(Embeddings.load("z.csv"), dict(frame["price"]))
+    frame.drop(columns="price").rename_axis("id").to_csv("z.csv", header=header)
+    honest = evaluate(Embeddings.load("z.csv"), dict(frame["price"]), classifiers=["logistic"])
+    assert next(score for key, score in honest.scores.items() if key.endswith("r2")) < 0.1

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyg_deepwalk import Embeddings, InputError
+from pyg_deepwalk import Embeddings, InputError, read_graph
 from pyg_deepwalk.evaluation import cluster, compare, evaluate, split_edges
 
 
@@ -28,6 +28,31 @@ def test_any_source_with_labels_in_another_order(form, labels, tmp_path):
     assert sum(part.shape[1] for part in split_edges(source).positives.values()) == len(edges)
     with pytest.raises(InputError, match="no labels"):
         evaluate(exact, graph=source)
+
+
+@pytest.mark.parametrize("name", ["n{}".format, lambda row: 1000 + row], ids=["text", "integers"])
+def test_pandas_objects_that_are_indexed_by_node_follow_their_index(name):
+    graph = nx.relabel_nodes(nx.karate_club_graph(), name)
+    clubs = pd.Series(nx.get_node_attributes(graph, "club")).sample(frac=1, random_state=0)
+    data, one_hot = read_graph(graph), pd.get_dummies(clubs).astype(int)
+    exact = Embeddings(data.node_ids, one_hot.loc[list(data.node_ids)], {"graph": ""})
+    how = {"classifiers": "logistic", "repeats": 3}
+    reports = [
+        evaluate(exact, clubs, **how),
+        evaluate(exact, clubs, graph=data, **how),
+        evaluate(exact, one_hot, graph=data, **how),
+        evaluate(one_hot, dict(clubs), graph=data, **how),
+    ]
+    assert [report.scores["logistic/micro_f1"] for report in reports] == [1] * 4
+
+
+def test_an_index_that_may_be_ids_or_earlier_row_numbers_is_refused():
+    y = pd.Series(np.arange(40) % 2).sample(frac=1, random_state=0)
+    z, how = np.eye(2)[y], {"classifiers": "logistic", "repeats": 1}
+    with pytest.raises(InputError, match="index of labels"):
+        evaluate(z, y, **how)
+    for index in (range(40), range(1, 41), [f"n{i}" for i in y.index]):
+        assert evaluate(z, y.set_axis(index), **how).scores["logistic/accuracy"] == 1
 
 
 def test_a_pyg_dataset_stands_for_its_one_graph():
