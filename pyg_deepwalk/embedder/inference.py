@@ -59,6 +59,7 @@ def infer_vectors(
         logger.warning("Zeros for %s with no path to a known node: %s.", what, some(zeros))
     # They have seen edges that the model's graph lacks, so they must not bear its fingerprint.
     metadata = model.metadata("inferred") | {"inferred": method}
+    metadata.pop("centre", None)  # The mean of a few new nodes is not that of their type.
     node_type = None if graph.node_type is None else graph.node_type[found]
     result = Embeddings(ids, vectors, metadata, node_type, graph.type_names)
     if output is not None:

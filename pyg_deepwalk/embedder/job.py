@@ -242,10 +242,13 @@ class Embedder:
             This model.
         """
         model = self.model
+        if self.schema.sequences and self.sequences is None:
+            raise InputError("The model does not keep its sequences. Give them to update or embed.")
         if self.steps:
             blended = 0 if self.features is None else self.features.values.shape[1]
             check_room(model.num_nodes, model.embedding_dim + blended)
         self.ranking, self._ranking_due = None, True  # It was for less training.
+        self.origin = self.origin._replace(updated=True)
         model.fit_corpus(self.sequences, self.epochs if epochs is None else epochs, progress)
         clear_isolated(model, self.sequences)
         return self
@@ -292,8 +295,8 @@ class Embedder:
     def save(self, path: StrPath, *, ranking: bool = True) -> None:
         """Writes a saved model, atomically.
 
-        A model that has been updated or given its ranking is refused if another job has replaced
-        its file since it was loaded.
+        A model that has been trained, updated or given its ranking is refused if another job has
+        replaced its file since it was loaded.
 
         Args:
             path: A file that ends in ``.pt``. It will hold the whole graph.
@@ -301,6 +304,7 @@ class Embedder:
                 both before and after, so that a failure of the second training loses nothing.
         """
         check_targets(None, path)
+        self.origin.refuse_data_file(path)
         with self._lock:
             self._write(path)
             if ranking and self._fit_due_ranking():
@@ -563,10 +567,10 @@ class Embedder:
     def _write(self, path: StrPath) -> None:
         tensors = {name: t.cpu() for name, t in self.model.state_dict(prefix=PREFIX).items()}
         file, updated, _ = self.origin
-        guard = file if updated and file and file.path == Snapshot.of(path).path else None
-        with unchanged(guard):
+        is_own = file is not None and file.path == Snapshot.of(path).path
+        with unchanged(file if is_own and updated else None):
             write_checkpoint(path, {KEY: self.header(), "state_dict": tensors})
-            if guard:
+            if is_own:
                 self.origin = self.origin._replace(file=Snapshot.of(path))
 
     def _final_key(self) -> object:

@@ -5,13 +5,15 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.core.graph import Graph
-from pyg_deepwalk.core.types import StrPath
+from pyg_deepwalk.core.types import StrPath, is_path
 from pyg_deepwalk.embedder.history import Applied, History
 from pyg_deepwalk.embeddings.features import Features
 from pyg_deepwalk.embeddings.options import Sharpening
 from pyg_deepwalk.embeddings.sharpening import Affine
 from pyg_deepwalk.embeddings.vectors import Embeddings
+from pyg_deepwalk.io.checkpoint import read_checkpoint
 from pyg_deepwalk.io.ids import encode_ids
 from pyg_deepwalk.io.locking import Snapshot
 from pyg_deepwalk.io.output import check_suffix
@@ -34,6 +36,16 @@ class Origin(NamedTuple):
     file: Snapshot | None = None
     updated: bool = False
     inputs: Sequence[object] = ()
+
+    def refuse_data_file(self, path: StrPath) -> None:
+        """Refuses to save a model over an input, unless that is an earlier model."""
+        target = Snapshot.of(path)
+        others = {Snapshot.of(name).path for name in self.inputs if is_path(name)}
+        if target.stamp and target.path in others - {self.file and self.file.path}:
+            try:
+                read_checkpoint(path)
+            except InputError:
+                raise InputError(f"{path} is also an input. Give the model another name.") from None
 
 
 class Sharpened(NamedTuple):

@@ -119,3 +119,9 @@ def test_infer_replaces_its_own_output_and_no_other(small, edges, tmp_path, suff
     infer(model, edges("a x"), output=new)
     infer(update(model, edges("a x")), edges("b y"), output=new)
     assert Embeddings.load(new).ids == ["y"]
+
+
+def test_two_new_products_with_the_same_customers_are_alike(edges):
+    model = Embedder.of(edges("a x, a y, b y, b z"), bipartite=True, embedding_dim=4, seed=0).fit()
+    new = model.infer(edges("a u, b u, a v, b v"))
+    assert new.most_similar("target:u") == [("target:v", pytest.approx(1, abs=1e-5))]

@@ -90,3 +90,21 @@ def test_saving_a_late_ranking_loses_no_update_that_came_meanwhile(tmp_path):
         model.save(path)
     Embedder.load(path).fit_ranking().save(path)
     assert "sku-0001" not in Embedder.load(path).model.graph.ids
+
+
+def test_a_model_that_trains_on_is_saved_over_its_own_file(fitted, tmp_path):
+    fitted.save(path := tmp_path / "model.pt", ranking=False)
+    loaded = Embedder.load(path)
+    loaded.save(path)
+    loaded.fit().save(path)
+    again = Embedder.load(path)
+    assert (again.model.epochs_trained, again.blend is not None) == (2, True)
+
+
+def test_more_training_loses_no_update_that_came_meanwhile(fitted, tmp_path):
+    fitted.save(path := tmp_path / "model.pt", ranking=False)
+    model = Embedder.load(path).fit()
+    Embedder.load(path).update(remove_nodes=[7], save_model=path, ranking=False)
+    with pytest.raises(InputError, match="Another job saved"):
+        model.save(path)
+    assert 7 not in Embedder.load(path).model.graph.ids

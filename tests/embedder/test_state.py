@@ -159,3 +159,26 @@ def test_format_2_opens_whole():
     again = pd.DataFrame({"user": ["cy"], "item": ["pot"], "day": ["2026-01-21"]})
     assert update(model, again).model.graph.same_edges(graph)
     assert [match.id for match in model.recommend("user:cy", 2)] == ["item:tea", "item:cup"]
+
+
+def test_a_model_replaces_an_earlier_model_but_not_its_graph(tmp_path):
+    graph, first, second = (tmp_path / f"{name}.pt" for name in ("graph", "first", "second"))
+    torch.save({"edge_index": torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]])}, graph)
+    before, model = graph.read_bytes(), Embedder.of(graph, embedding_dim=4).fit()
+    model.save(first)
+    with pytest.raises(InputError, match="also an input"):
+        model.save(graph)
+    with pytest.raises(InputError, match="also an input"):
+        update(first, [(2, 3)], save_model=graph)
+    assert graph.read_bytes() == before
+    update(first, [(2, 3)], save_model=second)
+    update(second, [(3, 4)], save_model=first)
+    assert list(Embeddings.load(first).ids) == [0, 1, 2, 3, 4]
+
+
+def test_a_model_without_its_sequences_does_not_train_on_random_walks(tmp_path):
+    model = Embedder.of([[*"abc"], [*"bcd"]], sequences=True, embedding_dim=4).fit(1)
+    model.fit(1).save(tmp_path / "model.pt")
+    for without in (Embedder.load(tmp_path / "model.pt"), model.update([[*"ade"]])):
+        with pytest.raises(InputError, match="does not keep its sequences"):
+            without.fit()

@@ -130,6 +130,8 @@ def _check_job(old: ModelView, edges: GraphSource | None, options: UpdateOptions
     check_targets(options.output, options.save_model)
     check_outputs(options.output, inputs=old.origin.inputs)
     check_outputs(options.output, options.save_model, inputs=sources)
+    if options.save_model is not None:
+        old.origin.refuse_data_file(options.save_model)
     old.check_whole()
 
 
