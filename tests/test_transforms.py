@@ -103,7 +103,7 @@ def test_a_faulty_adj_t_is_refused():
         DeepWalk(torch.ones(2, 3).to_sparse())
     with pytest.raises(InputError, match="own weights"):
         DeepWalk(torch.ones(2, 2).to_sparse(), edge_weight=torch.ones(4))
-    with pytest.raises(InputError, match="no edge_index and no sparse adj_t"):
+    with pytest.raises(InputError, match="no edge_index or sparse adj_t"):
         AddDeepWalk()(Data(x=torch.ones(2, 2)))
 
 

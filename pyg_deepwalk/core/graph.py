@@ -390,7 +390,7 @@ def with_edge_index(data: Data) -> Data:
     if data.edge_index is not None:
         return data
     if not is_adjacency(getattr(data, "adj_t", None)):
-        raise InputError("The Data has no edge_index and no sparse adj_t. Give it one.")
+        raise InputError("The Data has no edge_index or sparse adj_t. Give one, or a HeteroData.")
     data = copy(data)
     data.edge_index, weight, size = _adjacency_edges(data.adj_t)
     data.edge_weight = data.edge_weight if weight is None else weight

@@ -83,12 +83,14 @@ def is_instance(value: object, module: str, name: str) -> bool:
 
 
 def is_data(value: object) -> bool:
-    """Whether this is a PyG ``Data``."""
-    return is_instance(value, "torch_geometric.data", "Data")
+    """Whether this is a PyG ``Data`` with one type of node."""
+    return is_instance(value, "torch_geometric.data", "Data") and not is_hetero(value)
 
 
 def is_hetero(value: object) -> bool:
-    """Whether this is a PyG ``HeteroData``."""
+    """Whether this is a PyG ``HeteroData``, or a ``Data`` of dictionaries such as ogbn-mag's."""
+    if is_instance(value, "torch_geometric.data", "Data"):
+        return hasattr(value, "edge_index_dict")
     return is_instance(value, "torch_geometric.data", "HeteroData")
 
 

@@ -63,7 +63,15 @@ class Stores:
 
 def stores_of(source: Any) -> Stores | None:
     """Returns the stores of a ``HeteroData``, and ``None`` for any other source."""
-    return Stores(source.to_dict()) if is_hetero(source) else None
+    if not is_hetero(source):
+        return None
+    if "edge_index_dict" not in (attributes := source.to_dict()):
+        return Stores(attributes)
+    stores: dict[Any, Any] = {}
+    for name in ("num_nodes", "x", "y", "edge_index"):  # OGB keeps each in a dictionary by type.
+        for kind, value in attributes.get(f"{name}_dict", {}).items():
+            stores.setdefault(kind, {})[name] = value
+    return Stores(stores)
 
 
 def read_stores(stores: Stores, options: ReadOptions) -> RawEdges:

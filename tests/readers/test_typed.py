@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import torch
 import torch_geometric.transforms as T
-from torch_geometric.data import HeteroData, InMemoryDataset
+from torch_geometric.data import Data, HeteroData, InMemoryDataset
 
 from pyg_deepwalk import AddDeepWalk, Embedder, Embeddings, embed
 from pyg_deepwalk.cli import main
@@ -198,3 +198,28 @@ def test_the_commands_give_the_same_bytes_also_after_a_resume(films, tmp_path, m
     module, trainer = LitDeepWalk(2, **options), Trainer(**how)
     trainer.fit(module, datamodule=GraphDataModule(films), ckpt_path="half.ckpt")
     assert np.array_equal(module.embeddings().vectors, Embeddings.load("a.npz").vectors)
+
+
+def test_a_data_of_dictionaries_as_ogbn_mag_has_is_a_typed_graph():
+    writes, rows, typed = ("author", "writes", "paper"), torch.arange(60), HeteroData()
+    edges, x, y = torch.stack([rows % 2, rows]), torch.rand(60, 2), rows[:, None] % 3
+    typed["author"].num_nodes, typed["paper"].x, typed["paper"].y = 4, x, y
+    typed[writes].edge_index = edges
+    mag = Data(
+        num_nodes_dict={"author": 4, "paper": 60},
+        edge_index_dict={writes: edges},
+        x_dict={"paper": x},
+        y_dict={"paper": y},
+        node_year={"paper": rows},
+    )
+    how = {"embedding_dim": 8, "features": True, "seed": 0}
+    vectors, expected = embed(mag, **how), embed(typed, **how)
+    assert (vectors.ids, vectors.vectors.tolist()) == (expected.ids, expected.vectors.tolist())
+    split = {"train": {"paper": rows[:30]}, "test": {"paper": rows[30:]}}
+    for report in (
+        evaluate(vectors, mag, split=split, classifiers="knn"),
+        evaluate(vectors, graph=mag, split=split, classifiers="knn"),
+    ):
+        assert report.scores == evaluate(expected, typed, split=split, classifiers="knn").scores
+    with pytest.raises(InputError, match="HeteroData"):
+        AddDeepWalk()(mag)
