@@ -100,6 +100,8 @@ class DeepWalkVectorizer(TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         ids, known = np.asarray(X, object), self.embeddings_.ids[0]
+        if self.fill is None:
+            return self.embeddings_.aligned(list(ids.reshape(len(ids))))
         # With one known id among them, a batch that has only new ones is filled too.
         return self.embeddings_.aligned([*ids.reshape(len(ids)), known], self.fill)[:-1]
 

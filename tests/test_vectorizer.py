@@ -64,7 +64,7 @@ def test_a_changed_file_is_trained_again(tmp_path):
 
 def test_an_unknown_id_is_refused_or_filled(blocks):
     vectorizer = DeepWalkVectorizer(blocks.graph, **SMALL).fit(IDS)
-    with pytest.raises(InputError, match="have no vector"):
+    with pytest.raises(InputError, match="1 of 2 ids have no vector"):
         vectorizer.transform([0, 400])
     assert not vectorizer.set_params(fill=0).transform([400]).any()
     with pytest.raises(InputError):
