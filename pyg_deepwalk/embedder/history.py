@@ -40,6 +40,7 @@ class History:
         epochs: How many of the model's epochs were those of updates, on a part of the graph.
         log: The rows of a log with times, from which the half-life and the ranking are fitted.
         init: The record of the vectors that training started from.
+        unfinished: The steps and the planned steps of a run that was cut short.
     """
 
     updates: int = 0
@@ -50,6 +51,7 @@ class History:
     epochs: int = 0
     log: EdgeRows | None = None
     init: dict[str, Any] | None = None
+    unfinished: dict[str, int] | None = None
 
 
 def hash_rows(rows: EdgeRows, ids: Sequence[Hashable], directed: bool) -> np.ndarray:

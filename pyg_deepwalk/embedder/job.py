@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self, Union
 
 import numpy as np
@@ -189,6 +189,8 @@ class Embedder:
         snapshot, checkpoint = Snapshot.of(path), read_checkpoint(path)
         with whole(path):
             embedder = cls.from_header(checkpoint[KEY], checkpoint["state_dict"])
+            unfinished = checkpoint[KEY]["metadata"].get("unfinished")
+        embedder.history = replace(embedder.history, unfinished=unfinished)
         data = checkpoint[KEY].get("run", {}).get("data", {})
         named = map(data.get, ("graph", "labels", "features", "init"))
         embedder.origin = Origin(snapshot, inputs=(path, *checkpoint[KEY]["inputs"], *named))
@@ -251,6 +253,7 @@ class Embedder:
         self.origin = self.origin._replace(updated=True)
         model.fit_corpus(self.sequences, self.epochs if epochs is None else epochs, progress)
         clear_isolated(model, self.sequences)
+        self.history = replace(self.history, unfinished=None)
         return self
 
     def fit_ranking(self) -> Self:
@@ -404,6 +407,7 @@ class Embedder:
             "init": history.init,
             "centre": bool(self.schema.kinds or self.schema.half_life),  # For most_similar.
             "updates": history.updates,
+            "unfinished": history.unfinished,
         }
         return always | {name: value for name, value in if_any.items() if value}
 

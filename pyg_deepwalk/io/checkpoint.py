@@ -77,13 +77,13 @@ def read_checkpoint(path: StrPath) -> dict[str, Any]:
         if (version := checkpoint[KEY]["version"]) > VERSION:
             raise InputError(f"{path} has the newer format {version}. Upgrade pyg-deepwalk.")
         migrate(checkpoint[KEY])
+        metadata = checkpoint[KEY]["metadata"]
         if run := checkpoint[KEY].get("run"):
-            done, steps = (
-                run["position"],
-                run["per_epoch"] * checkpoint["hyper_parameters"]["epochs"],
-            )
-            if done < steps:
-                logger.warning("%s is of an unfinished run: %d of %d steps.", path, done, steps)
+            steps = run["per_epoch"] * checkpoint["hyper_parameters"]["epochs"]
+            if run["position"] < steps:
+                metadata["unfinished"] = {"steps": run["position"], "planned_steps": steps}
+        if counts := metadata.get("unfinished"):
+            logger.warning("%s is of an unfinished run: %d of %d steps.", path, *counts.values())
     return checkpoint
 
 

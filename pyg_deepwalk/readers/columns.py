@@ -49,23 +49,30 @@ def resolve_schema(table: Table, options: ReadOptions, earlier: EdgeSchema | Non
         time_column=table.label(time[0]) if time else None,
         unused=[table.label(i) for i in rest if i not in weight],
     )
+    quantity = _find_quantity(table, schema, ends)
+    unused = [name for name in schema.unused if name != quantity]
     if earlier and earlier.time_column is not None and not time:
-        _refuse_renamed_time(table, earlier, schema.unused)
+        lacking = f"times, {earlier.time_column!r}"
+        _refuse_renamed(table, earlier, unused, lacking, "Name its times with --time")
+    if earlier and earlier.quantity_column is not None and quantity is None:
+        lacking = f"quantities, {earlier.quantity_column!r}"
+        _refuse_renamed(table, earlier, unused, lacking, "Restore that name, which marks returns")
     return replace(
         schema,
+        quantity_column=quantity,
+        unused=unused,
         id_separator=schema.id_separator if options.id_separator is None else options.id_separator,
         time_format=options.time_format or schema.time_format,
     )
 
 
-def find_quantity(table: Table, schema: EdgeSchema) -> list[int]:
+def _find_quantity(table: Table, schema: EdgeSchema, ends: list[int]) -> Column | None:
     """Returns the column that marks the returns in a log of purchases, if there is one."""
-    ends = table.positions(schema.columns)
     shopping = are_users_and_items(*(table.names[i] for i in ends))
     if not (schema.log and (shopping or schema.prefixed or schema.time_column is not None)):
-        return []
+        return None
     others = (i for i in table.content() if i not in ends)
-    return [i for i in others if _QUANTITY.fullmatch(key(table.names[i]))][:1]
+    return next((table.label(i) for i in others if _QUANTITY.fullmatch(key(table.names[i]))), None)
 
 
 def _first_schema(table: Table, options: ReadOptions, ends: list[int], typed: bool) -> EdgeSchema:
@@ -144,11 +151,13 @@ def _find_ends(
     return guess_ends(table, [i for i in free if key(kind_name(table.names[i])) != "weight"])
 
 
-def _refuse_renamed_time(table: Table, earlier: EdgeSchema, unused: list[Column]) -> None:
-    """Rows without a time count as the latest, which must not happen to old rows by mistake."""
+def _refuse_renamed(
+    table: Table, earlier: EdgeSchema, unused: list[Column], lacking: str, remedy: str
+) -> None:
+    """Without its times, old rows would count as the latest. Without quantities, returns count."""
     seen = {key(str(name)) for name in (*earlier.unused, *_WEIGHT_NAMES)}
     if new := [name for name in unused if key(str(name)) not in seen]:
         raise InputError(
-            f"{table.name} lacks the earlier log's column of times, {earlier.time_column!r}, and "
-            f"has {new} instead. Name its times with --time, or drop the new columns."
+            f"{table.name} lacks the earlier log's column of {lacking}, and has {new} instead. "
+            f"{remedy}, or drop the new columns."
         )

@@ -9,7 +9,7 @@ from pyg_deepwalk.core.matching import IdIndex
 from pyg_deepwalk.core.messages import count, some
 from pyg_deepwalk.readers import cells, kinds, typed
 from pyg_deepwalk.readers.baskets import unfold
-from pyg_deepwalk.readers.columns import find_quantity, resolve_schema
+from pyg_deepwalk.readers.columns import resolve_schema
 from pyg_deepwalk.readers.edges import RawEdges, parse_weights
 from pyg_deepwalk.readers.ends import columns_flag
 from pyg_deepwalk.readers.options import ReadOptions
@@ -31,7 +31,7 @@ def read_table(
     schema = resolve_schema(table, options, earlier)
     ends, types = table.positions(schema.columns), table.positions(schema.types)
     time, weight = table.positions([schema.time_column]), table.positions([schema.weight_column])
-    direction, quantity = table.direction(), find_quantity(table, schema)
+    direction, quantity = table.direction(), table.positions([schema.quantity_column])
     coded = [*ends, *types, *time, *direction, *quantity]
     rows = table.read(coded, weight)
     notes = list(table.notes)

@@ -61,7 +61,8 @@ def load_edges(
     if edges.weight is not None:
         listed = EdgeRows(edges.source, edges.target, edges.weight, edges.time)
     if earlier is not None:
-        schema = replace(schema, time_column=earlier.time_column)
+        quantity = earlier.quantity_column or schema.quantity_column
+        schema = replace(schema, time_column=earlier.time_column, quantity_column=quantity)
     elif edges.time is not None:
         schema = replace(schema, auto_half_life=options.half_life is None)
         schema = with_half_life(schema, edges.time, options.half_life)

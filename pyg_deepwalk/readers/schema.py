@@ -32,6 +32,7 @@ class EdgeSchema:
         log: Whether the table is a log, in which words such as NULL stand for a missing id.
         skip_missing: Whether a row that lacks an id is skipped, as opposed to refused.
         time_column: The column that holds a log's times.
+        quantity_column: The column in which a number of 0 or less marks a return.
         time_format: How the times are written.
         half_life: The days after which a row counts half, or ``None`` if rows do not fade.
         auto_half_life: Whether the user left the half-life to be chosen on the log.
@@ -59,6 +60,7 @@ class EdgeSchema:
     auto_half_life: bool = False
     latest_time: float | None = None
     summary: str = ""
+    quantity_column: Column | None = None
 
     @property
     def prefixes(self) -> list[str] | None:

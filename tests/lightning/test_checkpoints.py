@@ -205,6 +205,11 @@ def test_a_run_that_a_callback_stops_says_that_it_is_unfinished(caplog, stopped)
     assert ("The run is unfinished: 2 of 4 steps" in caplog.text) == stopped
     record = Embeddings.load("z.npz").metadata.get("unfinished")
     assert record == ({"steps": 2, "planned_steps": 4} if stopped else None)
+    (checkpoint,) = Path().rglob("last.ckpt")
+    Embedder.load(checkpoint).save("model.pt", ranking=False)
+    for path in (checkpoint, "model.pt"):
+        assert Embeddings.load(path).metadata.get("unfinished") == record
+    assert "unfinished" not in Embedder.load("model.pt").fit().metadata()
 
 
 def test_a_released_checkpoint_resumes_with_the_arguments_that_began_its_run():

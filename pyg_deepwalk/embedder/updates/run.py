@@ -80,7 +80,7 @@ def update_model(
     features = grow_features(old.features, given, change, around)
     trained = DeepWalk.from_settings(change.graph, settings)
     if anew:
-        logger.info("Training anew, as %.0f%% of the edges have changed.", 100 * drift)
+        logger.info("Training anew. Since the last time, %.0f%% of the edges changed.", 100 * drift)
         retrain(old.model, trained.to(device), change, old.full_epochs, options.progress)
     else:
         carry_over(old.model, trained, change, around, freeze)
@@ -95,6 +95,7 @@ def update_model(
         log=log,
         drift=0.0 if anew else drift,
         epochs=0 if anew else old.history.epochs + spent,
+        unfinished=None if anew else old.history.unfinished,
     )
     embedder: Callable[..., State] = type(old)
     new = embedder(trained, schema, old.sharpening, features, history)
@@ -178,7 +179,8 @@ def _removals(
     keys = rows = NONE
     if options.remove_edges is not None:
         how = replace(how, weight=None, sequences=False)
-        schema = batch.schema if how.time else replace(batch.schema, time_column=None)
+        time = batch.schema.time_column if how.time else None
+        schema = replace(batch.schema, time_column=time, quantity_column=None)
         keys = read_batch(options.remove_edges, batch.graph, schema, how).graph.keys
         there = among(keys, graph.keys) | among(keys, batch.graph.keys)
         if absent := int((~there).sum()) // (1 if schema.directed else 2):

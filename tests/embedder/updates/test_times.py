@@ -153,3 +153,15 @@ def test_an_export_may_bring_the_whole_of_a_day_that_an_unsorted_log_began():
     begun = Embedder.of(pd.concat([WEEK[:500], ONCE[:20], WEEK[500:]]), half_life=10, **SMALL).fit()
     whole = Embedder.of(pd.concat([WEEK[:500], ONCE, WEEK[500:]]), half_life=10, **SMALL).fit()
     assert_allclose(weights(begun.update(ONCE)), weights(whole), rtol=1e-5)
+
+
+def test_returns_do_not_count_once_their_column_has_another_name(tmp_path):
+    Embedder.of(LOG[:1050].assign(quantity=1), **SMALL).fit().save(path := tmp_path / "model.pt")
+    model = update(path, LOG[1050:1200])  # A day without the column does not make it forgotten.
+    assert "quantity" not in model.schema.summary
+    day = LOG[1200:1202].assign(product=[900, 901], quantity=[1, -1])
+    assert [n for n in model.update(day).model.graph.ids if ":90" in n][-1] == "product:900"
+    with pytest.raises(InputError, match=r"quantities, 'quantity', and has \['amount'\]"):
+        model.update(day.rename(columns={"quantity": "amount"}))
+    removal = LOG[:1].drop(columns="when").assign(reason="wrong")
+    assert model.update(remove_edges=removal).history.removed
