@@ -5,9 +5,10 @@ PIP := $(BIN)/pip --disable-pip-version-check
 READY := .venv/.ready
 DEV := .venv/.dev
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pyg-deepwalk
+GENSIM := $(CACHE)/peers/gensim/bin/python
 
 .PHONY: setup demo facebook test test-lowest test-newest test-arm test-windows lint docs \
-	torch-cluster benchmark gpu gpu-offline
+	torch-cluster gensim benchmark gpu gpu-offline
 
 setup: $(DEV)
 
@@ -28,7 +29,8 @@ facebook: $(READY)
 
 # One worker for each core, with one thread each. Tests of thread counts ask for more, and those must
 # sleep while they wait, because no core is free. Bytecode spares each child process a compilation.
-TEST_ENV := OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive PYTHONDONTWRITEBYTECODE=
+TEST_ENV := OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive PYTHONDONTWRITEBYTECODE= \
+	GENSIM_PYTHON="$(wildcard $(GENSIM))"
 WORKERS := --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 test: $(DEV)
 	$(TEST_ENV) $(BIN)/pytest $(WORKERS)
@@ -66,6 +68,10 @@ torch-cluster: $(READY)
 			--wheel-dir "$$wheels" torch-cluster; \
 	fi; \
 	$(PIP) install --quiet --no-deps "$$wheels"/torch_cluster-*.whl
+
+# One test exchanges files with gensim, which needs an older Python and so has its own environment.
+gensim: $(READY)
+	PYTHONPATH=benchmarks $(BIN)/python -c 'import contest; contest.python_of("gensim")'
 
 benchmark: $(READY)
 	$(BIN)/python benchmarks/race.py

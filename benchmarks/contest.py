@@ -20,8 +20,9 @@ from pyg_deepwalk.io.walks import write_walks
 
 HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "pyg-deepwalk", "peers")
+PEER_PYTHON = "python=3.13"  # The last for which gensim has a build.
 PACKAGES = {
-    "gensim": ["gensim==4.4.0", "networkx==3.6.1"],
+    "gensim": ["gensim==4.4.0", "networkx==3.7"],
     "grape": ["ensmallen==0.8.100"],
     "cleora": ["pycleora==3.2.1", "numpy", "scipy"],
     # Node2Vec needs pyg-lib, which is on conda-forge and not on PyPI.
@@ -87,10 +88,9 @@ def python_of(name):
         return sys.executable
     home, marker = CACHE / name, CACHE / name / "installed.json"
     if not marker.exists() or json.loads(marker.read_text()) != PACKAGES[name]:
-        if name == "node2vec":
-            install = ["micromamba", "create", "-qy", "-p", home, "-c", "conda-forge"]
-        else:
-            subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        install = ["micromamba", "create", "-qy", "-p", home, "-c", "conda-forge"]
+        if name != "node2vec":
+            subprocess.run([*install, PEER_PYTHON, "pip"], check=True)
             install = [home / "bin/pip", "install", "--quiet"]
         subprocess.run([*install, *PACKAGES[name]], check=True)
         marker.write_text(json.dumps(PACKAGES[name]))

@@ -1,3 +1,6 @@
+import json
+import os
+import subprocess
 import time
 from datetime import date
 from pathlib import Path
@@ -6,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -79,14 +81,27 @@ def test_numbers_are_exact_and_bytes_repeat(tmp_path, monkeypatch, suffix, count
     assert (tmp_path / f"a{suffix}").read_bytes() == (tmp_path / f"b{suffix.upper()}").read_bytes()
 
 
+GENSIM = os.environ.get("GENSIM_PYTHON")
+THROUGH_GENSIM = """
+import json, sys
+from gensim.models import KeyedVectors
+
+ours, theirs = sys.argv[1:]
+keyed = KeyedVectors.load_word2vec_format(ours, binary=ours.endswith(".bin"))
+keyed.save_word2vec_format(theirs, binary=theirs.endswith(".bin"))
+print(json.dumps([keyed.index_to_key, keyed.vectors.tolist()]))
+"""
+
+
+@pytest.mark.skipif(not GENSIM, reason="Needs gensim. Run make gensim test.")
 @pytest.mark.parametrize("suffix", [".emb", ".bin"])
 def test_gensim_opens_ours_and_we_open_gensims(tmp_path, suffix):
-    saved, binary = sample(["a", "é中", '"q', "=1", "-3"]), suffix == ".bin"
+    saved = sample(["a", "é中", '"q', "=1", "-3"])
     saved.save(tmp_path / f"ours{suffix}")
-    keyed = KeyedVectors.load_word2vec_format(tmp_path / f"ours{suffix}", binary=binary)
-    assert keyed.index_to_key == saved.ids
-    assert (keyed.vectors == saved.vectors).all()
-    keyed.save_word2vec_format(tmp_path / f"theirs{suffix}", binary=binary)
+    command = [GENSIM, "-I", "-c", THROUGH_GENSIM, f"ours{suffix}", f"theirs{suffix}"]
+    ids, vectors = json.loads(subprocess.check_output(command, cwd=tmp_path))
+    assert ids == saved.ids
+    assert vectors == saved.vectors.tolist()
     assert (Embeddings.load(tmp_path / f"theirs{suffix}").aligned(saved.ids) == saved.vectors).all()
 
 
