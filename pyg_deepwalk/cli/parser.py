@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from types import NoneType, UnionType
-from typing import Any, NoReturn, Self, TypeVar, Union, get_args, get_origin
+from typing import Any, NoReturn, Self, Union, get_args, get_origin
 
 from jsonargparse import ArgumentParser
 
@@ -15,7 +15,6 @@ from pyg_deepwalk.core.options import descriptions, option_names
 from pyg_deepwalk.embedder.options import Config
 from pyg_deepwalk.io.output import user_path
 
-Options = TypeVar("Options")
 _SWITCH_VALUES = ("true", "false", "yes", "no", "on", "off", "null")
 
 
@@ -39,7 +38,7 @@ class Flags:
         """Returns the given options of some classes, as keyword arguments of a public function."""
         return {n: self[prefix + n] for n in option_names(*kinds) if prefix + n in self.given}
 
-    def parsed(self, kind: type[Options], prefix: str = "") -> Options:
+    def parsed[Options](self, kind: type[Options], prefix: str = "") -> Options:
         """Returns the options of one class."""
         return kind(**self.keywords(kind, prefix=prefix))
 

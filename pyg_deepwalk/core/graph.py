@@ -25,7 +25,7 @@ MAX_NODES = 2**31 - 1
 #: Stands for "no node": it fills a walk after a dead end.
 PAD = -1
 _NODES_AT_A_TIME = 2**14
-Types = ArrayLike | Sequence[int] | None
+type Types = ArrayLike | Sequence[int] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -28,7 +28,7 @@ from pyg_deepwalk.core.memory import cpu_limit, require_memory
 from pyg_deepwalk.core.progress import tracked
 from pyg_deepwalk.core.scratch import append, scratch_file
 
-Weight = np.ndarray | None
+type Weight = np.ndarray | None
 # A thread sorts a block of keys at a time. Small blocks stay in the cache, but each range must
 # still find enough keys in each run to be worth a read from the disk.
 MIN_BLOCK, KEYS_PER_READ = 2**19, 2**13

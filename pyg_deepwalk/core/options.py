@@ -8,11 +8,9 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from pyg_deepwalk.core.errors import InputError, check_switch
-
-Target = TypeVar("Target")
 
 _ARGS = re.compile(r"^Args:\n((?: +.*\n?)+)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"^( +)\*\*\w+:.*(?:\n\1 +.*)*", re.MULTILINE)
@@ -53,7 +51,7 @@ def _described_in(target: Any) -> dict[str, str]:
     return found
 
 
-def takes_options(*kinds: Any, skip: Collection[str] = ()) -> Callable[[Target], Target]:
+def takes_options[Target](*kinds: Any, skip: Collection[str] = ()) -> Callable[[Target], Target]:
     """Spells out the ``**options`` of a function or class in its signature and its docstring.
 
     An option that the signature names itself keeps its place there, and any description of its own.

@@ -4,11 +4,8 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
 
 logger = logging.getLogger(__name__)
 # The seconds between two updates of a bar, and between two lines where there is no terminal.
@@ -53,7 +50,7 @@ def progress(name: str, total: int | None = None) -> Iterator[Callable[[int], No
         bar.close()
 
 
-def tracked(
+def tracked[Item](
     items: Iterable[Item], name: str, total: int | None, size: Callable[[Item], int] = lambda _: 1
 ) -> Iterator[Item]:
     """Yields the items under :func:`progress`. Each counts by its ``size`` once it is used."""

@@ -7,7 +7,7 @@ gives mypy something to check: it takes a class of a library without type hints 
 import os
 import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, Protocol, TypeAlias, TypeGuard
+from typing import Any, Protocol, TypeGuard
 
 
 class DataLike(Protocol):
@@ -52,24 +52,24 @@ class ArrayLike(Protocol):
 
 
 #: The path of a file.
-StrPath: TypeAlias = str | os.PathLike[str]
+type StrPath = str | os.PathLike[str]
 #: Node ids: a list, a range, an array, a tensor or any other iterable.
-NodeIds: TypeAlias = Iterable[Hashable]
+type NodeIds = Iterable[Hashable]
 #: Ids, or a file with one on each line, or nothing.
-IdList = StrPath | NodeIds | None
+type IdList = StrPath | NodeIds | None
 #: A file's path, a dataset's name, a PyG ``Data``, a networkx graph, a SciPy sparse matrix, an
 #: array, a table of pandas, Arrow or Polars, a list of edges, a ``Graph``, a ``LabelledGraph`` or,
 #: with ``sequences=True``, lists of ids.
-GraphSource: TypeAlias = StrPath | DataLike | GraphLike | HasGraph | ArrayLike | Iterable[NodeIds]
+type GraphSource = StrPath | DataLike | GraphLike | HasGraph | ArrayLike | Iterable[NodeIds]
 #: A NumPy array, a tensor, or a list of rows.
-Matrix: TypeAlias = ArrayLike | Sequence[Sequence[float]]
+type Matrix = ArrayLike | Sequence[Sequence[float]]
 #: A table keyed by node id: a text or Parquet file, a DataFrame, a Series or a mapping.
-NodeTable: TypeAlias = StrPath | ArrayLike | Mapping[Any, Any]
+type NodeTable = StrPath | ArrayLike | Mapping[Any, Any]
 #: ``Labels``, or a table of labels keyed by node id.
-LabelSource: TypeAlias = LabelsLike | NodeTable
+type LabelSource = LabelsLike | NodeTable
 #: ``True`` for the graph's own features, a matrix in row order, a table keyed by node id, or
 #: ``Embeddings``.
-FeatureSource: TypeAlias = bool | NodeTable | Matrix | EmbeddingsLike
+type FeatureSource = bool | NodeTable | Matrix | EmbeddingsLike
 
 
 def is_path(source: object) -> TypeGuard[StrPath]:

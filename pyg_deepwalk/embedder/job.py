@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self, Union
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -54,7 +54,7 @@ from pyg_deepwalk.walks.walker import damped
 logger = logging.getLogger(__name__)
 _UNREAD = EdgeSchema()
 #: An ``Embedder``, a ``DeepWalk``, a ``LitDeepWalk``, or the path of a saved model or checkpoint.
-ModelSource = Union["Embedder", torch.nn.Module, StrPath]
+type ModelSource = Embedder | torch.nn.Module | StrPath
 
 
 @dataclass(eq=False)

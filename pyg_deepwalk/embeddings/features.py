@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 _MAX_EXACT_COLUMNS, _SPARE_COLUMNS = 1000, 16
 _MAX_CATEGORIES = 1000
 _SIMILAR_NODES = 10
-Categories = list[list[str] | None]
+type Categories = list[list[str] | None]
 
 
 @dataclass(frozen=True, eq=False)

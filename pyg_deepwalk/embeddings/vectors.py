@@ -328,7 +328,7 @@ def checked_vectors(vectors: Any, ids: Sequence[Hashable]) -> np.ndarray:
     with np.errstate(over="ignore"):
         array = np.ascontiguousarray(array, np.float32)
     if not all(np.isfinite(array[rows]).all() for rows in row_blocks(array)):
-        node = ids[np.isfinite(array).all(axis=1).argmin()]
+        node = ids[int(np.isfinite(array).all(axis=1).argmin())]
         raise InputError(
             f"The vector of {node!r} has a missing or infinite value. Fill or drop it."
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, TypeAlias, TypeGuard, cast
+from typing import Any, TypeGuard, cast
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from pyg_deepwalk.readers.convert import has_ids, holds_graph
 from pyg_deepwalk.readers.relations import NO_PAIRS
 
 #: One vector for each node: with ids, or in the rows of the graph.
-Vectors: TypeAlias = Embeddings | Matrix
+type Vectors = Embeddings | Matrix
 
 
 @dataclass(frozen=True, eq=False)

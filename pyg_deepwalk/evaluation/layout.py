@@ -7,7 +7,7 @@ from pandas import DataFrame
 
 from pyg_deepwalk.evaluation.rows import Row
 
-Grid = list[list[str]]
+type Grid = list[list[str]]
 
 _PERCENT = re.compile(
     r"(twin_free_)?(accuracy|precision|recall|(micro_|macro_|weighted_)?f1)"

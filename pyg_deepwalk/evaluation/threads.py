@@ -3,21 +3,17 @@
 import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from pyg_deepwalk.core.memory import cpu_limit
 from pyg_deepwalk.core.progress import tracked
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-
 # Each running fit holds its own scaled copy of the vectors.
 MAX_WORKERS = 8
 
 
-def map_threads(
+def map_threads[Job, Result](
     function: Callable[[Job], Result], jobs: Iterable[Job], name: str = "Fitting"
 ) -> list[Result]:
     """Maps on as many threads as BLAS may use, and shows the progress under ``name``.

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from queue import SimpleQueue
 from time import perf_counter
-from typing import TypeVar
 
 import torch
 from joblib import Parallel, delayed
@@ -23,15 +22,13 @@ from pyg_deepwalk.experiments.options import Seeds
 from pyg_deepwalk.nn.settings import MAX_SEED
 from pyg_deepwalk.readers.source import Source
 
-Result = TypeVar("Result")
-
 
 def train(source: Source, config: Config, show: bool = False) -> Embedder:
     """Returns a trained model. Every experiment trains through this function."""
     return Embedder.build(source, config).fit(progress=show)
 
 
-def train_all(
+def train_all[Result](
     jobs: Sequence[tuple[Source, Config]],
     seeds: int,
     workers: int,

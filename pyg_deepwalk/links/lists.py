@@ -24,7 +24,7 @@ _PAIRS_AT_A_TIME = 2**13
 # The number of features in _describe, and the positions of those that have fixed weights.
 _NUM_FEATURES, _PRODUCT, _POPULARITY = 8, 2, 5
 #: The rows of a query, and the rows that it should find.
-Task = tuple[np.ndarray, np.ndarray]
+type Task = tuple[np.ndarray, np.ndarray]
 
 
 class ListExamples(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-Operator = Callable[[np.ndarray, np.ndarray], np.ndarray]
+type Operator = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 #: The edge vectors of node2vec (Grover and Leskovec, 2016).
 OPERATORS: dict[str, Operator] = {

@@ -52,7 +52,7 @@ class Popular(Recommendation):
     __slots__ = ()
 
 
-Matches = list[Recommendation]
+type Matches = list[Recommendation]
 
 
 class ListSearch:

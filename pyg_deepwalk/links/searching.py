@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 #: A query row and a candidate row for each node, whose dot product is a score, and a mask of the
 #: nodes whose vector is not zeros, as it is where no metapath leads.
-Factors = tuple[np.ndarray, np.ndarray, np.ndarray]
+type Factors = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Searchable(Protocol):

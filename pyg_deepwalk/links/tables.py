@@ -102,7 +102,7 @@ class LinkTables(NamedTuple):
 
 
 #: Trains a model's settings on a part of its graph, and returns the new tables.
-Retrain = Callable[[Graph], LinkTables]
+type Retrain = Callable[[Graph], LinkTables]
 
 
 class WithTables(Embeddings):

@@ -15,7 +15,7 @@ from pyg_deepwalk.core.messages import quote
 from pyg_deepwalk.readers.ids import Coded
 from pyg_deepwalk.readers.logs import DAY
 
-Refuse = Callable[[Any, str], None]
+type Refuse = Callable[[Any, str], None]
 _ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 _ISO = r"\d{4}[/.-]\d\d?([/.-]\d\d?([ T][\d:. +Z-]*)?)?|\d{8}[ T][\d:.+Z-]*"
 _CLOCK = r"(?i)\d\d?:\d\d(:\d\d)?(\.\d+)?( ?[AP]M)?( ?(?:Z|[+-][\d:]+))?"

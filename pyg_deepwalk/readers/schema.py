@@ -7,7 +7,7 @@ from pyg_deepwalk.core.errors import InputError
 from pyg_deepwalk.readers.options import ReadOptions
 
 #: A column's name or, if it has none, its position.
-Column = int | str
+type Column = int | str
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from pyg_deepwalk.readers.options import ReadOptions
 from pyg_deepwalk.readers.schema import EdgeSchema
 from pyg_deepwalk.readers.table import Table
 
-EdgeType = tuple[str, str, str]
+type EdgeType = tuple[str, str, str]
 _ROLES = (
     "(source|src|from|head|subject|start|node1|x)(node)?(type|kind)",
     "(target|tgt|dst|destination|dest|to|tail|object|end|node2|y)(node)?(type|kind)",

@@ -13,7 +13,7 @@ from pyg_deepwalk.core.messages import some
 from pyg_deepwalk.io.sizes import require_unpacking
 
 #: The cells of a row that hold something, by their column.
-Row = dict[int, object]
+type Row = dict[int, object]
 
 
 def sheet_as_csv(path: Path, sheet: int | str | None) -> str:

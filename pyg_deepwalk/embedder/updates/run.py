@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -38,10 +37,8 @@ logger = logging.getLogger(__name__)
 #: full training, or if it brings that share to the second.
 STALE, TOO_LARGE = 0.08, 0.25
 
-State = TypeVar("State", bound=ModelView)
 
-
-def update_model(
+def update_model[State: ModelView](
     old: State, edges: GraphSource | None, options: UpdateOptions, how: ReadOptions
 ) -> State:
     """Does the work of ``Embedder.update``."""

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from pyg_deepwalk.core.errors import InputError
 
-Product = Callable[[np.ndarray], np.ndarray]
+type Product = Callable[[np.ndarray], np.ndarray]
 
 MAX_BLOCK = 16
 MAX_RESTARTS = 1000

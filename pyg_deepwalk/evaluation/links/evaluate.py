@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class HasTables(Protocol):
 
 
 #: Trained vectors or models, or a function that trains them on a graph.
-Method: TypeAlias = Vectors | Trainings | HasTables | Callable
+type Method = Vectors | Trainings | HasTables | Callable
 
 
 @takes_options(LinkOptions)

@@ -13,7 +13,7 @@ from pyg_deepwalk.links.keys import among, digest_pairs, distinct, pack, unpack
 from pyg_deepwalk.links.non_edges import draw_non_edges, orient_non_edges
 from pyg_deepwalk.readers.relations import NO_PAIRS, Relation, relations_of
 
-Parts = dict[str, np.ndarray]
+type Parts = dict[str, np.ndarray]
 _HELD_OUT = ("validation", "test")
 _REMEDIES = {
     "pairs": "Remove these pairs from there, or set allow_repeats if they recur by design.",

@@ -19,7 +19,7 @@ from pyg_deepwalk.readers.relations import NO_PAIRS
 from pyg_deepwalk.readers.source import load_source
 
 #: Edges and non-edges.
-Sides = tuple[np.ndarray, np.ndarray]
+type Sides = tuple[np.ndarray, np.ndarray]
 
 
 class PairReader:

@@ -24,7 +24,7 @@ from pyg_deepwalk.links.structure import Structure
 from pyg_deepwalk.links.tables import LinkTables, WithTables
 
 #: From pairs of rows ``[2, n]`` to a row of features for each.
-Describe = Callable[[np.ndarray], np.ndarray]
+type Describe = Callable[[np.ndarray], np.ndarray]
 
 _SIMILARITIES = {"dot": dot, "cosine": cosine}
 VECTOR_SCORES = (*_SIMILARITIES, *OPERATORS)

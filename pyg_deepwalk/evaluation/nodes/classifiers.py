@@ -2,7 +2,7 @@
 
 import math
 from functools import cache, partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -35,7 +35,7 @@ MAX_CLASSES_TO_CHOOSE = 200
 MANY_NODES = 1000
 CLEAR_GAIN = 0.97
 
-Rows: TypeAlias = np.ndarray | csr_array
+type Rows = np.ndarray | csr_array
 
 
 class Choice(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -63,7 +63,7 @@ class PerSplit:
 
 
 #: What stands for one row: vectors, or a way to make them.
-Entry: TypeAlias = Vectors | Trainings | PerSplit | Callable[[Graph], Vectors | Trainings]
+type Entry = Vectors | Trainings | PerSplit | Callable[[Graph], Vectors | Trainings]
 
 
 class _Method(NamedTuple):

@@ -11,7 +11,7 @@ from pyg_deepwalk.core.graph import Graph, as_numpy
 from pyg_deepwalk.core.labels import PART_NAMES, Labels
 from pyg_deepwalk.core.types import ArrayLike
 
-Masks = dict[str, np.ndarray]
+type Masks = dict[str, np.ndarray]
 
 
 def given_masks(split: Any, num_nodes: int) -> list[Masks]:

@@ -24,7 +24,7 @@ from pyg_deepwalk.evaluation.rows import Row
 from pyg_deepwalk.evaluation.threads import map_threads
 from pyg_deepwalk.readers.convert import as_source
 
-Predictor = Callable[[NodeSplit], Prediction]
+type Predictor = Callable[[NodeSplit], Prediction]
 
 MAIN_METRIC = {"single": "accuracy", "multi": "micro_f1", "numeric": "r2"}
 

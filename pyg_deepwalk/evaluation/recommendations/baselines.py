@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 from scipy.linalg import inv
@@ -18,8 +17,8 @@ from pyg_deepwalk.links.scoring import find_pairs
 
 #: Takes customers, k, and whether their earlier purchases may be listed. Returns the columns of
 #: products ``[customers, k]``, best first and padded with -1.
-Ranker: TypeAlias = Callable[[np.ndarray, int, bool], np.ndarray]
-Scorer: TypeAlias = Callable[[np.ndarray], csr_array]
+type Ranker = Callable[[np.ndarray, int, bool], np.ndarray]
+type Scorer = Callable[[np.ndarray], csr_array]
 BUY_AGAIN = "Buy again"
 # The most scores that are held at a time.
 _TILE = 2**23

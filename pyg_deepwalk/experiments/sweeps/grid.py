@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from numbers import Real
 from os import PathLike
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from pyg_deepwalk.embedder.options import Config
 from pyg_deepwalk.readers.options import ReadOptions
 
 #: The values that one combination gives to some options. ``SweepReport.best`` is one.
-Trial: TypeAlias = dict[str, object]
+type Trial = dict[str, object]
 #: As many rows and columns as a heatmap can show.
 MAX_SIDE = 100
 

@@ -21,7 +21,7 @@ from pyg_deepwalk.readers.options import TableOptions
 
 logger = logging.getLogger(__name__)
 _REMEDY = "Fix it, or give the option feature_columns (in read_features, columns)."
-Columns = Sequence[int | str]
+type Columns = Sequence[int | str]
 # Also amounts such as $1,200.50, which must be refused as numbers and not pass as categories.
 _AMOUNT, _SAMPLE = re.compile(r"\W*\d[\d.,]*([eE][+-]?\d+)?\W*"), 1000
 

@@ -27,9 +27,9 @@ from pyg_deepwalk.readers.text.layout import find_layout
 logger = logging.getLogger(__name__)
 _ID_NAMES = ("id", "nodeid", "node", "vertex", "vertexid")
 #: The graph's row for each of a table's ids (-1 for none), and the graph's ids with any new ones.
-Located = tuple[np.ndarray, Sequence[Hashable]]
+type Located = tuple[np.ndarray, Sequence[Hashable]]
 #: It takes a table's ids and their column's name.
-Locate = Callable[[list[Any], str], Located]
+type Locate = Callable[[list[Any], str], Located]
 _RAGGED = "Fix the line. A node with several labels takes one row for each."
 
 

@@ -19,7 +19,7 @@ _TITLE_ROWS = 30
 _DECIMAL_COMMA = re.compile(r"\s*[^\s,;]+ +[^\s,;]+ +\d+(,\d+)?\s*$")
 
 # Given a row and the rows below it: True for a header, False for data, None if it cannot tell.
-Judge = Callable[[list[str], list[list[str]]], bool | None]
+type Judge = Callable[[list[str], list[list[str]]], bool | None]
 
 
 class Row(NamedTuple):
