@@ -22,7 +22,7 @@ HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "pyg-deepwalk", "peers")
 PEER_PYTHON = "python=3.13"  # The last for which gensim has a build.
 PACKAGES = {
-    "gensim": ["gensim==4.4.0", "networkx==3.7"],
+    "gensim": ["gensim==4.4.0", "networkx==3.7", "scikit-learn"],
     "grape": ["ensmallen==0.8.100"],
     "cleora": ["pycleora==3.2.1", "numpy", "scipy"],
     # Node2Vec needs pyg-lib, which is on conda-forge and not on PyPI.

@@ -15,7 +15,7 @@ from statistics import fmean, median, stdev
 
 import numpy as np
 import page
-from contest import HERE, measure
+from contest import HERE, measure, python_of
 from processes import COMMAND, INSTALLED
 from torch_geometric.datasets import Planetoid
 
@@ -60,7 +60,7 @@ def ours(name, *flags, threads=2):
 
 def peer(name):
     processed(name)
-    script = [sys.executable, HERE / "peers/run_paper_row.py", f"{name}.npz", str(SEEDS)]
+    script = [python_of("gensim"), HERE / "peers/run_paper_row.py", f"{name}.npz", str(SEEDS)]
     run = measure([*script, "peer.json"], cwd=FOLDER)
     return run["seconds"], json.loads((FOLDER / "peer.json").read_text())
 

@@ -41,6 +41,7 @@ COMMANDS = [
     "update model.pt new.csv --output all.parquet",
     "recommend model.pt n1",
     "score model.pt pairs.csv --output scores.csv",
+    "retrieval model.pt --queries queries.parquet --items items.parquet",
     "backtest log.csv --columns customer,product --time time",
     "sweep edges.csv --labels labels.csv",
     "embed edges.csv --output e.parquet --recipe enhanced",
